@@ -1,0 +1,44 @@
+//! What a component type is, and what is known about it at run time.
+
+mod info;
+mod probe;
+pub(crate) mod registry;
+
+pub use info::{Cleanup, ComponentInfo, Declared, EventKind};
+pub use probe::{Fallback, KeyParser, KeyPrinter, Probe};
+
+use crate::{Context, ValueIn};
+
+/// A type that entities of the context `C` can have. Derive it: see
+/// [`#[derive(Component)]`](macro@crate::Component).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component of the context `{C}`",
+    note = "put `#[derive(Component)]` on it, and name the context in its `#[context(..)]`"
+)]
+pub trait Component<C: Context>: ValueIn<C::Threading> + Sized {
+    /// Tells components apart during compilation.
+    #[doc(hidden)]
+    const KEY: &'static str;
+
+    #[doc(hidden)]
+    fn declared() -> &'static Declared<C, Self>;
+}
+
+/// A component that may be changed in place: any that has no primary key.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be changed in place",
+    note = "a component with a primary key is written only by `add` and `replace`, which can refuse a duplicate"
+)]
+pub trait Editable {}
+
+/// A component marked `#[component(unique)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a unique component",
+    note = "mark it with `#[component(unique)]`"
+)]
+pub trait Unique {}
+
+#[inline(always)]
+pub(crate) fn info_of<C: Context, T: Component<C>>() -> &'static ComponentInfo {
+    &T::declared().info
+}

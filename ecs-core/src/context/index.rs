@@ -1,0 +1,186 @@
+//! Looking entities up by key.
+
+use super::group::single;
+use crate::component::info_of;
+use crate::id::RawId;
+use crate::storage::{Storage, typed_ids};
+use crate::watch::{Few, Holders, KeyIndex, Lease};
+use crate::{ClosureIn, Component, Context, Entity, EntityRef, Error, Matcher, Store, ValueIn};
+use std::borrow::Borrow;
+use std::fmt;
+use std::hash::Hash;
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+
+/// The entities that match, by a key that you compute. It is never stale.
+///
+/// This is a handle. The index ends when the last clone is dropped, and each method panics if
+/// given another context.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # context!(Game);
+/// # #[derive(Component)] #[context(Game)] struct Position { x: i32, y: i32 }
+/// # #[derive(Component)] #[context(Game)] struct Captured;
+/// let mut game = GameContext::new();
+/// let board = game.create_index(GameMatcher::position() & !GameMatcher::captured(), |piece| {
+///     (piece.position().x, piece.position().y)
+/// });
+/// let pawn = game.create_entity().add_position(4, 1).id();
+/// assert_eq!(board.get(&game, &(4, 1)), [pawn]);
+///
+/// game.entity_mut(pawn).set_captured(true);
+/// assert!(board.get(&game, &(4, 1)).is_empty());
+/// ```
+#[must_use = "an index ends when its last handle is dropped"]
+pub struct Index<C, K> {
+    lease: Lease,
+    matcher: Matcher<C>,
+    key: PhantomData<fn(K) -> K>,
+}
+
+impl<C: Context> Store<C> {
+    /// An index of the entities that match, by `key`.
+    ///
+    /// `key` is called whenever a component that the matcher names changes. It may read only
+    /// those, and panics if it reads another. To name one that is optional, write `a | !a`.
+    pub fn create_index<K: Hash + Eq + Clone + ValueIn<C::Threading>>(
+        &mut self,
+        matcher: Matcher<C>,
+        mut key: impl FnMut(C::EntityRef<'_>) -> K + ClosureIn<C::Threading>,
+    ) -> Index<C, K> {
+        self.index_over(matcher, false, move |entity, keys| keys.push(key(entity.into())))
+    }
+
+    /// Like [`create_index`](Self::create_index), with any number of keys for each entity: the
+    /// cells that a large unit covers, say. A key that is repeated counts once.
+    pub fn create_multi_key_index<
+        K: Hash + Eq + Clone + ValueIn<C::Threading>,
+        I: IntoIterator<Item = K>,
+    >(
+        &mut self,
+        matcher: Matcher<C>,
+        mut keys: impl FnMut(C::EntityRef<'_>) -> I + ClosureIn<C::Threading>,
+    ) -> Index<C, K> {
+        self.index_over(matcher, true, move |entity, all| all.extend(keys(entity.into())))
+    }
+
+    fn index_over<K: Hash + Eq + Clone + ValueIn<C::Threading>>(
+        &mut self,
+        matcher: Matcher<C>,
+        several: bool,
+        mut keys: impl FnMut(EntityRef<'_, C>, &mut Vec<K>) + 'static,
+    ) -> Index<C, K> {
+        let (world, scope) = (self.world_mut(), matcher.expr.clone());
+        world.prepare_to_watch(&scope);
+        let keys = move |storage: &Storage, id, found: &mut Vec<K>| {
+            keys(EntityRef::new(storage, id).within(&scope), found);
+        };
+        let index = KeyIndex::over_closure(Box::new(keys), several);
+        let lease = world.watch.add_match_index(&mut world.storage, matcher.expr.clone(), index);
+        Index { lease, matcher, key: PhantomData }
+    }
+}
+
+impl<C: Context, K: Hash + Eq + Clone + 'static> Index<C, K> {
+    /// The entities that have `key`.
+    #[inline]
+    #[track_caller]
+    #[must_use]
+    pub fn get<'a, Q: Hash + Eq + ?Sized>(&self, context: &'a Store<C>, key: &Q) -> &'a [Entity<C>]
+    where
+        K: Borrow<Q>,
+    {
+        let world = context.world();
+        let entry = world.watch.match_indices[self.lease.key(&world.watch.tie, "index")].as_ref();
+        let index = entry.and_then(|entry| entry.index.downcast::<KeyIndex<K, Few<RawId>>>());
+        typed_ids(index.expect("this handle keeps it").get(&world.storage, key))
+    }
+
+    /// The only entity that has `key`, or `None` if there is none.
+    ///
+    /// # Errors
+    /// [`Error::NotSingle`] if there are two or more.
+    #[track_caller]
+    pub fn single<Q: Hash + Eq + ?Sized>(
+        &self,
+        context: &Store<C>,
+        key: &Q,
+    ) -> Result<Option<Entity<C>>, Error>
+    where
+        K: Borrow<Q>,
+    {
+        single(self.get(context, key), &self.matcher.expr)
+    }
+}
+
+impl<C, K> Clone for Index<C, K> {
+    fn clone(&self) -> Self {
+        Self { lease: self.lease.clone(), matcher: self.matcher.clone(), key: PhantomData }
+    }
+}
+
+impl<C, K> fmt::Debug for Index<C, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Index").field(&self.matcher).finish()
+    }
+}
+
+/// The `number`th index that `T` declares, unless `T` is so new that it has no pool.
+#[inline]
+fn declared<C: Context, T: Component<C>, K: 'static, H: Holders>(
+    store: &Store<C>,
+    number: usize,
+) -> Option<&KeyIndex<K, H>> {
+    let watch = store.world().watch.slots.get(info_of::<C, T>().slot())?;
+    Some(watch.indices[number].downcast().expect("the derive declares the key that it looks up"))
+}
+
+#[doc(hidden)]
+#[inline]
+pub fn entity_with<C: Context, T: Component<C>, K, Q>(
+    store: &Store<C>,
+    number: usize,
+    key: &Q,
+) -> Option<Entity<C>>
+where
+    K: Hash + Eq + Clone + Borrow<Q> + 'static,
+    Q: Hash + Eq + ?Sized,
+{
+    let holders = declared::<C, T, K, RawId>(store, number)?.get(&store.world().storage, key);
+    holders.first().map(|id| id.typed())
+}
+
+#[doc(hidden)]
+#[inline]
+pub fn entities_with<'a, C: Context, T: Component<C>, K, Q>(
+    store: &'a Store<C>,
+    number: usize,
+    key: &Q,
+) -> &'a [Entity<C>]
+where
+    K: Hash + Eq + Clone + Borrow<Q> + 'static,
+    Q: Hash + Eq + ?Sized,
+{
+    let index = declared::<C, T, K, Few<RawId>>(store, number);
+    index.map_or(&[], |index| typed_ids(index.get(&store.world().storage, key)))
+}
+
+#[doc(hidden)]
+pub fn entities_in<
+    C: Context,
+    T: Component<C>,
+    K: Hash + Ord + Clone + 'static,
+    R: RangeBounds<K>,
+>(
+    store: &Store<C>,
+    number: usize,
+    range: R,
+) -> impl DoubleEndedIterator<Item = Entity<C>> {
+    let index = declared::<C, T, K, Few<RawId>>(store, number);
+    index
+        .map(|index| index.range(&store.world().storage, range))
+        .into_iter()
+        .flatten()
+        .map(RawId::typed)
+}

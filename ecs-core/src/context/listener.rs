@@ -1,0 +1,73 @@
+//! Adding and removing the listeners of `#[component(event(..))]`.
+
+use crate::component::{EventKind, info_of};
+use crate::error::OrRaise;
+use crate::id::RawId;
+use crate::watch::Hear;
+use crate::world::World;
+use crate::{ClosureIn, Component, Context, EntityMut, EntityRef, Store};
+use std::marker::PhantomData;
+
+/// Names a listener, for [`Store::remove_listener`].
+pub struct ListenerId<C> {
+    serial: u64,
+    owner: Option<RawId>,
+    context: PhantomData<fn() -> C>,
+}
+
+super::id_impls!(ListenerId);
+
+impl<C: Context> Store<C> {
+    /// Removes a listener of this context or of one of its entities. Returns false if it was gone
+    /// already.
+    pub fn remove_listener(&mut self, id: ListenerId<C>) -> bool {
+        self.world_mut().watch.events.remove(id.serial, id.owner)
+    }
+}
+
+impl<C: Context> EntityMut<'_, C> {
+    /// The same as [`Store::remove_listener`].
+    pub fn remove_listener(&mut self, id: ListenerId<C>) -> bool {
+        self.parts().0.watch.events.remove(id.serial, id.owner)
+    }
+}
+
+/// The derive adapts the user's closure in `call`, so that only the closure itself, which is
+/// `listener`, needs to fit the context's threading.
+type Call<C, F> = fn(&mut F, <C as Context>::EntityRef<'_>);
+
+fn listen<C: Context, T: Component<C>, F: ClosureIn<C::Threading>>(
+    world: &mut World,
+    owner: Option<RawId>,
+    kind: EventKind,
+    mut listener: F,
+    call: Call<C, F>,
+) -> ListenerId<C> {
+    let slot = world.slot(info_of::<C, T>());
+    let hear: Hear =
+        Box::new(move |storage, id| call(&mut listener, EntityRef::new(storage, id).into()));
+    ListenerId { serial: world.watch.listen(slot, kind, owner, hear), owner, context: PhantomData }
+}
+
+#[doc(hidden)]
+#[track_caller]
+pub fn listen_on_entity<C: Context, T: Component<C>, F: ClosureIn<C::Threading>>(
+    entity: &mut EntityMut<'_, C>,
+    kind: EventKind,
+    listener: F,
+    call: Call<C, F>,
+) -> ListenerId<C> {
+    let (world, id) = entity.parts();
+    world.check_alive(id, "listen to", Some(info_of::<C, T>())).or_raise();
+    listen::<C, T, F>(world, Some(id), kind, listener, call)
+}
+
+#[doc(hidden)]
+pub fn listen_on_context<C: Context, T: Component<C>, F: ClosureIn<C::Threading>>(
+    store: &mut Store<C>,
+    kind: EventKind,
+    listener: F,
+    call: Call<C, F>,
+) -> ListenerId<C> {
+    listen::<C, T, F>(store.world_mut(), None, kind, listener, call)
+}

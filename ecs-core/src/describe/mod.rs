@@ -1,0 +1,1 @@
+//! A read-only description of a context, for tools.

@@ -1,0 +1,47 @@
+//! Finishing an operation after user code has panicked in it.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+/// Holds the first panic of an operation until the context is consistent again.
+#[derive(Default)]
+#[must_use = "call `resume`, or a panic is lost"]
+pub(crate) struct Panics(Option<Box<dyn Any + Send>>);
+
+impl Panics {
+    /// Runs `user_code`; `None` if it panicked.
+    #[inline]
+    pub fn run<R>(&mut self, user_code: impl FnOnce() -> R) -> Option<R> {
+        match catch_unwind(AssertUnwindSafe(user_code)) {
+            Ok(result) => Some(result),
+            Err(payload) => {
+                self.0.get_or_insert(payload);
+                None
+            }
+        }
+    }
+
+    #[inline]
+    pub fn drop<T>(&mut self, value: T) {
+        self.run(|| drop(value));
+    }
+
+    #[inline]
+    pub fn any(&self) -> bool {
+        self.0.is_some()
+    }
+
+    #[inline]
+    pub fn resume(self) {
+        if let Some(payload) = self.0 {
+            resume_unwind(payload);
+        }
+    }
+
+    /// For a `Drop` impl, where a second panic would abort the process.
+    pub fn resume_unless_unwinding(self) {
+        if !std::thread::panicking() {
+            self.resume();
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! What the macros' output uses. None of it is public API.
+
+pub use crate::component::{Cleanup, Declared, EventKind, Fallback, Probe};
+pub use crate::context::forwarded::*;
+pub use crate::system::EntityId;
+pub use crate::watch::IndexList;
+pub use inventory::submit;
+#[cfg(feature = "serde")]
+pub use serde;
+
+/// The role of `Game<Role>` that holds the matchers.
+#[derive(Debug)]
+pub enum Matchers {}
+
+/// Makes an alias save as the type that it wraps, if that can be saved.
+#[cfg(feature = "serde")]
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __alias_serde {
+    ($alias:ident, $inner:ident) => {
+        const _: () = {
+            use ::core::result::Result;
+            use $crate::__private::serde;
+
+            // `for<'any>` defers the bound, so that a type without the trait is no error.
+            impl serde::Serialize for $alias
+            where
+                for<'any> $inner: serde::Serialize,
+            {
+                fn serialize<__S: serde::Serializer>(
+                    &self,
+                    to: __S,
+                ) -> Result<__S::Ok, __S::Error> {
+                    serde::Serialize::serialize(&self.0, to)
+                }
+            }
+
+            impl<'de> serde::Deserialize<'de> for $alias
+            where
+                $inner: serde::Deserialize<'de>,
+            {
+                fn deserialize<__D: serde::Deserializer<'de>>(
+                    from: __D,
+                ) -> Result<Self, __D::Error> {
+                    <$inner as serde::Deserialize>::deserialize(from).map(Self)
+                }
+            }
+        };
+    };
+}
+
+/// Without serde there is nothing to implement.
+#[cfg(not(feature = "serde"))]
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __alias_serde {
+    ($alias:ident, $inner:ident) => {};
+}

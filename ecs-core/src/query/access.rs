@@ -1,0 +1,123 @@
+//! Which components a query borrows, and the refusal of one that is borrowed twice.
+
+use crate::component::registry;
+use crate::id::RawId;
+use crate::storage::{Audience, MAX_TERMS, Storage, Terms};
+use crate::world::World;
+use crate::{ComponentInfo, Error};
+
+/// What a query borrows, as far as the compiler can tell. Components are named by their keys.
+#[derive(Clone, Copy, Debug)]
+pub enum Access {
+    Read(&'static str),
+    Write(&'static str),
+    All(&'static [Access]),
+}
+
+const fn same(a: &str, b: &str) -> bool {
+    let (a, b, mut at) = (a.as_bytes(), b.as_bytes(), 0);
+    while at < a.len() && at < b.len() && a[at] == b[at] {
+        at += 1;
+    }
+    at == a.len() && at == b.len()
+}
+
+impl Access {
+    /// Whether one of the two writes what the other borrows.
+    pub const fn conflicts_with(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::All([]), _) | (_, Self::All([])) | (Self::Read(_), Self::Read(_)) => false,
+            (Self::All([first, rest @ ..]), other) | (other, Self::All([first, rest @ ..])) => {
+                first.conflicts_with(other) || Self::All(rest).conflicts_with(other)
+            }
+            (Self::Read(a) | Self::Write(a), Self::Read(b) | Self::Write(b)) => same(a, b),
+        }
+    }
+
+    pub const fn conflicts(self) -> bool {
+        match self {
+            Self::All([first, rest @ ..]) => {
+                first.conflicts()
+                    || first.conflicts_with(Self::All(rest))
+                    || Self::All(rest).conflicts()
+            }
+            _ => false,
+        }
+    }
+}
+
+/// What a query borrows, by slot, in the order of its tuple. Keys can be forged by a hand-written
+/// `Component` impl; slots cannot, so soundness rests on these.
+#[derive(Clone, Default)]
+pub(crate) struct Borrows {
+    slots: [u32; MAX_TERMS],
+    len: usize,
+    /// A bit for each of `slots`.
+    written: u32,
+    optional: u32,
+}
+
+impl Borrows {
+    /// # Panics
+    /// If the component is borrowed already, and one of the two borrows writes.
+    #[inline]
+    pub fn add(&mut self, component: &'static ComponentInfo, write: bool, optional: bool) {
+        let slot = component.slot() as u32;
+        assert!(self.len < MAX_TERMS, "a query fetches at most {MAX_TERMS} components");
+        for (at, &other) in self.slots[..self.len].iter().enumerate() {
+            if other == slot && (write || self.written & (1 << at) != 0) {
+                borrowed_twice(component);
+            }
+        }
+        self.slots[self.len] = slot;
+        self.written |= u32::from(write) << self.len;
+        self.optional |= u32::from(optional) << self.len;
+        self.len += 1;
+    }
+
+    #[inline]
+    pub fn add_to(&self, terms: &mut Terms) {
+        for (at, &slot) in self.slots[..self.len].iter().enumerate() {
+            if self.optional & (1 << at) == 0 {
+                terms.fetch(slot as usize);
+            }
+        }
+    }
+
+    /// The slots of the borrows whose bits are set in `bits`.
+    #[inline]
+    pub fn slots_of(&self, mut bits: u32) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || {
+            let slot = self.slots.get(bits.trailing_zeros() as usize)?;
+            bits &= bits - 1;
+            Some(*slot as usize)
+        })
+    }
+
+    /// Why an entity has no item: it is dead, or lacks a component that is not optional.
+    #[cold]
+    pub fn refusal(&self, world: &World, id: RawId) -> Error {
+        let known = registry::components(world.context);
+        let required = (0..self.len).filter(|at| self.optional & (1 << at) == 0);
+        let lacking = required
+            .map(|at| self.slots[at] as usize)
+            .find(|&slot| !world.storage.has(slot, id.index));
+        match lacking {
+            Some(slot) => *world.absent(id, "update", known[slot]),
+            None => Error::Dead { action: "update", entity: world.entity(id), component: None },
+        }
+    }
+
+    /// The most demanding watchers of what is written, and their component.
+    #[inline]
+    pub fn audience(&self, storage: &Storage) -> (Audience, Option<&'static ComponentInfo>) {
+        let pools = self.slots_of(self.written).filter_map(|slot| storage.pools().get(slot));
+        let pool = pools.max_by_key(|pool| pool.hooks.values);
+        (pool.map_or(Audience::Nobody, |pool| pool.hooks.values), pool.map(|pool| pool.info()))
+    }
+}
+
+#[cold]
+fn borrowed_twice(component: &ComponentInfo) -> ! {
+    panic!("cannot borrow `{component}` twice in a query when one borrow is mutable; name it once")
+}

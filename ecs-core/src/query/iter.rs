@@ -1,0 +1,96 @@
+//! The iterator of a query.
+
+use super::cursor::Cursor;
+use super::data::QueryData;
+use super::filter::QueryFilter;
+use super::report::Report;
+use crate::Context;
+use std::fmt;
+use std::iter::FusedIterator;
+use std::marker::PhantomData;
+
+/// The iterator of a [`Query`](crate::Query) or a [`QueryMut`](crate::QueryMut).
+#[must_use = "iterators do nothing unless consumed"]
+pub struct QueryIter<'a, C: Context, Q: QueryData<C>, F: QueryFilter = ()> {
+    cursor: Cursor<C, Q, F>,
+    report: Report,
+    borrow: PhantomData<&'a ()>,
+}
+
+impl<C: Context, Q: QueryData<C>, F: QueryFilter> QueryIter<'_, C, Q, F> {
+    /// # Safety
+    /// The cursor and the report must be valid for the iterator's lifetime, during which nothing
+    /// else may write what `Q` reads or touch what it writes.
+    #[inline(always)]
+    pub(super) unsafe fn new(cursor: Cursor<C, Q, F>, report: Report) -> Self {
+        Self { cursor, report, borrow: PhantomData }
+    }
+}
+
+impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> Iterator for QueryIter<'a, C, Q, F> {
+    type Item = Q::Item<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        // SAFETY: `new` was promised all this, and the cursor finds each entity once.
+        unsafe {
+            match self.cursor.next() {
+                Some(at) => {
+                    Some(Q::item(&self.cursor.data, at.rows, at.offset, at.index, self.report))
+                }
+                None => None,
+            }
+        }
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.cursor.size_hint()
+    }
+
+    #[inline(always)]
+    fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut sum: B, mut visit: G) -> B {
+        if let Report::Silent = self.report {
+            // SAFETY: as in `next`.
+            return unsafe {
+                self.cursor.fold(
+                    sum,
+                    #[inline(always)]
+                    |sum, data, at| {
+                        visit(sum, Q::item(data, at.rows, at.offset, at.index, Report::Silent))
+                    },
+                )
+            };
+        }
+        for item in self.by_ref() {
+            sum = visit(sum, item);
+        }
+        sum
+    }
+}
+
+impl<C: Context, Q: QueryData<C>, F: QueryFilter> FusedIterator for QueryIter<'_, C, Q, F> {}
+
+impl<C: Context, Q: QueryData<C>, F: QueryFilter> fmt::Debug for QueryIter<'_, C, Q, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QueryIter").finish_non_exhaustive()
+    }
+}
+
+impl<C: Context, Q: QueryData<C>, F: QueryFilter> Cursor<C, Q, F> {
+    /// The loop for a query whose writes, if any, nobody watches.
+    ///
+    /// # Safety
+    /// As for `QueryIter::new`, for `'a`.
+    #[inline(always)]
+    pub(super) unsafe fn for_each_silently<'a>(self, visit: &mut impl FnMut(Q::Item<'a>)) {
+        // SAFETY: the caller promises all this, and the cursor finds each entity once.
+        unsafe {
+            self.fold(
+                (),
+                #[inline(always)]
+                |(), data, at| visit(Q::item(data, at.rows, at.offset, at.index, Report::Silent)),
+            );
+        }
+    }
+}

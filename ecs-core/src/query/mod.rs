@@ -1,0 +1,30 @@
+//! Loops over components, and access by id with the pools resolved once.
+//!
+//! A query lends references that the borrow checker cannot follow. They are sound because the
+//! context is borrowed for as long as they live, so no pool gains, loses or moves a row; because
+//! `Borrows` refuses a component that is named twice, once mutably; and because a cursor finds each
+//! entity once.
+#![allow(unsafe_code, private_interfaces)]
+
+mod access;
+mod chunk;
+mod cursor;
+mod data;
+mod filter;
+mod iter;
+mod lookup;
+#[cfg(feature = "parallel")]
+mod parallel;
+mod read;
+mod report;
+mod write;
+
+pub(crate) use access::Access;
+pub use chunk::{ChunkData, EntityChunk};
+pub use data::{QueryData, ReadOnlyData};
+pub use filter::QueryFilter;
+pub use iter::QueryIter;
+pub use lookup::{Lookup, LookupMut};
+pub use read::Query;
+pub use report::Mut;
+pub use write::QueryMut;

@@ -1,0 +1,230 @@
+//! Exact copies of contexts, for rollback and undo.
+
+use crate::panics::Panics;
+use crate::storage::{Image, ThreadBound};
+use crate::watch::{WatchContents, WatchImage};
+use crate::world::World;
+use crate::{Context, ContextSet, Error, Store};
+use std::any::TypeId;
+use std::fmt;
+use std::marker::PhantomData;
+
+/// The copy of one context.
+pub(crate) struct Part {
+    context: TypeId,
+    pub name: &'static str,
+    pub storage: Image,
+    watch: WatchImage,
+}
+
+/// An exact copy of a context, or of all the contexts in a struct: `W` is `GameContext` or the
+/// struct. See [`Store::snapshot`].
+#[must_use]
+pub struct Snapshot<W> {
+    pub(crate) parts: Vec<ThreadBound<Part>>,
+    contexts: PhantomData<W>,
+}
+
+impl<W> Snapshot<W> {
+    fn take(set: &impl ContextSet) -> Result<Self, Error> {
+        let mut snapshot = Self { parts: Vec::new(), contexts: PhantomData };
+        snapshot.retake(set)?;
+        Ok(snapshot)
+    }
+
+    fn retake<S: ContextSet>(&mut self, set: &S) -> Result<(), Error> {
+        let mut checked = Ok(());
+        S::for_each_context(set, &mut |context| {
+            let World { storage, watch, .. } = context.0;
+            if checked.is_ok() {
+                checked = storage.check_cloneable().and_then(|()| watch.check_cloneable(storage));
+            }
+        });
+        checked?;
+        let (parts, mut count) = (&mut self.parts, 0);
+        let mut whole = Whole(parts, false);
+        S::for_each_context(set, &mut |context| {
+            let (World { storage, watch, context, name, local, .. }, parts) =
+                (context.0, &mut *whole.0);
+            if parts.get(count).is_none_or(|part| part.get().context != *context) {
+                let part = Part {
+                    context: *context,
+                    name,
+                    storage: Image::default(),
+                    watch: WatchImage::default(),
+                };
+                parts.truncate(count);
+                parts.push(ThreadBound::new(part, *local));
+            }
+            let part = parts[count].get_mut();
+            storage.save_image(&mut part.storage);
+            watch.save_image(storage, &mut part.watch);
+            count += 1;
+        });
+        whole.0.truncate(count);
+        whole.1 = true;
+        Ok(())
+    }
+
+    #[track_caller]
+    fn restore<S: ContextSet>(&self, set: &mut S) {
+        assert!(
+            self.parts.iter().all(|part| part.get().storage.is_whole()),
+            "cannot restore this snapshot: a `Clone` panicked while it was being taken; take it again"
+        );
+        // All that can panic comes first, for every context, so that a panic changes none.
+        let (mut parts, mut staged) = (self.parts.iter(), Staged::default());
+        S::for_each_context_mut(set, &mut |context| staged.add(context.0, parts.next()));
+        let (mut parts, mut panics) = (self.parts.iter(), Panics::default());
+        let mut staged = staged.into_iter();
+        S::for_each_context_mut(set, &mut |context| {
+            let staged = staged.next().expect("the same contexts are visited each time");
+            commit(context.0, part_for(context.0, parts.next()), staged, &mut panics);
+        });
+        panics.resume();
+    }
+}
+
+/// Marks a snapshot as spoilt unless it was completed.
+struct Whole<'a>(&'a mut Vec<ThreadBound<Part>>, bool);
+
+impl Drop for Whole<'_> {
+    fn drop(&mut self) {
+        if !self.1 {
+            self.0.iter_mut().for_each(|part| part.get_mut().storage.spoil());
+        }
+    }
+}
+
+/// What each context has staged. The first is inline, so that one context allocates nothing.
+#[derive(Default)]
+struct Staged(Option<WatchContents>, Vec<WatchContents>);
+
+impl Staged {
+    fn add(&mut self, world: &mut World, part: Option<&ThreadBound<Part>>) {
+        let part = part_for(world, part);
+        if part.storage.pool_count() > world.storage.pools().len() {
+            world.add_new_pools();
+        }
+        world.sweep();
+        world.storage.stage_image(&part.storage, &mut world.spare.columns);
+        let contents = world.watch.stage_image(&part.watch);
+        match self.0 {
+            None => self.0 = Some(contents),
+            Some(_) => self.1.push(contents),
+        }
+    }
+
+    fn into_iter(self) -> impl Iterator<Item = WatchContents> {
+        self.0.into_iter().chain(self.1)
+    }
+}
+
+fn part_for<'a>(world: &World, part: Option<&'a ThreadBound<Part>>) -> &'a Part {
+    let part = part.map(ThreadBound::get).filter(|part| part.context == world.context);
+    part.expect("a snapshot has a part for each context of its type")
+}
+
+fn commit(world: &mut World, part: &Part, mut staged: WatchContents, panics: &mut Panics) {
+    let World { storage, watch, spare, .. } = world;
+    storage.restore_image(&part.storage, &mut spare.columns, |slot, id, value| {
+        panics.drop(watch.offer(slot, id, value));
+    });
+    watch.restore_image(storage, &part.watch, &mut staged, panics);
+    // Commands that were still waiting belong to the time that has been undone.
+    panics.drop(watch.callbacks.commands.as_mut().map(|commands| std::mem::take(commands.queue())));
+    for (slot, _) in storage.pools_by_name() {
+        panics.run(|| spare.columns[slot].clear());
+    }
+    panics.drop(staged);
+}
+
+impl<C: Context> Store<C> {
+    /// An exact copy of this context, for [`restore`](Self::restore).
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # context!(Game);
+    /// #[derive(Component, Clone)]
+    /// #[context(Game)]
+    /// struct Health(i32);
+    ///
+    /// let mut game = GameContext::new();
+    /// let orc = game.create_entity().add_health(3).id();
+    /// let snapshot = game.snapshot()?;
+    ///
+    /// game.destroy(orc);
+    /// game.restore(&snapshot);
+    /// assert_eq!(game.entity(orc).health().0, 3);
+    /// # Ok::<(), ecs_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::NotClone`] if a component in use is neither `Clone` nor `transient`.
+    pub fn snapshot(&self) -> Result<Snapshot<C::Owner>, Error> {
+        Snapshot::take(self)
+    }
+
+    /// Like [`snapshot`](Self::snapshot), into the memory of an old one.
+    ///
+    /// # Errors
+    /// [`Error::NotClone`], and then `snapshot` is as it was.
+    pub fn snapshot_into(&self, snapshot: &mut Snapshot<C::Owner>) -> Result<(), Error> {
+        snapshot.retake(self)
+    }
+
+    /// Puts the context back as it was, in place and firing nothing.
+    ///
+    /// Running on repeats the first run exactly: the same ids, the same order everywhere, the same
+    /// pending batches. So **ids issued since the snapshot are issued again**, and state inside
+    /// systems is yours to put back.
+    ///
+    /// - Handles, callbacks and attached features stay valid. Groups, indices and packs made since
+    ///   are rebuilt, and collectors made since are emptied.
+    /// - An entity that is alive both now and in the snapshot keeps its listeners and its
+    ///   `transient` components. Any other loses them; `collect_removed` gets such values.
+    /// - A snapshot of another context of this type may be restored too. Every watcher then counts
+    ///   as made since.
+    ///
+    /// # Panics
+    /// If a `Clone` panicked while the snapshot was being taken. If one panics now, the context
+    /// is unchanged.
+    #[track_caller]
+    pub fn restore(&mut self, snapshot: &Snapshot<C::Owner>) {
+        snapshot.restore(self);
+    }
+}
+
+/// The methods of a struct with [`#[derive(Contexts)]`](macro@crate::Contexts). They act on each
+/// of its contexts, and leave its skipped fields alone.
+pub trait ContextsApi: ContextSet + Sized {
+    /// Like [`Store::snapshot`].
+    ///
+    /// # Errors
+    /// [`Error::NotClone`].
+    fn snapshot(&self) -> Result<Snapshot<Self>, Error> {
+        Snapshot::take(self)
+    }
+
+    /// Like [`Store::snapshot_into`].
+    ///
+    /// # Errors
+    /// [`Error::NotClone`].
+    fn snapshot_into(&self, snapshot: &mut Snapshot<Self>) -> Result<(), Error> {
+        snapshot.retake(self)
+    }
+
+    /// Like [`Store::restore`].
+    #[track_caller]
+    fn restore(&mut self, snapshot: &Snapshot<Self>) {
+        snapshot.restore(self);
+    }
+}
+
+impl<W> fmt::Debug for Snapshot<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = self.parts.iter().map(ThreadBound::get);
+        f.write_str("Snapshot ")?;
+        f.debug_map().entries(parts.map(|part| (part.name, part.storage.entities().len()))).finish()
+    }
+}

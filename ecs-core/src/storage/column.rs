@@ -1,0 +1,234 @@
+//! A `Vec` of one component type that is known only at run time.
+
+use super::value::{Loose, ValueRef, copy_value, swap_values};
+use crate::ComponentInfo;
+use std::alloc::{self, Layout};
+use std::mem;
+use std::ptr::NonNull;
+
+/// The allocation of a column. It drops no values, so it is freed even if one of them panics.
+struct Buffer {
+    /// Aligned for the type; dangling while there are no bytes.
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+impl Buffer {
+    fn empty(align: usize) -> Self {
+        let start = NonNull::new(std::ptr::without_provenance_mut(align));
+        let layout = Layout::from_size_align(0, align);
+        Self {
+            start: start.expect("alignments are not zero"),
+            layout: layout.expect("it is empty"),
+        }
+    }
+
+    fn resize(&mut self, bytes: Option<usize>) {
+        let layout =
+            bytes.and_then(|bytes| Layout::from_size_align(bytes, self.layout.align()).ok());
+        let layout = layout.expect("cannot hold that many components: their size overflows");
+        if layout.size() == 0 {
+            *self = Self::empty(layout.align());
+            return;
+        }
+        // SAFETY: the new size is not zero and fits a `Layout`; a non-empty buffer came from the
+        // global allocator with `self.layout`.
+        let start = unsafe {
+            match self.layout.size() {
+                0 => alloc::alloc(layout),
+                _ => alloc::realloc(self.start.as_ptr(), self.layout, layout.size()),
+            }
+        };
+        self.start = NonNull::new(start).unwrap_or_else(|| alloc::handle_alloc_error(layout));
+        self.layout = layout;
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if self.layout.size() != 0 {
+            // SAFETY: `resize` allocated it with this layout.
+            unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        }
+    }
+}
+
+pub(crate) struct Column {
+    buffer: Buffer,
+    /// The first `len` values are initialised.
+    pub(super) len: usize,
+    pub(super) info: &'static ComponentInfo,
+    /// Of one value.
+    pub(super) size: usize,
+    capacity: usize,
+}
+
+impl Column {
+    pub fn new(info: &'static ComponentInfo) -> Self {
+        let layout = info.value.layout;
+        Self {
+            buffer: Buffer::empty(layout.align()),
+            len: 0,
+            info,
+            size: layout.size(),
+            capacity: 0,
+        }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub fn info(&self) -> &'static ComponentInfo {
+        self.info
+    }
+
+    #[inline]
+    pub(super) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.buffer.layout.size()
+    }
+
+    #[inline(always)]
+    pub(super) fn start(&self) -> NonNull<u8> {
+        self.buffer.start
+    }
+
+    /// # Safety
+    /// `row` must be at most the capacity.
+    #[inline(always)]
+    pub(super) unsafe fn at(&self, row: usize) -> NonNull<u8> {
+        debug_assert!(row <= self.capacity);
+        // SAFETY: the caller keeps the offset within the buffer.
+        unsafe { self.buffer.start.add(row * self.size) }
+    }
+
+    pub(super) fn set_capacity(&mut self, capacity: usize) {
+        assert!(capacity >= self.len);
+        self.buffer.resize(capacity.checked_mul(self.size));
+        self.capacity = capacity;
+    }
+
+    #[inline]
+    pub fn reserve(&mut self, additional: usize) {
+        if additional > self.capacity - self.len {
+            let doubled = self.capacity.saturating_mul(2).max(4);
+            self.set_capacity(self.len.saturating_add(additional).max(doubled));
+        }
+    }
+
+    pub fn get(&self, row: usize) -> ValueRef<'_> {
+        assert!(row < self.len);
+        // SAFETY: the row is initialised, and `self` is borrowed.
+        unsafe { ValueRef::from_raw(self.at(row), self.info) }
+    }
+
+    pub fn as_slice<T: 'static>(&self) -> &[T] {
+        self.info.value.assert_is::<T>();
+        // SAFETY: the first `len` values are initialised `T`s.
+        unsafe { std::slice::from_raw_parts(self.start().cast().as_ptr(), self.len) }
+    }
+
+    /// # Panics
+    /// If the column holds another type.
+    #[cfg(feature = "serde")]
+    pub fn push<T: 'static>(&mut self, value: T) {
+        self.info.value.assert_is::<T>();
+        self.reserve(1);
+        // SAFETY: there is room for one more `T`.
+        unsafe { self.at(self.len).cast().write(value) };
+        self.len += 1;
+    }
+
+    #[inline]
+    pub fn push_loose(&mut self, value: Loose<'_>) {
+        assert!(value.info() == self.info);
+        self.reserve(1);
+        // SAFETY: the types agree and there is room. Forgetting `value` completes the move.
+        unsafe { copy_value(value.value.as_ptr(), self.at(self.len).as_ptr(), self.size) };
+        mem::forget(value);
+        self.len += 1;
+    }
+
+    pub fn pop(&mut self) -> Option<Loose<'_>> {
+        self.len = self.len.checked_sub(1)?;
+        // SAFETY: the value is initialised and no longer counted, and `self` stays borrowed.
+        Some(unsafe { Loose::from_raw(self.at(self.len), self.info) })
+    }
+
+    /// Hands every value to `receiver`, first to last.
+    pub fn drain(&mut self, mut receiver: impl FnMut(Loose<'_>)) {
+        (0..self.len / 2).for_each(|row| self.swap(row, self.len - 1 - row));
+        while let Some(value) = self.pop() {
+            receiver(value);
+        }
+    }
+
+    #[inline]
+    pub fn swap(&mut self, a: usize, b: usize) {
+        assert!(a < self.len && b < self.len);
+        if a != b {
+            // SAFETY: two different initialised rows.
+            unsafe { swap_values(self.at(a).as_ptr(), self.at(b).as_ptr(), self.size) }
+        }
+    }
+
+    /// Exchanges the value at `row` with `other`.
+    #[inline]
+    pub(super) fn exchange(&mut self, row: usize, other: &mut Loose<'_>) {
+        assert!(row < self.len && other.info() == self.info);
+        // SAFETY: two values of one type, each with its own owner.
+        unsafe { swap_values(self.at(row).as_ptr(), other.value.as_ptr(), self.size) }
+    }
+
+    /// Appends a clone of `value`.
+    ///
+    /// # Panics
+    /// If the type is not `Clone`.
+    pub fn push_clone(&mut self, value: ValueRef<'_>) {
+        assert!(value.info() == self.info);
+        // SAFETY: `value` is one borrowed value of this type.
+        unsafe { self.append_clones(value.value, 1) }
+    }
+
+    /// Makes this column a clone of `source`, in its own memory.
+    ///
+    /// # Panics
+    /// If `source` has values of a type that is not `Clone`.
+    pub fn clone_from(&mut self, source: &Self) {
+        assert!(source.info == self.info);
+        self.clear();
+        if source.len > 0 {
+            // SAFETY: `source` holds that many values of this type.
+            unsafe { self.append_clones(source.start(), source.len) }
+        }
+    }
+
+    /// # Safety
+    /// `from` must point to `count` values of this type, outside this column.
+    unsafe fn append_clones(&mut self, from: NonNull<u8>, count: usize) {
+        let clone = self.info.value.clone.expect("the caller has checked for `Clone`");
+        self.reserve(count);
+        // SAFETY: there is room for `count` more, and `len` follows the clones as they are made.
+        unsafe { clone(from.as_ptr(), self.at(self.len).as_ptr(), count, &mut self.len) }
+    }
+
+    pub fn clear(&mut self) {
+        let len = mem::take(&mut self.len);
+        if let Some(drop) = self.info.value.drop {
+            // SAFETY: the values are initialised and no longer counted.
+            unsafe { drop(self.start().as_ptr(), len) }
+        }
+    }
+}
+
+impl Drop for Column {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}

@@ -1,0 +1,223 @@
+//! The sparse set of one component type.
+
+use super::bits::Bit;
+use super::column::Column;
+use super::members::RARE;
+use super::sparse::{NONE, Sparse};
+use super::value::{Loose, ValueRef, copy_value};
+use crate::ComponentInfo;
+
+/// Who must hear when a component's value changes. Each level includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Audience {
+    #[default]
+    Nobody,
+    /// Collectors, which need only the entity.
+    Collectors,
+    /// `collect_removed`, which needs the value that a `replace` pushes out.
+    OldValues,
+    /// Indices and callbacks, which need the new value.
+    NewValues,
+}
+
+/// What the watchers want to hear of one pool.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Hooks {
+    /// Whether anybody must hear of additions and removals.
+    pub structure: bool,
+    pub values: Audience,
+}
+
+/// Who decides the order of a pool that no pack owns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Order {
+    #[default]
+    Free,
+    /// The query shape with this number put it in line, for that many rows.
+    Claimed { shape: usize, rows: usize },
+    /// The user sorted it.
+    Sorted,
+}
+
+pub(crate) struct Pool {
+    pub(super) values: Column,
+    /// The entity of each row. As long as `values`, with at least its capacity. Every index is
+    /// that of a living entity.
+    pub(super) indices: Vec<u32>,
+    /// The inverse of `indices`. Its array has `Storage::reach` entries if the pool is common,
+    /// and none if it is rare.
+    pub(super) sparse: Sparse,
+    /// The capacity while `plain` holds, and else zero: one comparison admits a quick insert.
+    pub(super) quick_capacity: usize,
+    /// The pool is common, and adding and removing concern no watcher, pack or unique check.
+    pub(super) plain: bool,
+    /// `plain`, and its values need no drop.
+    pub(super) trivial: bool,
+    pub(super) bit: Bit,
+    pub(crate) hooks: Hooks,
+    /// Grows by one for a swap and by two for a removal, so that `stamp` always grows.
+    pub(super) moves: u64,
+    /// Its place among the context's components by name: the order for anything observable.
+    pub(crate) rank: u32,
+    /// The chains of packs that name it.
+    pub(super) chains: Vec<usize>,
+    /// Whether a pack decides its order.
+    pub(super) packed: bool,
+    pub(super) order: Order,
+    pub(super) rare_inserts: usize,
+}
+
+impl Pool {
+    pub(super) fn new(info: &'static ComponentInfo) -> Self {
+        Self {
+            values: Column::new(info),
+            indices: Vec::new(),
+            sparse: Sparse::default(),
+            quick_capacity: 0,
+            plain: false,
+            trivial: false,
+            bit: RARE,
+            hooks: Hooks::default(),
+            moves: 0,
+            rank: 0,
+            chains: Vec::new(),
+            packed: false,
+            order: Order::Free,
+            rare_inserts: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn info(&self) -> &'static ComponentInfo {
+        self.values.info
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.values.len
+    }
+
+    /// The entity of each row.
+    #[inline]
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
+    #[inline]
+    pub fn values(&self) -> &Column {
+        &self.values
+    }
+
+    #[inline(always)]
+    pub fn row(&self, index: u32) -> Option<usize> {
+        let row = self.sparse.get(index);
+        if row == NONE { None } else { Some(row as usize) }
+    }
+
+    #[inline]
+    pub fn value(&self, index: u32) -> Option<ValueRef<'_>> {
+        Some(self.values.get(self.row(index)?))
+    }
+
+    /// Changes whenever an entity enters, leaves or changes its row.
+    #[inline]
+    pub(super) fn stamp(&self) -> u64 {
+        self.moves + self.len() as u64
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.values.bytes() + self.indices.capacity() * size_of::<u32>() + self.sparse.bytes()
+    }
+
+    /// Recomputes the fields that admit the quick paths.
+    pub(super) fn refresh(&mut self) {
+        let info = self.info();
+        self.plain =
+            self.bit != RARE && !self.hooks.structure && self.chains.is_empty() && !info.unique;
+        self.trivial = self.plain && info.value.drop.is_none();
+        let capacity = self.values.capacity().min(self.indices.capacity());
+        self.quick_capacity = if self.plain { capacity } else { 0 };
+    }
+
+    #[inline]
+    pub(super) fn reserve(&mut self, additional: usize) {
+        let capacity = self.values.capacity().min(self.indices.capacity());
+        if additional > capacity - self.len() {
+            self.values.reserve(additional);
+            self.indices.reserve_exact(self.values.capacity() - self.indices.len());
+            self.refresh();
+        }
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.values.set_capacity(self.len());
+        self.indices.shrink_to_fit();
+        self.sparse.set_flat_len(self.sparse.flat.len());
+        self.refresh();
+    }
+
+    /// `index` must not be in the pool.
+    #[inline]
+    pub(super) fn push(&mut self, index: u32, value: Loose<'_>) {
+        self.reserve(1);
+        self.values.push_loose(value);
+        self.sparse.set(index, self.indices.len() as u32);
+        self.indices.push(index);
+    }
+
+    #[inline]
+    pub(super) fn swap(&mut self, a: usize, b: usize) {
+        if a != b {
+            self.values.swap(a, b);
+            self.indices.swap(a, b);
+            self.sparse.set(self.indices[a], a as u32);
+            self.sparse.set(self.indices[b], b as u32);
+            self.moves += 1;
+        }
+    }
+
+    /// Takes an entity out, moving the last row into its place. The value stays in the pool's
+    /// spare room for as long as the result borrows it.
+    #[inline]
+    pub(super) fn remove(&mut self, index: u32) -> Option<Loose<'_>> {
+        let row = self.row(index)?;
+        self.values.swap(row, self.len() - 1);
+        self.sparse.set(self.indices[self.len() - 1], row as u32);
+        self.sparse.set(index, NONE);
+        self.indices.swap_remove(row);
+        self.moves += 2;
+        self.values.pop()
+    }
+
+    /// Closes the gap at `row` with the last row, without dropping the value that was there.
+    ///
+    /// # Safety
+    /// The pool must be common, `row` must be that of `index`, and `size` that of its values.
+    #[inline(always)]
+    pub(super) unsafe fn forget_row(&mut self, index: u32, row: usize, size: usize) {
+        debug_assert!(self.bit != RARE && self.indices[row] == index && size == self.values.size);
+        let last = self.values.len - 1;
+        let (values, indices) = (self.values.start().as_ptr(), self.indices.as_mut_ptr());
+        let rows = self.sparse.flat.as_mut_ptr();
+        self.values.len = last;
+        self.moves += 2;
+        // SAFETY: `row` and `last` are rows, and a common pool's array covers every entity.
+        unsafe {
+            self.indices.set_len(last);
+            let moved = *indices.add(last);
+            *indices.add(row) = moved;
+            *rows.add(moved as usize) = row as u32;
+            *rows.add(index as usize) = NONE;
+            copy_value(values.add(last * size), values.add(row * size), size);
+        }
+    }
+
+    /// Moves the entities of `order` to the first rows, in that order. It must hold no repeats.
+    pub(super) fn arrange(&mut self, order: &[u32]) {
+        for (row, &index) in order.iter().enumerate() {
+            if self.indices[row] != index {
+                self.swap(row, self.sparse.get(index) as usize);
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The systems behind `cleanup = ..` and `event(..)`, and the report when they are missing.
+//!
+//! They ask the context what there is to do each time that they run, so they also serve
+//! components that registered after they were made.
+
+use super::node::{Collecting, Node, Phase};
+use crate::watch::Lease;
+use crate::world::World;
+use crate::{ContextApi, Feature};
+
+struct CleanupSystems(Option<Lease>);
+
+impl<W: ContextApi> Node<W> for CleanupSystems {
+    fn attach(&mut self, context: &mut W) {
+        let world = context.world_mut();
+        let renewed = || {
+            world.cleanup_systems.renew().unwrap_or_else(|| Lease::unwatched(&world.watch.tie, 0))
+        };
+        world.cleanup_systems = self.0.get_or_insert_with(renewed).tenancy();
+    }
+
+    fn run(&mut self, phase: Phase, context: &mut W) {
+        if phase == Phase::Cleanup {
+            context.world_mut().clean_up();
+        }
+    }
+}
+
+struct EventSystems(Option<Lease>);
+
+impl EventSystems {
+    fn own<'a>(&self, world: &'a mut World) -> &'a mut World {
+        self.0.iter().for_each(|lease| _ = lease.key(&world.watch.tie, "feature"));
+        world
+    }
+}
+
+impl<W: ContextApi> Node<W> for EventSystems {
+    fn attach(&mut self, context: &mut W) {
+        let world = context.world_mut();
+        self.0.get_or_insert_with(|| world.watch.attach_events(&mut world.storage));
+    }
+
+    fn run(&mut self, phase: Phase, context: &mut W) {
+        if phase == Phase::Execute {
+            let world = self.own(context.world_mut());
+            world.watch.deliver_events(&world.storage);
+        }
+    }
+
+    fn collecting(&mut self, action: Collecting, context: &mut W) {
+        let World { storage, watch, .. } = self.own(context.world_mut());
+        for collector in watch.event_collectors() {
+            match action {
+                Collecting::Clear => watch.collectors.clear(collector),
+                _ => watch.set_collecting(storage, collector, action == Collecting::Activate),
+            }
+        }
+    }
+}
+
+pub(crate) fn cleanup_systems<W: ContextApi>() -> Feature<W> {
+    Feature::new("cleanup_systems").add_node(Box::new(CleanupSystems(None)))
+}
+
+pub(crate) fn event_systems<W: ContextApi>() -> Feature<W> {
+    Feature::new("event_systems").add_node(Box::new(EventSystems(None)))
+}
+
+/// Says, once for each context, that its cleanup components or its listeners have no system.
+pub(super) fn report_missing_systems(world: &mut World) {
+    let name = world.name;
+    if !world.reported.0
+        && world.cleanup_systems.has_ended()
+        && let Some(component) = world.next_to_clean(None)
+    {
+        world.reported.0 = true;
+        eprintln!(
+            "warning: `{component}` has a `cleanup` option, but no system cleans it up; \
+             add `.add({name}Context::cleanup_systems())` to a feature"
+        );
+    }
+    if !world.reported.1 && world.watch.events.is_unheard() {
+        world.reported.1 = true;
+        eprintln!(
+            "warning: a `{name}` context has listeners, but no system calls them; \
+             add `.add({name}Context::event_systems())` to a feature"
+        );
+    }
+}

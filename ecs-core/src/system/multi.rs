@@ -1,0 +1,160 @@
+//! Reactive systems that watch several contexts.
+#![allow(missing_debug_implementations)]
+
+use super::node::{Collecting, IntoSystem, Node, Over, Phase};
+use super::reactive::Inbox;
+use crate::{Context, Entity, Has, Trigger};
+use std::marker::PhantomData;
+
+/// A reactive system with a trigger in each of two to four contexts. It runs when any of its
+/// batches is not empty.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # context!(Game);
+/// # context!(Ui);
+/// # #[derive(Component)] #[context(Game, Ui)] struct Doomed;
+/// #[derive(Contexts, Default)]
+/// struct Contexts {
+///     game: GameContext,
+///     ui: UiContext,
+/// }
+///
+/// struct Destroy;
+///
+/// impl MultiReactiveSystem<Contexts> for Destroy {
+///     type Triggers = (Trigger<Game>, Trigger<Ui>);
+///
+///     fn triggers(&self) -> Self::Triggers {
+///         (GameMatcher::doomed().entered(), UiMatcher::doomed().entered())
+///     }
+///
+///     fn execute(&mut self, contexts: &mut Contexts, (game, ui): (&[GameEntity], &[UiEntity])) {
+///         contexts.game.destroy_batch(game.iter().copied());
+///         contexts.ui.destroy_batch(ui.iter().copied());
+///     }
+/// }
+///
+/// let mut contexts = Contexts::default();
+/// contexts.ui.create_entity().set_doomed(true);
+/// Feature::new("cleanup").add(Destroy).execute(&mut contexts);
+/// assert!(contexts.ui.is_empty());
+/// ```
+#[allow(unused_variables)]
+pub trait MultiReactiveSystem<W> {
+    /// A tuple of triggers.
+    type Triggers: Triggers;
+
+    /// What it reacts to. This is asked once, when its feature attaches.
+    fn triggers(&self) -> Self::Triggers;
+
+    /// Reacts to a batch for each trigger, in the execute phase.
+    fn execute(&mut self, contexts: &mut W, batches: <Self::Triggers as Triggers>::Batches<'_>);
+
+    /// Runs once, before the first frame.
+    fn initialize(&mut self, contexts: &mut W) {}
+
+    /// Runs every frame, after every system has executed.
+    fn cleanup(&mut self, contexts: &mut W) {}
+
+    /// Runs once, after the last frame.
+    fn tear_down(&mut self, contexts: &mut W) {}
+}
+
+/// A tuple of two to four [`Trigger`]s.
+pub trait Triggers: Sealed {
+    /// A slice of entities for each.
+    type Batches<'a>;
+}
+
+pub trait Sealed {
+    type Inboxes: 'static;
+}
+
+/// Triggers whose contexts are all in `W`.
+pub trait TriggersIn<W>: Triggers {
+    fn open(self, contexts: &mut W) -> Self::Inboxes;
+
+    /// `None` if all are empty.
+    fn receive<'a>(inboxes: &'a mut Self::Inboxes, contexts: &mut W) -> Option<Self::Batches<'a>>;
+
+    fn collecting(inboxes: &Self::Inboxes, action: Collecting, contexts: &mut W);
+}
+
+macro_rules! triggers {
+    ($($context:ident $at:tt),+) => {
+        impl<$($context: Context),+> Sealed for ($(Trigger<$context>,)+) {
+            type Inboxes = ($(Inbox<$context>,)+);
+        }
+
+        impl<$($context: Context),+> Triggers for ($(Trigger<$context>,)+) {
+            type Batches<'a> = ($(&'a [Entity<$context>],)+);
+        }
+
+        impl<W, $($context: Context),+> TriggersIn<W> for ($(Trigger<$context>,)+)
+        where
+            $(W: Has<$context::Owner>,)+
+        {
+            fn open(self, contexts: &mut W) -> Self::Inboxes {
+                ($(Inbox::new(<W as Has<$context::Owner>>::part_mut(contexts), self.$at),)+)
+            }
+
+            fn receive<'a>(inboxes: &'a mut Self::Inboxes, contexts: &mut W) -> Option<Self::Batches<'a>> {
+                $(inboxes.$at.receive(<W as Has<$context::Owner>>::part_mut(contexts));)+
+                ($(!inboxes.$at.batch.is_empty())||+).then_some(($(&inboxes.$at.batch[..],)+))
+            }
+
+            fn collecting(inboxes: &Self::Inboxes, action: Collecting, contexts: &mut W) {
+                $(inboxes.$at.collecting(action, <W as Has<$context::Owner>>::part_mut(contexts));)+
+            }
+        }
+    };
+}
+
+triggers!(A 0, B 1);
+triggers!(A 0, B 1, C 2);
+triggers!(A 0, B 1, C 2, D 3);
+
+pub struct Multi<S, T: Triggers> {
+    system: S,
+    inboxes: Option<T::Inboxes>,
+}
+
+impl<V, T: TriggersIn<V> + 'static, S: MultiReactiveSystem<V, Triggers = T> + 'static> Node<V>
+    for Multi<S, T>
+{
+    fn attach(&mut self, contexts: &mut V) {
+        self.inboxes.get_or_insert_with(|| self.system.triggers().open(contexts));
+    }
+
+    fn run(&mut self, phase: Phase, contexts: &mut V) {
+        match phase {
+            Phase::Initialize => self.system.initialize(contexts),
+            Phase::Execute => {
+                let inboxes = self.inboxes.as_mut().expect("a feature attaches before it runs");
+                if let Some(batches) = T::receive(inboxes, contexts) {
+                    self.system.execute(contexts, batches);
+                }
+            }
+            Phase::Cleanup => self.system.cleanup(contexts),
+            Phase::TearDown => self.system.tear_down(contexts),
+        }
+    }
+
+    fn collecting(&mut self, action: Collecting, contexts: &mut V) {
+        self.inboxes.iter().for_each(|inboxes| T::collecting(inboxes, action, contexts));
+    }
+}
+
+pub struct MultiForm<V>(PhantomData<V>);
+
+impl<W: Has<V>, V: 'static, S: MultiReactiveSystem<V> + 'static> IntoSystem<W, MultiForm<V>> for S
+where
+    S::Triggers: TriggersIn<V> + 'static,
+{
+    type Node = Over<V, Multi<S, S::Triggers>>;
+
+    fn into_node(self) -> Self::Node {
+        Over::new(Multi { system: self, inboxes: None })
+    }
+}

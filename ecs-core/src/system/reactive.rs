@@ -1,0 +1,214 @@
+//! Systems that run on the entities that have changed.
+
+use super::node::{Collecting, IntoSystem, Node, Over, Phase};
+use crate::{Collector, Context, Entity, EntityRef, Has, Store, Trigger};
+use std::fmt;
+use std::marker::PhantomData;
+
+/// A system that is handed the entities for which its trigger has fired since its last run.
+///
+/// It is not run on an empty batch, and its own changes come back in its next run. A batch holds
+/// only entities for which a trigger that fired still holds, in the order of their first trigger.
+/// [`#[reactive]`](macro@crate::reactive) makes one from a function.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # context!(Game);
+/// # #[derive(Component)] #[context(Game)] struct Health(i32);
+/// struct Death;
+///
+/// impl ReactiveSystem<GameContext> for Death {
+///     type Context = Game;
+///
+///     fn trigger(&self) -> Trigger<Game> {
+///         GameMatcher::health().added()
+///     }
+///
+///     fn filter(&self, entity: GameEntityRef) -> bool {
+///         entity.health().0 <= 0
+///     }
+///
+///     fn execute(&mut self, game: &mut GameContext, entities: &[GameEntity]) {
+///         game.destroy_batch(entities.iter().copied());
+///     }
+/// }
+///
+/// let mut game = GameContext::new();
+/// game.create_batch([(Health(0),), (Health(5),)]);
+/// Feature::new("combat").add(Death).execute(&mut game);
+/// assert_eq!(game.len(), 1);
+/// ```
+#[allow(unused_variables)]
+pub trait ReactiveSystem<W> {
+    /// The context that it watches, such as `Game`.
+    type Context: Context;
+
+    /// What it reacts to. This is asked once, when its feature attaches.
+    fn trigger(&self) -> Trigger<Self::Context>;
+
+    /// Whether to keep an entity in the batch. A destroyed one has no components.
+    fn filter(&self, entity: <Self::Context as Context>::EntityRef<'_>) -> bool {
+        true
+    }
+
+    /// Reacts to a batch, in the execute phase.
+    fn execute(&mut self, contexts: &mut W, entities: &[Entity<Self::Context>]);
+
+    /// Runs once, before the first frame.
+    fn initialize(&mut self, contexts: &mut W) {}
+
+    /// Runs every frame, after every system has executed.
+    fn cleanup(&mut self, contexts: &mut W) {}
+
+    /// Runs once, after the last frame.
+    fn tear_down(&mut self, contexts: &mut W) {}
+}
+
+/// A collector, and the memory of its batches.
+#[derive(Debug)]
+pub struct Inbox<C: Context> {
+    collector: Collector<C>,
+    pub(super) batch: Vec<Entity<C>>,
+}
+
+impl<C: Context> Inbox<C> {
+    pub(super) fn new(context: &mut Store<C>, trigger: Trigger<C>) -> Self {
+        Self { collector: context.collector(trigger, true), batch: Vec::new() }
+    }
+
+    /// Takes the next batch. Returns how many entities were destroyed before they got into it.
+    #[inline]
+    pub(super) fn receive(&mut self, context: &mut Store<C>) -> usize {
+        self.collector.deliver(context, &mut self.batch)
+    }
+
+    pub(super) fn collecting(&self, action: Collecting, context: &mut Store<C>) {
+        match action {
+            Collecting::Activate => self.collector.activate(context),
+            Collecting::Deactivate => self.collector.deactivate(context),
+            Collecting::Clear => self.collector.clear(context),
+        }
+    }
+}
+
+#[allow(missing_debug_implementations)]
+pub struct Reactive<S, C: Context> {
+    system: S,
+    inbox: Option<Inbox<C>>,
+}
+
+impl<V, C, S> Node<V> for Reactive<S, C>
+where
+    V: Has<C::Owner>,
+    C: Context,
+    S: ReactiveSystem<V, Context = C> + 'static,
+{
+    fn attach(&mut self, contexts: &mut V) {
+        self.inbox.get_or_insert_with(|| Inbox::new(V::part_mut(contexts), self.system.trigger()));
+    }
+
+    #[inline]
+    fn run(&mut self, phase: Phase, contexts: &mut V) {
+        match phase {
+            Phase::Initialize => self.system.initialize(contexts),
+            Phase::Execute => {
+                let inbox = self.inbox.as_mut().expect("a feature attaches before it runs");
+                let context: &mut Store<C> = V::part_mut(contexts);
+                inbox.receive(context);
+                let storage = &context.world().storage;
+                inbox
+                    .batch
+                    .retain(|id| self.system.filter(EntityRef::<C>::new(storage, id.raw).into()));
+                if !inbox.batch.is_empty() {
+                    self.system.execute(contexts, &inbox.batch);
+                }
+            }
+            Phase::Cleanup => self.system.cleanup(contexts),
+            Phase::TearDown => self.system.tear_down(contexts),
+        }
+    }
+
+    fn collecting(&mut self, action: Collecting, contexts: &mut V) {
+        self.inbox.iter().for_each(|inbox| inbox.collecting(action, V::part_mut(contexts)));
+    }
+}
+
+#[derive(Debug)]
+pub struct ReactiveForm<V>(PhantomData<V>);
+
+impl<W, V, S> IntoSystem<W, ReactiveForm<V>> for S
+where
+    W: Has<V>,
+    V: Has<<S::Context as Context>::Owner> + 'static,
+    S: ReactiveSystem<V> + 'static,
+{
+    type Node = Over<V, Reactive<S, S::Context>>;
+
+    fn into_node(self) -> Self::Node {
+        Over::new(Reactive { system: self, inbox: None })
+    }
+}
+
+/// Finds the context from the type of a `#[reactive]` function's batch.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an entity id",
+    note = "a reactive function takes its batch as `&[GameEntity]`"
+)]
+pub trait EntityId {
+    /// The context.
+    type Context: Context;
+}
+
+impl<C: Context> EntityId for Entity<C> {
+    type Context = C;
+}
+
+/// The system that a [`#[reactive]`](macro@crate::reactive) function stands for.
+pub struct ReactiveFn<W, C> {
+    name: &'static str,
+    trigger: Trigger<C>,
+    execute: fn(&mut W, &[Entity<C>]),
+}
+
+impl<W, C> ReactiveFn<W, C> {
+    #[doc(hidden)]
+    pub fn new(name: &'static str, trigger: Trigger<C>, execute: fn(&mut W, &[Entity<C>])) -> Self {
+        Self { name, trigger, execute }
+    }
+}
+
+impl<W, C: Context> ReactiveSystem<W> for ReactiveFn<W, C> {
+    type Context = C;
+
+    fn trigger(&self) -> Trigger<C> {
+        self.trigger.clone()
+    }
+
+    #[inline]
+    fn execute(&mut self, contexts: &mut W, entities: &[Entity<C>]) {
+        (self.execute)(contexts, entities);
+    }
+}
+
+impl<W, V, C, F> IntoSystem<W, ReactiveFn<V, C>> for F
+where
+    W: Has<V>,
+    V: Has<C::Owner> + 'static,
+    C: Context,
+    F: FnOnce() -> ReactiveFn<V, C>,
+{
+    type Node = Over<V, Reactive<ReactiveFn<V, C>, C>>;
+
+    fn into_node(self) -> Self::Node {
+        Over::new(Reactive { system: self(), inbox: None })
+    }
+}
+
+impl<W, C> fmt::Debug for ReactiveFn<W, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ReactiveFn")
+            .field("name", &self.name)
+            .field("trigger", &self.trigger)
+            .finish()
+    }
+}

@@ -1,0 +1,104 @@
+//! Closures that are called as soon as something happens, and the commands that they queue.
+
+use crate::ComponentInfo;
+use crate::commands::AnyCommands;
+use crate::id::RawId;
+use crate::panics::Panics;
+use crate::storage::{OldValues, Storage};
+
+/// What happened to an entity in a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GroupChange {
+    /// It started to match.
+    Entered,
+    /// It matches, and a component that the matcher names was written.
+    Changed,
+    /// It stopped matching, or was destroyed.
+    Removed,
+}
+
+/// What a callback is told.
+#[derive(Clone, Copy)]
+pub(crate) struct Notice<'a> {
+    pub storage: &'a Storage,
+    pub id: RawId,
+    pub change: GroupChange,
+    pub cause: Option<&'static ComponentInfo>,
+    pub old: OldValues<'a>,
+}
+
+pub(crate) type Callback = Box<dyn FnMut(Notice<'_>, &mut dyn AnyCommands)>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Topic {
+    Group(usize),
+    Created,
+    Destroying,
+}
+
+pub(super) struct Subscriber {
+    pub serial: u64,
+    pub topic: Topic,
+    pub callback: Callback,
+}
+
+/// A call that waits until all groups are up to date.
+#[derive(Clone, Copy)]
+struct Due {
+    subscriber: usize,
+    change: GroupChange,
+    cause: Option<&'static ComponentInfo>,
+}
+
+#[derive(Default)]
+pub(crate) struct Callbacks {
+    /// In order of registration.
+    pub(super) subscribers: Vec<Subscriber>,
+    pub(super) created: Vec<usize>,
+    pub(super) destroying: Vec<usize>,
+    due: Vec<Due>,
+    /// Exists once anybody has subscribed.
+    pub commands: Option<Box<dyn AnyCommands>>,
+    /// A callback has run since `commands` was last found empty.
+    pub may_have_queued: bool,
+}
+
+impl Callbacks {
+    #[inline]
+    pub(super) fn schedule(
+        &mut self,
+        subscribers: &[usize],
+        change: GroupChange,
+        cause: Option<&'static ComponentInfo>,
+    ) {
+        self.due.extend(subscribers.iter().map(|&subscriber| Due { subscriber, change, cause }));
+    }
+
+    pub(super) fn schedule_lifecycle(&mut self, change: GroupChange) {
+        let subscribers =
+            if change == GroupChange::Entered { &self.created } else { &self.destroying };
+        self.due.extend(subscribers.iter().map(|&subscriber| Due {
+            subscriber,
+            change,
+            cause: None,
+        }));
+    }
+
+    /// Makes the scheduled calls, in order of registration.
+    #[inline]
+    pub fn call(&mut self, storage: &Storage, id: RawId, old: OldValues<'_>, panics: &mut Panics) {
+        if !self.due.is_empty() {
+            self.call_due(storage, id, old, panics);
+        }
+    }
+
+    fn call_due(&mut self, storage: &Storage, id: RawId, old: OldValues<'_>, panics: &mut Panics) {
+        let commands = self.commands.as_deref_mut().expect("subscribing makes the buffer");
+        self.may_have_queued = true;
+        self.due.sort_unstable_by_key(|due| (due.subscriber, due.cause.map(ComponentInfo::name)));
+        for Due { subscriber, change, cause } in self.due.drain(..) {
+            let callback = &mut self.subscribers[subscriber].callback;
+            panics.run(|| callback(Notice { storage, id, change, cause, old }, commands));
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! The state of collectors.
+//!
+//! Whether a collector holds an entity is a bit in that entity's row, which is wiped when the
+//! entity dies. So collecting costs the same however many entities exist, and a newcomer at the
+//! same index inherits nothing.
+
+use super::lease::Tenancy;
+use crate::id::RawId;
+use crate::storage::{Bit, BitRows, Storage, for_each_bit};
+use crate::trigger::Clause;
+
+#[derive(Default)]
+pub(crate) struct CollectorState {
+    /// Empty once the collector has ended, and its place is free.
+    pub clauses: Vec<Clause>,
+    /// In first-trigger order.
+    pub entities: Vec<RawId>,
+    pub active: bool,
+    /// Tells it from earlier collectors in the same place.
+    pub(super) serial: u64,
+    pub(super) tenancy: Tenancy,
+    /// Set for the living among `entities`.
+    held: Bit,
+    /// For each clause, set for the living that it fired for. A sole clause uses `held`.
+    fired: Vec<Bit>,
+    /// The dead among `entities` that are still to be delivered.
+    mourned: Vec<RawId>,
+    /// A trigger may have stopped holding for one of `entities`.
+    doubtful: bool,
+}
+
+/// What to set when one clause fires.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    pub collector: usize,
+    held: Bit,
+    fired: Bit,
+}
+
+#[derive(Clone, Copy)]
+struct BitOwner {
+    collector: usize,
+    outlives_entity: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Collectors {
+    pub list: Vec<CollectorState>,
+    bits: BitRows,
+    owners: Vec<Option<BitOwner>>,
+}
+
+/// A collector's part of a snapshot.
+#[derive(Default)]
+pub(super) struct CollectorImage {
+    serial: u64,
+    active: bool,
+    doubtful: bool,
+    entities: Vec<RawId>,
+    mourned: Vec<RawId>,
+    /// The bits that are set.
+    marks: Vec<(u32, Bit)>,
+}
+
+impl Collectors {
+    pub(super) fn free_place(&self) -> usize {
+        self.list.iter().position(|state| state.clauses.is_empty()).unwrap_or(self.list.len())
+    }
+
+    pub(super) fn add(&mut self, clauses: Vec<Clause>, serial: u64, tenancy: Tenancy) {
+        let collector = self.free_place();
+        let mut claim = |outlives_entity| {
+            let number = self.owners.iter().position(Option::is_none).unwrap_or(self.owners.len());
+            self.owners.resize(self.owners.len().max(number + 1), None);
+            self.owners[number] = Some(BitOwner { collector, outlives_entity });
+            self.bits.widen_for(Bit::new(number));
+            Bit::new(number)
+        };
+        let fired: Vec<Bit> =
+            clauses.iter().map(|clause| claim(clause.outlives_entity())).collect();
+        let held = if let [only] = fired[..] { only } else { claim(false) };
+        self.list.resize_with(self.list.len().max(collector + 1), CollectorState::default);
+        self.list[collector] = CollectorState {
+            clauses,
+            active: true,
+            serial,
+            tenancy,
+            held,
+            fired,
+            ..Default::default()
+        };
+    }
+
+    /// Ends the collectors whose handles are gone.
+    pub(super) fn sweep(&mut self) {
+        for collector in 0..self.list.len() {
+            if !self.list[collector].clauses.is_empty() && self.list[collector].tenancy.has_ended()
+            {
+                self.clear(collector);
+                let state = std::mem::take(&mut self.list[collector]);
+                for bit in state.fired.iter().chain([&state.held]) {
+                    self.owners[bit.number()] = None;
+                }
+            }
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bits.bytes()
+    }
+
+    pub(super) fn mark_of(&self, collector: usize, clause: usize) -> Mark {
+        let state = &self.list[collector];
+        Mark { collector, held: state.held, fired: state.fired[clause] }
+    }
+
+    #[inline(always)]
+    pub(super) fn collect(&mut self, mark: Mark, id: RawId) {
+        if self.bits.set(id.index, mark.held) {
+            self.list[mark.collector].entities.push(id);
+        }
+        if mark.fired != mark.held {
+            self.bits.set(id.index, mark.fired);
+        }
+    }
+
+    /// Notes that a clause may have stopped holding for the entity at `index`.
+    #[inline]
+    pub(super) fn doubt(&mut self, mark: Mark, index: u32) {
+        if self.bits.get(index, mark.fired) {
+            self.list[mark.collector].doubtful = true;
+        }
+    }
+
+    /// Wipes the row of an entity that is being destroyed.
+    #[inline]
+    pub(super) fn bury(&mut self, id: RawId) {
+        let row = self.bits.row_mut(id.index);
+        if row.iter().all(|&byte| byte == 0) {
+            return;
+        }
+        for_each_bit(row, |number| {
+            let Some(owner) = self.owners[number] else { return };
+            let state = &mut self.list[owner.collector];
+            state.doubtful = true;
+            if owner.outlives_entity && state.mourned.last() != Some(&id) {
+                state.mourned.push(id);
+            }
+        });
+        row.fill(0);
+    }
+
+    pub fn clear(&mut self, collector: usize) {
+        let state = &mut self.list[collector];
+        let extra = state.fired.iter().filter(|&&bit| bit != state.held);
+        for &bit in extra.chain([&state.held]) {
+            self.bits.clear_column(bit, state.entities.iter().map(|id| id.index));
+        }
+        state.entities.clear();
+        state.mourned.clear();
+        state.doubtful = false;
+    }
+
+    /// Drops the entities for which no trigger that fired still holds. Returns how many of those
+    /// were destroyed. The collector must be cleared next.
+    pub fn keep_deliverable(&mut self, collector: usize, storage: &Storage) -> usize {
+        let CollectorState { clauses, entities, held, fired, mourned, doubtful, .. } =
+            &mut self.list[collector];
+        if !*doubtful {
+            return 0;
+        }
+        let mut lost = 0;
+        mourned.sort_unstable();
+        entities.retain(|&id| {
+            if !storage.entities().contains(id) {
+                let keep = mourned.binary_search(&id).is_ok();
+                lost += usize::from(!keep);
+                return keep;
+            }
+            let holds = |(clause, &bit): (&Clause, &Bit)| {
+                self.bits.get(id.index, bit) && clause.holds(storage, id.index)
+            };
+            let keep = clauses.iter().zip(&*fired).any(holds);
+            if !keep {
+                fired.iter().chain([&*held]).for_each(|&bit| self.bits.clear(id.index, bit));
+            }
+            keep
+        });
+        lost
+    }
+
+    pub(super) fn save(&self, images: &mut Vec<CollectorImage>) {
+        images.resize_with(self.list.len(), CollectorImage::default);
+        for (state, image) in self.list.iter().zip(images) {
+            (image.serial, image.active, image.doubtful) =
+                (state.serial, state.active, state.doubtful);
+            image.entities.clone_from(&state.entities);
+            image.mourned.clone_from(&state.mourned);
+            image.marks.clear();
+            let extra = state.fired.iter().filter(|&&bit| bit != state.held);
+            for &bit in extra.chain([&state.held]) {
+                let set = state.entities.iter().filter(|id| self.bits.get(id.index, bit));
+                image.marks.extend(set.map(|id| (id.index, bit)));
+            }
+        }
+    }
+
+    /// Empties the collectors that `images` lacks. Says whether one was switched on or off.
+    pub(super) fn restore(&mut self, images: &[CollectorImage]) -> bool {
+        let mut switched = false;
+        for collector in 0..self.list.len() {
+            self.clear(collector);
+            let state = &mut self.list[collector];
+            let Some(image) = images.get(collector).filter(|image| image.serial == state.serial)
+            else {
+                continue;
+            };
+            switched |= state.active != image.active;
+            (state.active, state.doubtful) = (image.active, image.doubtful);
+            state.entities.clone_from(&image.entities);
+            state.mourned.clone_from(&image.mourned);
+            image.marks.iter().for_each(|&(index, bit)| _ = self.bits.set(index, bit));
+        }
+        switched
+    }
+
+    /// Makes every collector check its entities at the next delivery.
+    pub(super) fn doubt_all(&mut self) {
+        self.list.iter_mut().for_each(|state| state.doubtful = true);
+    }
+}

@@ -1,0 +1,152 @@
+//! The watchers' part of a snapshot: their contents, in their present order.
+
+use super::collectors::CollectorImage;
+use super::index::IndexImage;
+use super::removed::RemovedValues;
+use super::{Tie, Watchers, members_of};
+use crate::Error;
+use crate::id::RawId;
+use crate::matcher::Expr;
+use crate::panics::Panics;
+use crate::storage::{SparseMap, Storage};
+use std::sync::Arc;
+
+#[derive(Default)]
+pub(crate) struct WatchImage {
+    /// The context that it was taken from. Handles mean nothing in any other.
+    tie: Option<Arc<Tie>>,
+    groups: Vec<SparseMap<RawId>>,
+    collectors: Vec<CollectorImage>,
+    contents: Contents,
+}
+
+/// The part that holds users' values, so that copying it runs their code.
+#[derive(Default)]
+pub(crate) struct Contents {
+    /// Each with its slot and its position there, in order of name.
+    indices: Vec<(usize, usize, IndexImage)>,
+    /// Each with its serial.
+    match_indices: Vec<(u64, IndexImage)>,
+    removed: Vec<RemovedValues>,
+}
+
+fn names_transient(matcher: &Expr) -> bool {
+    let mut found = false;
+    matcher.for_each_leaf(&mut |leaf| found |= leaf.info.transient);
+    found
+}
+
+impl Watchers {
+    fn removed_to_save<'a>(
+        &'a self,
+        storage: &'a Storage,
+    ) -> impl Iterator<Item = &'a RemovedValues> {
+        let slots = storage.pools_by_name().filter(|(_, pool)| !pool.info().transient);
+        let queues = slots.filter_map(|(slot, _)| self.slots[slot].removed.as_ref());
+        queues.filter(|removed| !removed.ids.is_empty() && !removed.tenancy.has_ended())
+    }
+
+    pub fn check_cloneable(&self, storage: &Storage) -> Result<(), Error> {
+        let mut infos = self.removed_to_save(storage).map(|removed| removed.values.info());
+        match infos.find(|info| !info.value.is_clone()) {
+            Some(component) => Err(Error::NotClone { entity: None, component }),
+            None => Ok(()),
+        }
+    }
+
+    pub fn save_image(&self, storage: &Storage, image: &mut WatchImage) {
+        image.tie = Some(Arc::clone(&self.tie));
+        image.groups.resize_with(self.groups.len(), SparseMap::default);
+        for (copy, group) in image.groups.iter_mut().zip(self.groups.values()) {
+            copy.clone_from(&group.members);
+        }
+        self.collectors.save(&mut image.collectors);
+
+        let Contents { indices, match_indices, removed } = &mut image.contents;
+        indices.clear();
+        for (slot, _) in storage.pools_by_name().filter(|(_, pool)| !pool.info().transient) {
+            let declared = self.slots[slot].indices.iter().enumerate();
+            indices.extend(declared.map(|(at, index)| (slot, at, index.save())));
+        }
+        match_indices.clear();
+        let lasting =
+            self.match_indices.iter().flatten().filter(|at| !names_transient(&at.matcher));
+        match_indices.extend(lasting.map(|entry| (entry.serial, entry.index.save())));
+        removed.clear();
+        removed.extend(self.removed_to_save(storage).map(RemovedValues::duplicate));
+    }
+
+    fn is_source_of(&self, image: &WatchImage) -> bool {
+        image.tie.as_ref().is_some_and(|tie| Arc::ptr_eq(tie, &self.tie))
+    }
+
+    /// The half of a restore that runs user code, and changes nothing.
+    pub fn stage_image(&self, image: &WatchImage) -> Contents {
+        let Contents { indices, match_indices, removed } = &image.contents;
+        let own = self.is_source_of(image);
+        Contents {
+            indices: indices
+                .iter()
+                .map(|(slot, at, saved)| (*slot, *at, saved.duplicate()))
+                .collect(),
+            match_indices: (match_indices.iter().filter(|_| own))
+                .map(|(serial, saved)| (*serial, saved.duplicate()))
+                .collect(),
+            removed: removed.iter().filter(|_| own).map(RemovedValues::duplicate).collect(),
+        }
+    }
+
+    /// Catches up with a storage that has just been restored. `staged` gets the old contents.
+    pub fn restore_image(
+        &mut self,
+        storage: &mut Storage,
+        image: &WatchImage,
+        staged: &mut Contents,
+        panics: &mut Panics,
+    ) {
+        let own = self.is_source_of(image);
+        for (at, (matcher, group)) in self.groups.iter_mut().enumerate() {
+            match image.groups.get(at).filter(|_| own && !names_transient(matcher)) {
+                Some(saved) => group.members.clone_from(saved),
+                None => group.members = members_of(matcher, storage),
+            }
+        }
+        if self.collectors.restore(if own { &image.collectors } else { &[] }) {
+            self.rewire(storage);
+        }
+        let mut clauses = self.collectors.list.iter().flat_map(|state| &state.clauses);
+        if clauses.any(|clause| names_transient(&clause.gated)) {
+            self.collectors.doubt_all();
+        }
+
+        for (slot, pool) in storage.pools_by_name() {
+            let watch = &mut self.slots[slot];
+            for (at, index) in watch.indices.iter_mut().enumerate() {
+                match staged.indices.iter_mut().find(|saved| (saved.0, saved.1) == (slot, at)) {
+                    Some((.., saved)) => index.exchange(saved),
+                    None => index.rebuild(storage, &Expr::has(pool.info()), panics),
+                }
+            }
+            let Some(removed) = watch.removed.as_mut().filter(|_| !pool.info().transient) else {
+                continue;
+            };
+            match staged.removed.iter_mut().find(|saved| saved.serial == removed.serial) {
+                Some(saved) => {
+                    std::mem::swap(&mut removed.ids, &mut saved.ids);
+                    std::mem::swap(&mut removed.values, &mut saved.values);
+                }
+                None => {
+                    removed.ids.clear();
+                    panics.run(|| removed.values.clear());
+                }
+            }
+        }
+        for entry in self.match_indices.iter_mut().flatten() {
+            match staged.match_indices.iter_mut().find(|saved| saved.0 == entry.serial) {
+                Some((_, saved)) => entry.index.exchange(saved),
+                None => entry.index.rebuild(storage, &entry.matcher, panics),
+            }
+        }
+        self.events.bury_the_dead(storage, panics);
+    }
+}

@@ -1,0 +1,355 @@
+//! Indices: those that components declare, and those made at run time over a matcher.
+
+mod buckets;
+mod declare;
+mod few;
+
+pub use declare::IndexList;
+pub(crate) use few::{Few, Holders};
+
+use super::Taken;
+use crate::component::{KeyParser, KeyPrinter};
+use crate::id::RawId;
+use crate::matcher::Expr;
+use crate::panics::Panics;
+use crate::storage::{Storage, Tagged, ValueRef};
+use buckets::{Buckets, Spot};
+use std::any::Any;
+use std::borrow::Borrow;
+use std::collections::HashSet;
+use std::fmt;
+use std::hash::Hash;
+use std::ops::{Bound, RangeBounds};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+pub(crate) type StoredIndex = Tagged<dyn AnyIndex>;
+
+/// An index, whatever its key.
+pub(crate) trait AnyIndex: Any {
+    /// Does all that can fail in filing an entity under the key in `value`.
+    fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken>;
+    fn unstage(&mut self, panics: &mut Panics);
+    fn commit(&mut self, id: RawId, panics: &mut Panics);
+    /// Files an entity under the keys that it has now.
+    fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
+    fn unfile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
+    /// Starts afresh with the entities that match.
+    fn rebuild(&mut self, storage: &Storage, matcher: &Expr, panics: &mut Panics);
+    /// For a primary index, finds a key that `values` repeat or, given a storage, that is in use.
+    fn check_batch(&self, storage: Option<&Storage>, values: &[ValueRef<'_>]) -> Result<(), Taken>;
+    fn save(&self) -> IndexImage;
+    /// Swaps contents with an image of this index.
+    fn exchange(&mut self, image: &mut IndexImage);
+    fn is_primary(&self) -> bool;
+    fn summary(&self) -> Summary;
+    /// The holders of the key that `text` spells, if keys are `FromStr`.
+    fn find_text(&self, storage: &Storage, text: &str) -> &[RawId];
+}
+
+pub(crate) struct Summary {
+    /// What follows `entity_with_` or `entities_with_`; empty for an index over a matcher.
+    pub name: &'static str,
+    pub keys: usize,
+    pub entities: usize,
+    pub bytes: usize,
+}
+
+trait AnyContents: Any {
+    fn duplicate(&self) -> IndexImage;
+}
+
+pub(crate) struct IndexImage(Box<dyn AnyContents>);
+
+impl IndexImage {
+    pub fn duplicate(&self) -> Self {
+        self.0.duplicate()
+    }
+}
+
+#[derive(Clone)]
+struct Contents<K, H: Holders> {
+    buckets: Buckets<K, H>,
+    /// Entities whose key panicked after they had changed. They are in no bucket, and are tried
+    /// again at each later use of the index.
+    unfiled: Vec<RawId>,
+}
+
+impl<K: Clone + 'static, H: Holders> AnyContents for Contents<K, H> {
+    fn duplicate(&self) -> IndexImage {
+        IndexImage(Box::new(self.clone()))
+    }
+}
+
+type Field<K> = Box<dyn for<'a> Fn(ValueRef<'a>) -> &'a K>;
+type KeyClosure<K> = Box<dyn FnMut(&Storage, RawId, &mut Vec<K>)>;
+
+/// Where an entity's keys come from.
+enum Source<K> {
+    Field {
+        slot: usize,
+        field: Field<K>,
+    },
+    /// The user's closure, and memory for its keys. It need not be `Sync`, hence the mutex.
+    Closure {
+        call: Mutex<(KeyClosure<K>, Vec<K>)>,
+        several: bool,
+    },
+}
+
+impl<K: Hash + Eq + Clone> Source<K> {
+    /// Files an entity. If the key's code panics, the entity may be left under stale keys.
+    fn file<H: Holders>(
+        &self,
+        buckets: &mut Buckets<K, H>,
+        storage: &Storage,
+        id: RawId,
+        panics: &mut Panics,
+    ) -> bool {
+        let mut file_under =
+            |key: &K, panics: &mut Panics| match panics.run(|| buckets.find_spot(id, key)) {
+                Some(Ok(spot)) => {
+                    buckets.move_to(id, spot, panics);
+                    true
+                }
+                _ => false,
+            };
+        let (call, several) = match self {
+            Self::Field { slot, field } => {
+                let value = storage.pools()[*slot].value(id.index).expect("it has the component");
+                return panics.run(|| field(value)).is_some_and(|key| file_under(key, panics));
+            }
+            Self::Closure { call, several } => (call, *several),
+        };
+        let (call, keys) = &mut *call.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut filed = panics.run(|| call(storage, id, keys)).is_some();
+        if filed && !several {
+            filed = file_under(&keys[0], panics);
+        } else if filed {
+            buckets.remove(id, panics);
+            filed = keys.iter().all(|key| {
+                let spot = panics.run(|| buckets.find_spot(id, key)).and_then(Result::ok);
+                spot.map(|spot| buckets.add(id, spot)).is_some()
+            });
+        }
+        panics.run(|| keys.clear());
+        filed
+    }
+
+    /// Tries the unfiled entities again. Their panics were reported the first time.
+    #[cold]
+    fn retry<H: Holders>(
+        &self,
+        contents: &mut Contents<K, H>,
+        storage: &Storage,
+        except: Option<RawId>,
+    ) {
+        let (Contents { buckets, unfiled }, mut panics) = (contents, Panics::default());
+        unfiled.retain(|&id| {
+            let filed = Some(id) != except && self.file(buckets, storage, id, &mut panics);
+            if !filed {
+                buckets.remove(id, &mut panics);
+            }
+            !filed
+        });
+    }
+}
+
+pub(crate) struct KeyIndex<K, H: Holders> {
+    name: &'static str,
+    source: Source<K>,
+    contents: Contents<K, H>,
+    /// What readers see while there are unfiled entities: a copy with those tried again.
+    repaired: OnceLock<Box<Contents<K, H>>>,
+    staged: Option<Spot<K>>,
+    printer: KeyPrinter<K>,
+    parser: KeyParser<K>,
+}
+
+impl<K: Hash + Eq + Clone + 'static> KeyIndex<K, Few<RawId>> {
+    /// `keys` must give exactly one key, unless there may be `several`.
+    pub fn over_closure(keys: KeyClosure<K>, several: bool) -> StoredIndex {
+        let source = Source::Closure { call: Mutex::new((keys, Vec::new())), several };
+        Self::new("", source, Buckets::new(None)).stored()
+    }
+
+    /// The holders of the keys in `range`, in key order. Empty unless the index is ordered.
+    pub fn range<'a>(
+        &'a self,
+        storage: &Storage,
+        range: impl RangeBounds<K>,
+    ) -> impl DoubleEndedIterator<Item = RawId> + 'a
+    where
+        K: Ord,
+    {
+        let buckets = self.readable(storage);
+        // `BTreeSet::range` panics on these.
+        let backwards = match (range.start_bound(), range.end_bound()) {
+            (Bound::Excluded(start), Bound::Excluded(end)) => start >= end,
+            (
+                Bound::Included(start) | Bound::Excluded(start),
+                Bound::Included(end) | Bound::Excluded(end),
+            ) => start > end,
+            _ => false,
+        };
+        let keys =
+            buckets.sorted.as_ref().filter(|_| !backwards).map(|sorted| sorted.keys.range(range));
+        keys.unwrap_or_default().flat_map(|key| buckets.get(key).iter().copied())
+    }
+}
+
+impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
+    fn new(name: &'static str, source: Source<K>, buckets: Buckets<K, H>) -> Self {
+        let contents = Contents { buckets, unfiled: Vec::new() };
+        Self {
+            name,
+            source,
+            contents,
+            repaired: OnceLock::new(),
+            staged: None,
+            printer: None,
+            parser: None,
+        }
+    }
+
+    fn stored(self) -> StoredIndex {
+        Tagged::new(Box::new(self) as Box<dyn AnyIndex>, |index| index)
+    }
+
+    #[inline]
+    fn readable(&self, storage: &Storage) -> &Buckets<K, H> {
+        if self.contents.unfiled.is_empty() { &self.contents.buckets } else { self.repair(storage) }
+    }
+
+    #[cold]
+    fn repair(&self, storage: &Storage) -> &Buckets<K, H> {
+        let repaired = self.repaired.get_or_init(|| {
+            let mut copy = Box::new(self.contents.clone());
+            self.source.retry(&mut copy, storage, None);
+            copy
+        });
+        &repaired.buckets
+    }
+
+    #[inline]
+    pub fn get<Q: Hash + Eq + ?Sized>(&self, storage: &Storage, key: &Q) -> &[RawId]
+    where
+        K: Borrow<Q>,
+    {
+        self.readable(storage).get(key)
+    }
+
+    /// Comes before any change that concerns `id`.
+    #[inline]
+    fn catch_up(&mut self, storage: &Storage, id: RawId) {
+        if !self.contents.unfiled.is_empty() {
+            Panics::default().drop(self.repaired.take());
+            self.source.retry(&mut self.contents, storage, Some(id));
+        }
+    }
+
+    #[inline]
+    fn settled(&mut self, id: RawId) {
+        if !self.contents.unfiled.is_empty() {
+            self.contents.unfiled.retain(|&other| other != id);
+        }
+        self.contents.buckets.trim();
+    }
+
+    #[cold]
+    fn taken(&self, key: &K, holder: Option<RawId>) -> Taken {
+        struct Shown<'a, K>(&'a K, fn(&K, &mut fmt::Formatter<'_>) -> fmt::Result);
+        impl<K> fmt::Display for Shown<'_, K> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.1(self.0, f)
+            }
+        }
+        Taken { holder, key: self.printer.map(|printer| Shown(key, printer).to_string().into()) }
+    }
+}
+
+impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
+    fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken> {
+        self.catch_up(storage, id);
+        let Source::Field { field, .. } = &self.source else { return Ok(()) };
+        let key = field(value);
+        let spot = self.contents.buckets.find_spot(id, key);
+        self.staged = Some(spot.map_err(|holder| self.taken(key, Some(holder)))?);
+        Ok(())
+    }
+
+    fn unstage(&mut self, panics: &mut Panics) {
+        if let Some(spot) = self.staged.take() {
+            self.contents.buckets.abandon(spot, panics);
+        }
+    }
+
+    fn commit(&mut self, id: RawId, panics: &mut Panics) {
+        if let Some(spot) = self.staged.take() {
+            self.contents.buckets.move_to(id, spot, panics);
+            self.settled(id);
+        }
+    }
+
+    fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics) {
+        self.catch_up(storage, id);
+        self.settled(id);
+        if !self.source.file(&mut self.contents.buckets, storage, id, panics) {
+            self.contents.buckets.remove(id, panics);
+            self.contents.unfiled.push(id);
+        }
+    }
+
+    fn unfile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics) {
+        self.catch_up(storage, id);
+        self.contents.buckets.remove(id, panics);
+        self.settled(id);
+    }
+
+    fn rebuild(&mut self, storage: &Storage, matcher: &Expr, panics: &mut Panics) {
+        let empty = Contents { buckets: self.contents.buckets.emptied(), unfiled: Vec::new() };
+        panics.drop(self.repaired.take());
+        panics.drop(std::mem::replace(&mut self.contents, empty));
+        matcher
+            .select(storage, |id| id)
+            .into_iter()
+            .for_each(|id| self.refile(storage, id, panics));
+    }
+
+    fn check_batch(&self, storage: Option<&Storage>, values: &[ValueRef<'_>]) -> Result<(), Taken> {
+        let (true, Source::Field { field, .. }) = (H::PRIMARY, &self.source) else { return Ok(()) };
+        let mut seen =
+            HashSet::with_capacity_and_hasher(values.len(), foldhash::fast::RandomState::default());
+        for key in values.iter().map(|&value| field(value)) {
+            let holder = storage.and_then(|storage| self.get(storage, key).first().copied());
+            if holder.is_some() || !seen.insert(key) {
+                return Err(self.taken(key, holder));
+            }
+        }
+        Ok(())
+    }
+
+    fn save(&self) -> IndexImage {
+        self.contents.duplicate()
+    }
+
+    fn exchange(&mut self, image: &mut IndexImage) {
+        let saved = (&mut *image.0 as &mut dyn Any).downcast_mut().expect("it is of this index");
+        std::mem::swap(&mut self.contents, saved);
+        Panics::default().drop(self.repaired.take());
+    }
+
+    fn is_primary(&self) -> bool {
+        H::PRIMARY
+    }
+
+    fn summary(&self) -> Summary {
+        let buckets = &self.contents.buckets;
+        let (keys, entities, bytes) =
+            (buckets.key_count(), buckets.entity_count(), buckets.bytes());
+        Summary { name: self.name, keys, entities, bytes }
+    }
+
+    fn find_text(&self, storage: &Storage, text: &str) -> &[RawId] {
+        self.parser.and_then(|parse| parse(text)).map_or(&[], |key| self.get(storage, &key))
+    }
+}

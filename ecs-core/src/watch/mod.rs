@@ -1,0 +1,265 @@
+//! Everything that follows the storage: groups, collectors, indices, callbacks and listeners.
+//!
+//! Watchers hang off the pools that they name, so a write costs nothing for those that it does
+//! not concern. `wiring` works out who hangs where, and `notify` tells them.
+
+mod callbacks;
+mod collectors;
+mod events;
+mod image;
+mod index;
+mod lease;
+mod notify;
+mod removed;
+mod wiring;
+
+pub use callbacks::GroupChange;
+pub(crate) use callbacks::{Callback, Notice, Topic};
+pub(crate) use events::Hear;
+pub(crate) use image::{Contents as WatchContents, WatchImage};
+pub use index::IndexList;
+pub(crate) use index::{Few, Holders, KeyIndex, StoredIndex};
+pub(crate) use lease::{Lease, Tenancy, Tie};
+pub(crate) use notify::Taken;
+
+use crate::component::EventKind;
+use crate::id::RawId;
+use crate::matcher::Expr;
+use crate::panics::Panics;
+use crate::storage::{SparseMap, Storage};
+use crate::trigger::Clause;
+use crate::{ComponentInfo, Error};
+use callbacks::{Callbacks, Subscriber};
+use collectors::Collectors;
+use events::Events;
+use indexmap::IndexMap;
+use removed::RemovedValues;
+use std::sync::Arc;
+use wiring::{Observer, Wiring};
+
+#[derive(Default)]
+pub(crate) struct GroupState {
+    pub members: SparseMap<RawId>,
+    /// Positions among the callbacks' subscribers.
+    subscribers: Vec<usize>,
+}
+
+/// An index over a matcher.
+pub(crate) struct MatchIndex {
+    pub matcher: Expr,
+    pub index: StoredIndex,
+    serial: u64,
+    tenancy: Tenancy,
+}
+
+/// The watchers of one component.
+pub(crate) struct SlotWatch {
+    info: &'static ComponentInfo,
+    /// The indices that the component declares.
+    pub indices: Vec<StoredIndex>,
+    pub removed: Option<RemovedValues>,
+    wiring: Wiring,
+}
+
+pub(crate) struct Watchers {
+    pub tie: Arc<Tie>,
+    /// The last number given to a watcher. A restore does not turn it back.
+    serial: u64,
+    /// By slot, one for each pool.
+    pub slots: Vec<SlotWatch>,
+    /// In order of creation. A group lasts as long as its context.
+    pub groups: IndexMap<Expr, GroupState, foldhash::fast::FixedState>,
+    pub collectors: Collectors,
+    pub match_indices: Vec<Option<MatchIndex>>,
+    pub callbacks: Callbacks,
+    pub events: Events,
+    observers: Vec<Observer>,
+    /// The observers that match an entity with no components.
+    of_empty: Vec<usize>,
+    /// The slots that have wiring.
+    wired: Vec<usize>,
+    /// Whether anybody must hear of a creation, or of any destruction.
+    pub hears_creation: bool,
+    pub hears_destruction: bool,
+    /// Memory kept for the observers that one operation touches.
+    touched: Vec<(usize, u32)>,
+}
+
+impl Watchers {
+    pub fn new(tie: Arc<Tie>) -> Self {
+        Self {
+            tie,
+            serial: 0,
+            slots: Vec::new(),
+            groups: IndexMap::default(),
+            collectors: Collectors::default(),
+            match_indices: Vec::new(),
+            callbacks: Callbacks::default(),
+            events: Events::default(),
+            observers: Vec::new(),
+            of_empty: Vec::new(),
+            wired: Vec::new(),
+            hears_creation: false,
+            hears_destruction: false,
+            touched: Vec::new(),
+        }
+    }
+
+    fn next_serial(&mut self) -> u64 {
+        self.serial += 1;
+        self.serial
+    }
+
+    /// Sets up what the newest pools' components declare.
+    pub fn add_slots(&mut self, storage: &mut Storage, indices: Vec<Vec<StoredIndex>>) {
+        for (pool, indices) in storage.pools()[self.slots.len()..].iter().zip(indices) {
+            let info = pool.info();
+            self.slots.push(SlotWatch { info, indices, removed: None, wiring: Wiring::default() });
+            self.events.declare(info);
+        }
+        self.open_channels(storage);
+        self.rewire(storage);
+    }
+
+    /// Ends the watchers whose last handle was dropped.
+    #[inline]
+    pub fn sweep(&mut self, storage: &mut Storage) {
+        if self.tie.take_lapsed() {
+            self.sweep_now(storage);
+        }
+    }
+
+    #[cold]
+    fn sweep_now(&mut self, storage: &mut Storage) {
+        let mut panics = Panics::default();
+        self.events.sweep();
+        self.collectors.sweep();
+        for place in &mut self.match_indices {
+            panics.drop(place.take_if(|index| index.tenancy.has_ended()));
+        }
+        for (slot, _) in storage.pools_by_name() {
+            panics.drop(self.slots[slot].removed.take_if(|removed| removed.tenancy.has_ended()));
+        }
+        self.rewire(storage);
+        panics.resume();
+    }
+
+    /// The position of the group of `matcher`, which is made if it is new.
+    pub fn group(&mut self, storage: &mut Storage, matcher: Expr) -> usize {
+        if let Some(known) = self.groups.get_index_of(&matcher) {
+            return known;
+        }
+        let members = members_of(&matcher, storage);
+        self.groups.insert(matcher, GroupState { members, subscribers: Vec::new() });
+        self.rewire(storage);
+        self.groups.len() - 1
+    }
+
+    /// With `seeded`, it starts with the entities that would have entered.
+    pub fn add_collector(
+        &mut self,
+        storage: &mut Storage,
+        clauses: Vec<Clause>,
+        seeded: bool,
+    ) -> Lease {
+        let (collector, serial) = (self.collectors.free_place(), self.next_serial());
+        let lease = Lease::new(&self.tie, collector);
+        let mut seeds = Vec::new();
+        for (at, clause) in
+            clauses.iter().enumerate().filter(|(_, clause)| seeded && clause.on_entry())
+        {
+            seeds.extend(clause.gated.select(storage, |id| (id, at)));
+        }
+        seeds.sort_unstable();
+        self.collectors.add(clauses, serial, lease.tenancy());
+        for (id, clause) in seeds {
+            self.collectors.collect(self.collectors.mark_of(collector, clause), id);
+        }
+        self.rewire(storage);
+        lease
+    }
+
+    /// Switching a collector off also clears it.
+    pub fn set_collecting(&mut self, storage: &mut Storage, collector: usize, active: bool) {
+        if !active {
+            self.collectors.clear(collector);
+        }
+        if std::mem::replace(&mut self.collectors.list[collector].active, active) != active {
+            self.rewire(storage);
+        }
+    }
+
+    pub fn add_match_index(
+        &mut self,
+        storage: &mut Storage,
+        matcher: Expr,
+        mut index: StoredIndex,
+    ) -> Lease {
+        for id in matcher.select(storage, |id| id) {
+            let mut panics = Panics::default();
+            index.refile(storage, id, &mut panics);
+            panics.resume();
+        }
+        let places = &mut self.match_indices;
+        let place = places.iter().position(Option::is_none).unwrap_or(places.len());
+        places.resize_with(places.len().max(place + 1), || None);
+        let (lease, serial) = (Lease::new(&self.tie, place), self.next_serial());
+        self.match_indices[place] =
+            Some(MatchIndex { matcher, index, serial, tenancy: lease.tenancy() });
+        self.rewire(storage);
+        lease
+    }
+
+    pub fn collect_removed(&mut self, storage: &mut Storage, slot: usize) -> Result<Lease, Error> {
+        let component = self.slots[slot].info;
+        if self.slots[slot].removed.is_some() {
+            return Err(Error::AlreadyCollected { component });
+        }
+        let (lease, serial) = (Lease::new(&self.tie, slot), self.next_serial());
+        self.slots[slot].removed = Some(RemovedValues::new(component, serial, lease.tenancy()));
+        self.rewire(storage);
+        Ok(lease)
+    }
+
+    pub fn subscribe(&mut self, storage: &mut Storage, topic: Topic, callback: Callback) -> u64 {
+        let serial = self.next_serial();
+        self.callbacks.subscribers.push(Subscriber { serial, topic, callback });
+        self.rewire(storage);
+        serial
+    }
+
+    pub fn unsubscribe(&mut self, storage: &mut Storage, serial: u64) -> bool {
+        let subscribers = &mut self.callbacks.subscribers;
+        let at = subscribers.iter().position(|subscriber| subscriber.serial == serial);
+        let gone = at.map(|at| subscribers.remove(at));
+        self.rewire(storage);
+        gone.is_some()
+    }
+
+    pub fn listen(
+        &mut self,
+        slot: usize,
+        kind: EventKind,
+        owner: Option<RawId>,
+        hear: Hear,
+    ) -> u64 {
+        let serial = self.next_serial();
+        self.events.add(serial, slot, kind, owner, hear);
+        self.hears_destruction |= owner.is_some();
+        serial
+    }
+}
+
+fn members_of(matcher: &Expr, storage: &Storage) -> SparseMap<RawId> {
+    let mut members = SparseMap::default();
+    matcher.select(storage, |id| id).into_iter().for_each(|id| members.insert(id.index, id));
+    members
+}
+
+impl Drop for Watchers {
+    /// Keys and removed values are dropped in the order of their components' names.
+    fn drop(&mut self) {
+        self.slots.retain(|slot| !slot.indices.is_empty() || slot.removed.is_some());
+        self.slots.sort_unstable_by_key(|slot| slot.info.name);
+    }
+}

@@ -1,0 +1,239 @@
+//! Tells the watchers what happened to one entity.
+//!
+//! Nothing here calls a callback: calls are only scheduled, so that the write path can make them
+//! once every watcher is up to date.
+
+use super::wiring::{Observer, Role};
+use super::{GroupChange, Watchers};
+use crate::ComponentInfo;
+use crate::id::RawId;
+use crate::panics::Panics;
+use crate::storage::{Loose, Storage, ValueRef};
+
+/// The key that `stage` found taken, with its holder.
+pub(crate) struct Taken {
+    pub holder: Option<RawId>,
+    pub key: Option<Box<str>>,
+}
+
+/// An entity on its way into or out of an observer's matches.
+#[derive(Clone, Copy)]
+struct Crossing<'a> {
+    storage: &'a Storage,
+    id: RawId,
+    entering: bool,
+    cause: Option<&'static ComponentInfo>,
+}
+
+impl Watchers {
+    /// Prepares the component's indices for `value`, which runs the key's `Hash`, `Eq` and
+    /// `Clone`. If that panics or is refused, nothing has changed. Else `commit` must follow.
+    #[inline]
+    pub fn stage(
+        &mut self,
+        storage: &Storage,
+        slot: usize,
+        id: RawId,
+        value: ValueRef<'_>,
+    ) -> Result<(), Taken> {
+        let indices = &mut self.slots[slot].indices;
+        if indices.is_empty() {
+            return Ok(());
+        }
+        let mut panics = Panics::default();
+        let staged =
+            panics.run(|| indices.iter_mut().try_for_each(|index| index.stage(storage, id, value)));
+        if !matches!(staged, Some(Ok(()))) {
+            indices.iter_mut().for_each(|index| index.unstage(&mut panics));
+        }
+        panics.resume();
+        staged.unwrap_or(Ok(()))
+    }
+
+    #[inline]
+    pub fn commit(&mut self, slot: usize, id: RawId, panics: &mut Panics) {
+        self.slots[slot].indices.iter_mut().for_each(|index| index.commit(id, panics));
+    }
+
+    /// The entity has just gained or lost the component of `slot`.
+    #[inline]
+    pub fn toggled(
+        &mut self,
+        storage: &Storage,
+        slot: usize,
+        id: RawId,
+        gained: bool,
+        panics: &mut Panics,
+    ) {
+        if !gained {
+            self.slots[slot].indices.iter_mut().for_each(|index| index.unfile(storage, id, panics));
+        }
+        let now = |other| if other == slot { gained } else { storage.has(other, id.index) };
+        let before = |other| if other == slot { !gained } else { storage.has(other, id.index) };
+        let cause = Some(self.slots[slot].info);
+        for at in 0..self.slots[slot].wiring.structure.len() {
+            let observer = self.slots[slot].wiring.structure[at];
+            let Observer { matcher, role } = &self.observers[observer];
+            let entering = matcher.eval(&now);
+            if entering != matcher.eval(&before) {
+                self.cross(observer, Crossing { storage, id, entering, cause }, &before, panics);
+            } else if let (true, &Role::Index(place)) = (entering, role) {
+                // Its key may read a component that is optional in its matcher.
+                self.refile(place, storage, id, panics);
+            }
+        }
+    }
+
+    #[inline]
+    fn refile(&mut self, place: usize, storage: &Storage, id: RawId, panics: &mut Panics) {
+        if let Some(entry) = &mut self.match_indices[place] {
+            entry.index.refile(storage, id, panics);
+        }
+    }
+
+    #[inline]
+    fn cross(
+        &mut self,
+        observer: usize,
+        crossing: Crossing<'_>,
+        had: &impl Fn(usize) -> bool,
+        panics: &mut Panics,
+    ) {
+        let Crossing { storage, id, entering, cause } = crossing;
+        match self.observers[observer].role {
+            Role::Group(group) => {
+                let group = &mut self.groups[group];
+                let change = if entering {
+                    group.members.insert(id.index, id);
+                    GroupChange::Entered
+                } else {
+                    group.members.remove(id.index);
+                    GroupChange::Removed
+                };
+                self.callbacks.schedule(&group.subscribers, change, cause);
+            }
+            Role::Index(place) if entering => self.refile(place, storage, id, panics),
+            Role::Index(place) => {
+                if let Some(entry) = &mut self.match_indices[place] {
+                    entry.index.unfile(storage, id, panics);
+                }
+            }
+            Role::Presence { mark, fires } if entering && fires => {
+                self.collectors.collect(mark, id)
+            }
+            Role::Absence { mark, ref gated } if !entering => {
+                if gated.as_ref().is_none_or(|gated| gated.eval(had)) {
+                    self.collectors.collect(mark, id);
+                }
+            }
+            Role::Presence { mark, .. } | Role::Absence { mark, .. } => {
+                self.collectors.doubt(mark, id.index);
+            }
+        }
+    }
+
+    /// Tells the collectors that the component of `slot` is being written. It reads no value and
+    /// runs no user code, so it may be called while components are lent out.
+    #[inline(always)]
+    pub fn mark_changed(&mut self, storage: &Storage, slot: usize, id: RawId) {
+        let wiring = &self.slots[slot].wiring;
+        if let ([mark], []) = (wiring.marks.as_slice(), wiring.conditional_marks.as_slice()) {
+            self.collectors.collect(*mark, id);
+        } else {
+            self.mark_changed_for_many(storage, slot, id);
+        }
+    }
+
+    fn mark_changed_for_many(&mut self, storage: &Storage, slot: usize, id: RawId) {
+        let wiring = &self.slots[slot].wiring;
+        wiring.marks.iter().for_each(|&mark| self.collectors.collect(mark, id));
+        for (mark, condition) in &wiring.conditional_marks {
+            if condition.matches(storage, id.index) {
+                self.collectors.collect(*mark, id);
+            }
+        }
+    }
+
+    /// The component of `slot` has a new value, which its own indices already know.
+    #[inline]
+    pub fn changed(&mut self, storage: &Storage, slot: usize, id: RawId, panics: &mut Panics) {
+        self.mark_changed(storage, slot, id);
+        for at in 0..self.slots[slot].wiring.readers.len() {
+            let Observer { matcher, role } = &self.observers[self.slots[slot].wiring.readers[at]];
+            match *role {
+                _ if !matcher.matches(storage, id.index) => {}
+                Role::Index(place) => self.refile(place, storage, id, panics),
+                Role::Group(group) => {
+                    let (subscribers, cause) =
+                        (&self.groups[group].subscribers, self.slots[slot].info);
+                    self.callbacks.schedule(subscribers, GroupChange::Changed, Some(cause));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The component of `slot` was written in place.
+    #[inline]
+    pub fn edited(&mut self, storage: &Storage, slot: usize, id: RawId, panics: &mut Panics) {
+        self.slots[slot].indices.iter_mut().for_each(|index| index.refile(storage, id, panics));
+        self.changed(storage, slot, id, panics);
+    }
+
+    pub fn created(&mut self, storage: &Storage, id: RawId, panics: &mut Panics) {
+        for at in 0..self.of_empty.len() {
+            let crossing = Crossing { storage, id, entering: true, cause: None };
+            self.cross(self.of_empty[at], crossing, &|_| false, panics);
+        }
+        self.callbacks.schedule_lifecycle(GroupChange::Entered);
+    }
+
+    /// Schedules the callbacks that see an entity whole, before it is destroyed.
+    #[inline]
+    pub fn before_destroying(&mut self) {
+        self.callbacks.schedule_lifecycle(GroupChange::Removed);
+    }
+
+    /// The entity, whose components are `slots` in order of name, is about to be destroyed. It
+    /// leaves each group once and enters none.
+    pub fn destroying(&mut self, storage: &Storage, id: RawId, slots: &[u32], panics: &mut Panics) {
+        let mut touched = std::mem::take(&mut self.touched);
+        for (at, &slot) in (0..).zip(slots) {
+            let watch = &mut self.slots[slot as usize];
+            watch.indices.iter_mut().for_each(|index| index.unfile(storage, id, panics));
+            touched.extend(watch.wiring.structure.iter().map(|&observer| (observer, at)));
+        }
+        touched.extend(self.of_empty.iter().map(|&observer| (observer, u32::MAX)));
+        touched.sort_unstable();
+        touched.dedup_by_key(|&mut (observer, _)| observer);
+        let has = |slot| storage.has(slot, id.index);
+        for (observer, at) in touched.drain(..) {
+            let Observer { matcher, role } = &self.observers[observer];
+            if !matches!(role, Role::Presence { .. }) && matcher.eval(&has) {
+                let cause = slots.get(at as usize).map(|&slot| self.slots[slot as usize].info);
+                self.cross(
+                    observer,
+                    Crossing { storage, id, entering: false, cause },
+                    &has,
+                    panics,
+                );
+            }
+        }
+        self.touched = touched;
+        self.collectors.bury(id);
+    }
+
+    /// Tells the collectors of an entity that was destroyed with no watched component on it.
+    #[inline]
+    pub fn destroyed_unwatched(&mut self, id: RawId) {
+        self.collectors.bury(id);
+    }
+
+    /// Passes a value that has left its entity to `collect_removed`, or hands it back.
+    #[inline]
+    pub fn offer<'a>(&mut self, slot: usize, id: RawId, value: Loose<'a>) -> Option<Loose<'a>> {
+        let Some(removed) = &mut self.slots[slot].removed else { return Some(value) };
+        removed.push(id, value);
+        None
+    }
+}

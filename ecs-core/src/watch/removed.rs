@@ -1,0 +1,33 @@
+//! Keeps the values that leave a pool, for `collect_removed`.
+
+use super::lease::Tenancy;
+use crate::ComponentInfo;
+use crate::id::RawId;
+use crate::storage::{Column, Loose};
+
+pub(crate) struct RemovedValues {
+    /// One for each of `values`.
+    pub ids: Vec<RawId>,
+    pub values: Column,
+    pub(super) serial: u64,
+    pub(super) tenancy: Tenancy,
+}
+
+impl RemovedValues {
+    pub(super) fn new(info: &'static ComponentInfo, serial: u64, tenancy: Tenancy) -> Self {
+        Self { ids: Vec::new(), values: Column::new(info), serial, tenancy }
+    }
+
+    pub fn push(&mut self, id: RawId, value: Loose<'_>) {
+        self.ids.push(id);
+        self.values.push_loose(value);
+    }
+
+    /// A copy for a snapshot, which no handle leases.
+    pub(super) fn duplicate(&self) -> Self {
+        let mut copy = Self::new(self.values.info(), self.serial, Tenancy::default());
+        copy.values.clone_from(&self.values);
+        copy.ids.clone_from(&self.ids);
+        copy
+    }
+}

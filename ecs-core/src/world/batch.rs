@@ -1,0 +1,148 @@
+//! Operations on many entities or components. Each is a loop over the write path, during which
+//! callbacks' commands wait, and a panic in user code does not stop the rest.
+
+use super::{Mode, World};
+use crate::component::Cleanup;
+use crate::id::RawId;
+use crate::storage::{Column, ValueRef};
+use crate::{ComponentInfo, Error};
+use std::mem;
+
+impl World {
+    /// Runs `operation` on each entity that `select` lists, which must not refuse it.
+    fn for_each_selected(
+        &mut self,
+        select: impl FnOnce(&Self, &mut Vec<RawId>),
+        mut operation: impl FnMut(&mut Self, RawId) -> Result<(), Box<Error>>,
+    ) {
+        let mut ids = mem::take(&mut self.spare.ids);
+        ids.clear();
+        select(self, &mut ids);
+        self.as_one(|world, panics| {
+            for &id in &ids {
+                panics.run(|| operation(world, id).expect("it was selected because it qualifies"));
+            }
+            world.spare.ids = ids;
+        });
+    }
+
+    pub fn destroy_all(&mut self) {
+        self.for_each_selected(
+            |world, ids| ids.extend(world.storage.entities().iter()),
+            Self::destroy,
+        );
+    }
+
+    /// Skips the ids that are dead when their turn comes, and returns how many it destroyed.
+    pub fn destroy_batch(&mut self, ids: impl Iterator<Item = RawId>) -> usize {
+        let before = self.storage.entities().len();
+        let mut destroyed = 0;
+        self.as_one(|world, panics| {
+            for id in ids {
+                if world.storage.entities().contains(id) {
+                    panics.run(|| world.destroy(id));
+                }
+            }
+            destroyed = before - world.storage.entities().len();
+        });
+        destroyed
+    }
+
+    fn holders(&self, component: &'static ComponentInfo, ids: &mut Vec<RawId>) {
+        let indices = self.storage.pool(component).map(|pool| pool.indices()).unwrap_or_default();
+        ids.extend(indices.iter().filter_map(|&index| self.storage.entities().at(index)));
+    }
+
+    pub fn remove_from_all(&mut self, component: &'static ComponentInfo) {
+        self.for_each_selected(
+            |world, ids| world.holders(component, ids),
+            |world, id| world.remove(id, component, None),
+        );
+    }
+
+    /// Does what each component's `cleanup` option says, in order of name.
+    pub fn clean_up(&mut self) {
+        let mut after = None;
+        while let Some(component) = self.next_to_clean(after) {
+            match component.cleanup {
+                Some(Cleanup::Destroy) => {
+                    self.for_each_selected(
+                        |world, ids| world.holders(component, ids),
+                        Self::destroy,
+                    );
+                }
+                _ => self.remove_from_all(component),
+            }
+            after = Some(component.name);
+        }
+    }
+
+    /// The first component whose name comes after `after` and that has something to clean up.
+    pub fn next_to_clean(&self, after: Option<&str>) -> Option<&'static ComponentInfo> {
+        let pools = self.cleanup_slots.iter().map(|&slot| &self.storage.pools()[slot]);
+        pools
+            .filter(|pool| pool.len() > 0)
+            .map(|pool| pool.info())
+            .find(|info| Some(info.name) > after)
+    }
+
+    pub fn remove_all(&mut self, id: RawId) -> Result<(), Error> {
+        self.check_alive(id, "remove the components of", None)?;
+        let components: Vec<_> =
+            self.storage.components_of(id).into_iter().map(ValueRef::info).collect();
+        self.as_one(|world, panics| {
+            components.into_iter().for_each(|info| _ = panics.run(|| world.remove(id, info, None)));
+        });
+        Ok(())
+    }
+
+    pub fn clone_entity(&mut self, id: RawId) -> Result<RawId, Error> {
+        self.check_alive(id, "clone", None)?;
+        let values = self.storage.components_of(id);
+        for &value in &values {
+            let component = value.info();
+            if !component.value.is_clone() {
+                return Err(Error::NotClone { entity: Some(self.entity(id)), component });
+            }
+            self.check_new_holders(component, &[value], true)?;
+        }
+        let copy = |value: ValueRef<'_>| {
+            let mut column = Column::new(value.info());
+            column.push_clone(value);
+            column
+        };
+        let copies: Vec<Column> = values.into_iter().map(copy).collect();
+        let mut clone = id;
+        self.as_one(|world, panics| {
+            clone = world.create();
+            for mut column in copies {
+                let written = column
+                    .pop()
+                    .and_then(|value| panics.run(|| world.write(clone, value, Mode::Add)));
+                if let Some(Err(error)) = written {
+                    // Only a `Clone` that changes a primary key can get past the check above.
+                    panics.run(|| error.raise());
+                }
+            }
+        });
+        Ok(clone)
+    }
+
+    /// Whether new entities may be given these values of one component: no second unique, and no
+    /// primary key twice. With `beside_existing`, the present entities count too.
+    pub fn check_new_holders(
+        &self,
+        component: &'static ComponentInfo,
+        values: &[ValueRef<'_>],
+        beside_existing: bool,
+    ) -> Result<(), Error> {
+        let holder = self.holder(component).filter(|_| beside_existing).map(|id| self.entity(id));
+        if component.unique && values.len() + usize::from(holder.is_some()) > 1 {
+            return Err(Error::UniqueTaken { entity: None, holder, component });
+        }
+        let storage = beside_existing.then_some(&self.storage);
+        let mut indices = self.watch.slots[component.slot()].indices.iter();
+        let checked = indices.try_for_each(|index| index.check_batch(storage, values));
+        checked.map_err(|taken| self.duplicate_key(None, component, taken))
+    }
+}

@@ -1,0 +1,262 @@
+//! The write path. Every change goes through here, unless the pool says that nobody watches.
+//!
+//! Each operation has the same steps: check, and refuse with nothing changed; run the user code
+//! that can be run beforehand; change the storage; bring every watcher up to date; call the
+//! callbacks; drop old values; apply the callbacks' commands. A panic in the later steps is held
+//! until the last one is done.
+
+use super::World;
+use crate::component::Declared;
+use crate::id::RawId;
+use crate::panics::Panics;
+use crate::storage::{Audience, Loose, OldValues};
+use crate::watch::Taken;
+use crate::{ComponentInfo, Error};
+
+/// What a write does when the entity has the component already.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// It is refused.
+    Add,
+    Replace,
+}
+
+impl World {
+    #[inline(always)]
+    pub fn create(&mut self) -> RawId {
+        if self.watch.hears_creation { self.create_watched() } else { self.storage.create() }
+    }
+
+    fn create_watched(&mut self) -> RawId {
+        self.sweep();
+        let (id, mut panics) = (self.storage.create(), Panics::default());
+        self.announce_created(id, &mut panics);
+        self.finish(panics);
+        id
+    }
+
+    /// Tells the watchers of an entity that the storage has just gained, with no components.
+    pub fn announce_created(&mut self, id: RawId, panics: &mut Panics) {
+        self.watch.created(&self.storage, id, panics);
+        self.watch.callbacks.call(&self.storage, id, OldValues::default(), panics);
+    }
+
+    #[inline(always)]
+    pub fn add<C, T>(
+        &mut self,
+        declared: &'static Declared<C, T>,
+        id: RawId,
+        value: T,
+    ) -> Result<(), Box<Error>> {
+        match self.storage.quick_insert(declared, id, value) {
+            Ok(()) => Ok(()),
+            Err(value) => self.write_typed(declared, id, value, Mode::Add),
+        }
+    }
+
+    #[inline(always)]
+    pub fn replace<C, T>(
+        &mut self,
+        declared: &'static Declared<C, T>,
+        id: RawId,
+        value: T,
+    ) -> Result<(), Box<Error>> {
+        let value = match self.storage.get_mut(declared, id) {
+            Some((place, audience)) if audience as u8 <= Audience::Collectors as u8 => {
+                let _old = std::mem::replace(place, value);
+                if audience as u8 == Audience::Collectors as u8 {
+                    self.watch.mark_changed(&self.storage, declared.info.slot(), id);
+                }
+                return Ok(());
+            }
+            Some(_) => value,
+            None => match self.storage.quick_insert(declared, id, value) {
+                Ok(()) => return Ok(()),
+                Err(value) => value,
+            },
+        };
+        self.write_typed(declared, id, value, Mode::Replace)
+    }
+
+    #[inline(always)]
+    fn write_typed<C, T>(
+        &mut self,
+        declared: &'static Declared<C, T>,
+        id: RawId,
+        value: T,
+        mode: Mode,
+    ) -> Result<(), Box<Error>> {
+        Loose::with(declared, value, |value| self.write(id, value, mode))
+    }
+
+    /// The error is boxed so that the inlined callers get their answer in a register.
+    #[inline(never)]
+    pub fn write(&mut self, id: RawId, mut value: Loose<'_>, mode: Mode) -> Result<(), Box<Error>> {
+        let component = value.info();
+        self.check_alive(id, if mode == Mode::Add { "add" } else { "replace" }, Some(component))?;
+        let slot = self.slot(component);
+        let (pool, entity) = (&self.storage.pools()[slot], self.entity(id));
+        let present = self.storage.has(slot, id.index);
+        if present && mode == Mode::Add {
+            return Err(Error::AlreadyPresent { entity, component }.into());
+        }
+        if !present && component.unique && pool.len() > 0 {
+            let holder = self.holder(component).map(|holder| self.entity(holder));
+            return Err(Error::UniqueTaken { entity: Some(entity), holder, component }.into());
+        }
+        if !pool.hooks.structure {
+            match present {
+                true => self.storage.exchange(slot, id.index, &mut value),
+                false => self.storage.insert(slot, id, value),
+            }
+            return Ok(());
+        }
+
+        self.sweep();
+        let staged = self.watch.stage(&self.storage, slot, id, value.as_ref());
+        staged.map_err(|taken| self.duplicate_key(Some(id), component, taken))?;
+        let mut panics = Panics::default();
+        let Self { storage, watch, .. } = self;
+        if present {
+            storage.exchange(slot, id.index, &mut value);
+            watch.commit(slot, id, &mut panics);
+            watch.changed(storage, slot, id, &mut panics);
+            let old = [Some(value)];
+            watch.callbacks.call(storage, id, OldValues(&old), &mut panics);
+            let [old] = old;
+            panics.drop(old.and_then(|old| watch.offer(slot, id, old)));
+        } else {
+            storage.insert(slot, id, value);
+            watch.commit(slot, id, &mut panics);
+            watch.toggled(storage, slot, id, true, &mut panics);
+            watch.callbacks.call(storage, id, OldValues::default(), &mut panics);
+        }
+        self.finish(panics);
+        Ok(())
+    }
+
+    #[cold]
+    pub fn duplicate_key(
+        &self,
+        id: Option<RawId>,
+        component: &'static ComponentInfo,
+        taken: Taken,
+    ) -> Error {
+        let (entity, holder) =
+            (id.map(|id| self.entity(id)), taken.holder.map(|id| self.entity(id)));
+        Error::DuplicateKey { entity, holder, component, key: taken.key }
+    }
+
+    /// The error for an entity that is dead, or else lacks the component.
+    #[cold]
+    pub fn absent(
+        &self,
+        id: RawId,
+        action: &'static str,
+        component: &'static ComponentInfo,
+    ) -> Box<Error> {
+        let missing = Error::Missing { action, entity: Some(self.entity(id)), component };
+        Box::new(self.check_alive(id, action, Some(component)).err().unwrap_or(missing))
+    }
+
+    #[inline(always)]
+    pub fn update<C, T>(
+        &mut self,
+        declared: &'static Declared<C, T>,
+        id: RawId,
+        change: impl FnOnce(&mut T),
+    ) -> Result<(), Box<Error>> {
+        match self.storage.get_mut(declared, id) {
+            Some((value, Audience::Nobody)) => change(value),
+            Some((value, audience)) => {
+                let mut panics = Panics::default();
+                panics.run(|| change(value));
+                if audience == Audience::NewValues {
+                    self.edited(declared.info.slot(), id, panics);
+                } else {
+                    self.watch.mark_changed(&self.storage, declared.info.slot(), id);
+                    panics.resume();
+                }
+            }
+            None => return Err(self.absent(id, "update", &declared.info)),
+        }
+        Ok(())
+    }
+
+    fn edited(&mut self, slot: usize, id: RawId, mut panics: Panics) {
+        panics.run(|| self.sweep());
+        self.watch.edited(&self.storage, slot, id, &mut panics);
+        self.watch.callbacks.call(&self.storage, id, OldValues::default(), &mut panics);
+        self.finish(panics);
+    }
+
+    #[inline(always)]
+    pub fn remove_typed<C, T>(
+        &mut self,
+        declared: &'static Declared<C, T>,
+        id: RawId,
+    ) -> Result<(), Box<Error>> {
+        match self.storage.quick_remove(declared, id) {
+            Some(_) => Ok(()),
+            None => self.remove(id, &declared.info, None),
+        }
+    }
+
+    /// The value goes to `taker` if there is one, and else to `collect_removed` or is dropped.
+    #[inline(never)]
+    pub fn remove(
+        &mut self,
+        id: RawId,
+        component: &'static ComponentInfo,
+        taker: Option<&mut dyn FnMut(Loose<'_>)>,
+    ) -> Result<(), Box<Error>> {
+        let slot = component.slot();
+        if !self.storage.entities().contains(id) || !self.storage.has(slot, id.index) {
+            return Err(self.absent(id, "remove", component));
+        }
+        self.sweep();
+        let (watch, mut panics) = (&mut self.watch, Panics::default());
+        self.storage.remove(slot, id.index, |storage, value| {
+            let old = [Some(value)];
+            if storage.pools()[slot].hooks.structure {
+                watch.toggled(storage, slot, id, false, &mut panics);
+                watch.callbacks.call(storage, id, OldValues(&old), &mut panics);
+            }
+            match (old, taker) {
+                ([Some(old)], Some(taker)) => taker(old),
+                ([old], _) => panics.drop(old.and_then(|old| watch.offer(slot, id, old))),
+            }
+        });
+        self.finish(panics);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn destroy(&mut self, id: RawId) -> Result<(), Box<Error>> {
+        if !self.watch.hears_destruction && self.storage.quick_destroy(id) {
+            self.watch.destroyed_unwatched(id);
+            return Ok(());
+        }
+        self.destroy_watched(id)
+    }
+
+    #[inline(never)]
+    fn destroy_watched(&mut self, id: RawId) -> Result<(), Box<Error>> {
+        self.check_alive(id, "destroy", None)?;
+        self.sweep();
+        let (Self { storage, watch, spare, .. }, mut panics) = (&mut *self, Panics::default());
+        watch.before_destroying();
+        watch.callbacks.call(storage, id, OldValues::default(), &mut panics);
+        storage.slots_of(id.index, &mut spare.slots);
+        watch.destroying(storage, id, &spare.slots, &mut panics);
+        storage.destroy(id, &spare.slots, &mut panics, |storage, values, panics| {
+            watch.callbacks.call(storage, id, OldValues(values), panics);
+            for (value, &slot) in values.iter_mut().zip(&spare.slots) {
+                *value = value.take().and_then(|value| watch.offer(slot as usize, id, value));
+            }
+        });
+        watch.events.bury(id, &mut panics);
+        self.finish(panics);
+        Ok(())
+    }
+}

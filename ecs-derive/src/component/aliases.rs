@@ -1,0 +1,89 @@
+//! The wrapper types of `#[component(aliases(..))]`.
+
+use super::parse::Attributes;
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use syn::DeriveInput;
+
+pub fn declare(input: &DeriveInput, attributes: &Attributes) -> TokenStream {
+    let aliases = attributes.aliases.iter().flatten().filter(|_| input.generics.params.is_empty());
+    aliases.map(|alias| wrapper(input, alias, &attributes.core)).collect()
+}
+
+/// It has each of the usual traits that the inner type has. `for<'any>` defers a bound, so that
+/// one which does not hold is no error.
+fn wrapper(input: &DeriveInput, alias: &Ident, core: &TokenStream) -> TokenStream {
+    let (inner, visibility) = (&input.ident, &input.vis);
+    let doc = format!("A component that holds one `{inner}`.");
+    let forward = |name: TokenStream, items: TokenStream| quote!(#[automatically_derived] impl ::core::#name for #alias where for<'any> #inner: ::core::#name { #items });
+    let impls = [
+        forward(
+            quote!(clone::Clone),
+            quote!(
+                fn clone(&self) -> Self {
+                    Self(::core::clone::Clone::clone(&self.0))
+                }
+            ),
+        ),
+        forward(quote!(marker::Copy), quote!()),
+        forward(
+            quote!(default::Default),
+            quote!(
+                fn default() -> Self {
+                    Self(::core::default::Default::default())
+                }
+            ),
+        ),
+        forward(
+            quote!(cmp::PartialEq),
+            quote!(
+                fn eq(&self, other: &Self) -> ::core::primitive::bool {
+                    self.0 == other.0
+                }
+            ),
+        ),
+        forward(quote!(cmp::Eq), quote!()),
+        forward(
+            quote!(hash::Hash),
+            quote!(
+                fn hash<__H: ::core::hash::Hasher>(&self, state: &mut __H) {
+                    ::core::hash::Hash::hash(&self.0, state)
+                }
+            ),
+        ),
+        forward(
+            quote!(fmt::Debug),
+            quote!(
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    ::core::fmt::Debug::fmt(&self.0, f)
+                }
+            ),
+        ),
+    ];
+    quote! {
+        #[doc = #doc]
+        #visibility struct #alias(#visibility #inner);
+
+        #(#impls)*
+
+        #[automatically_derived]
+        impl ::core::ops::Deref for #alias {
+            type Target = #inner;
+
+            #[inline]
+            fn deref(&self) -> &#inner {
+                &self.0
+            }
+        }
+
+        #[automatically_derived]
+        impl ::core::ops::DerefMut for #alias {
+            #[inline]
+            fn deref_mut(&mut self) -> &mut #inner {
+                &mut self.0
+            }
+        }
+
+        #core::__alias_serde!(#alias, #inner);
+    }
+}

@@ -1,0 +1,231 @@
+//! Writes a component's declaration and its methods.
+
+use super::methods::{self, Method, Role};
+use super::model::Component;
+use super::names;
+use super::parse::{ContextRef, IndexKind};
+use crate::options::{Errors, generated_at};
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream {
+    let (core, ty) = (&component.attributes.core, &component.ty);
+    let (mut traits, mut impls) = (TokenStream::new(), TokenStream::new());
+    for (number, context) in component.attributes.contexts.iter().enumerate() {
+        let mut methods = methods::of(component, &context.path);
+        refuse_bad_names(component, &mut methods, (number == 0).then_some(&mut *errors));
+        impls.extend(declaration(component, &context.path));
+        for role in [Role::Ref, Role::Mut, Role::Context, Role::Matcher] {
+            let methods: Vec<&Method> =
+                methods.iter().filter(|method| method.role == role).collect();
+            if context.is_extern {
+                extension_traits(component, context, role, &methods, &mut traits, &mut impls);
+            } else {
+                impls.extend(inherent_impl(component, &context.path, role, &methods));
+            }
+        }
+    }
+    let editable = component.is_editable().then(|| quote!(impl #core::Editable for #ty {}));
+    let unique =
+        component.attributes.unique.as_ref().map(|_| quote!(impl #core::Unique for #ty {}));
+    quote! {
+        #traits
+        #[allow(non_local_definitions, private_interfaces, private_bounds, clippy::too_many_arguments)]
+        const _: () = {
+            #impls
+            #editable
+            #unique
+        };
+    }
+}
+
+/// Drops the methods that cannot be generated, and reports the first.
+fn refuse_bad_names(
+    component: &Component<'_>,
+    methods: &mut Vec<Method>,
+    mut errors: Option<&mut Errors>,
+) {
+    methods.retain(|Method { role, name, .. }| {
+        let problem = if names::is_built_in(*role, name) {
+            "which would hide the built-in method of that name"
+        } else if names::spell(name, component.ty.span()).is_none() {
+            "which Rust cannot spell"
+        } else {
+            return true;
+        };
+        let fix = match component.attributes.aliases {
+            Some(_) => "rename the alias",
+            None => "choose another name with `#[component(name = \"..\")]`",
+        };
+        if let Some(errors) = errors.take() {
+            errors.at(
+                &component.name_source,
+                format!("this component would generate `{name}`, {problem}; {fix}"),
+            );
+        }
+        false
+    });
+}
+
+fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
+    let Component { attributes, ty, name, .. } = component;
+    let (core, type_name) = (&attributes.core, ty.unraw().to_string());
+    let private = quote!(#core::__private);
+    let mut options = TokenStream::new();
+    for word in
+        [&attributes.unique, &attributes.transient, &attributes.no_accessors].into_iter().flatten()
+    {
+        options.extend(quote!(.#word()));
+    }
+    options.extend(component.flag.iter().map(|(reader, writer)| quote!(.flag(#reader, #writer))));
+    options.extend(
+        attributes.cleanup.iter().map(|action| quote!(.cleanup(#private::Cleanup::#action))),
+    );
+    if !attributes.former_names.is_empty() && attributes.aliases.is_none() {
+        let names = &attributes.former_names;
+        options.extend(quote!(.former_names(&[#(#names),*])));
+    }
+    if !attributes.events.is_empty() {
+        let events = attributes.events.iter().map(|&super::parse::Event { any, removed, priority }| {
+            quote!((#private::EventKind { any: #any, removed: #removed }, #priority))
+        });
+        options.extend(quote!(.events(&[#(#events),*])));
+    }
+    if !component.indices.is_empty() {
+        let indices = component.indices.iter().map(|index| {
+            let (name, key, path) = (component.index_name(index), &index.key, &index.path);
+            let kind = match index.kind {
+                IndexKind::Primary => quote!(primary),
+                IndexKind::Plain => quote!(plain),
+                IndexKind::Ordered => quote!(ordered),
+            };
+            let probe = quote!(#private::Probe::<#key>);
+            quote!(list.#kind::<#context, #ty, #key>((#name, |value| &(*value) #path, #probe::KEY_PRINTER, #probe::KEY_PARSER));)
+        });
+        options.extend(quote!(.indices(|list| { #(#indices)* })));
+    }
+    quote! {
+        const _: () = {
+            use #private::{Fallback as _, Probe as __Probe};
+
+            static __DECLARED: #private::Declared<#context, #ty> =
+                #private::Declared::new(#name, #type_name, __Probe::<#ty>::CLONER)
+                    .hooks(__Probe::<#ty>::PRINTER, __Probe::<#ty>::SAVER, __Probe::<#ty>::LOADER)
+                    #options;
+
+            #[automatically_derived]
+            impl #core::Component<#context> for #ty {
+                const KEY: &'static ::core::primitive::str =
+                    ::core::concat!(#type_name, " ", ::core::line!(), " ", ::core::module_path!());
+
+                #[inline(always)]
+                fn declared() -> &'static #private::Declared<#context, Self> {
+                    &__DECLARED
+                }
+            }
+
+            #private::submit!(__DECLARED.registration());
+        };
+    }
+}
+
+/// The generics of an impl for a role, and the type that it is for.
+fn target(core: &TokenStream, context: &syn::Path, role: Role) -> (TokenStream, TokenStream) {
+    match role {
+        Role::Ref => (quote!(<'a>), quote!(#context<#core::EntityRef<'a, #context>>)),
+        Role::Mut => (quote!(), quote!(#context<#core::EntityMut<'_, #context>>)),
+        Role::Context => (quote!(), quote!(#context<#core::Store<#context>>)),
+        Role::Matcher => (quote!(), quote!(#context<#core::__private::Matchers>)),
+    }
+}
+
+fn head(component: &Component<'_>, method: &Method) -> TokenStream {
+    let (name, signature) =
+        (names::spell(&method.name, generated_at(component.name_source.span())), &method.signature);
+    quote!(fn #name #signature)
+}
+
+fn inherent_impl(
+    component: &Component<'_>,
+    context: &syn::Path,
+    role: Role,
+    methods: &[&Method],
+) -> TokenStream {
+    let mut items = TokenStream::new();
+    for &method in methods {
+        let visibility = if method.takes_fields {
+            &component.constructor.visibility
+        } else {
+            component.visibility
+        };
+        let (head, doc, body) = (head(component, method), &method.doc, &method.body);
+        items.extend(quote!(#[doc = #doc] #[inline] #[track_caller] #visibility #head { #body }));
+    }
+    if role == Role::Matcher && component.attributes.no_accessors.is_some() {
+        // Takes the name, so that a clash with another component's is still a compile error.
+        let name = names::spell(&component.name, generated_at(component.name_source.span()));
+        let name = name.filter(|_| !names::is_built_in(role, &component.name));
+        items.extend(
+            name.map(|name| quote!(#[allow(non_upper_case_globals)] const #name: () = ();)),
+        );
+    }
+    let (generics, ty) = target(&component.attributes.core, context, role);
+    if items.is_empty() { items } else { quote!(impl #generics #ty { #items }) }
+}
+
+/// A type from another crate can get methods only through traits.
+fn extension_traits(
+    component: &Component<'_>,
+    context: &ContextRef,
+    role: Role,
+    methods: &[&Method],
+    traits: &mut TokenStream,
+    impls: &mut TokenStream,
+) {
+    let (generics, ty) = target(&component.attributes.core, &context.path, role);
+    let marker = context
+        .path
+        .segments
+        .last()
+        .map(|segment| segment.ident.unraw().to_string())
+        .unwrap_or_default();
+    let on = match role {
+        Role::Ref => "EntityRef",
+        Role::Mut => "EntityMut",
+        Role::Context => "Context",
+        Role::Matcher => "Matcher",
+    };
+    let kinds = [
+        (false, "Methods", component.visibility),
+        (true, "Writers", &component.constructor.visibility),
+    ];
+    for (takes_fields, kind, visibility) in kinds {
+        let methods: Vec<_> =
+            methods.iter().filter(|method| method.takes_fields == takes_fields).collect();
+        if methods.is_empty() {
+            continue;
+        }
+        let name = format_ident!(
+            "{}{marker}{on}{kind}",
+            component.ty.unraw(),
+            span = generated_at(component.ty.span())
+        );
+        let doc = format!(
+            "What `{}` adds to `{marker}{on}`. Import this module with `*` to call it.",
+            component.ty
+        );
+        let heads: Vec<_> = methods.iter().map(|method| head(component, method)).collect();
+        let (docs, bodies) =
+            (methods.iter().map(|method| &method.doc), methods.iter().map(|method| &method.body));
+        traits.extend(quote! {
+            #[doc = #doc]
+            #[allow(private_interfaces, private_bounds, clippy::too_many_arguments)]
+            #visibility trait #name #generics { #(#[doc = #docs] #heads;)* }
+        });
+        impls.extend(quote! {
+            impl #generics #name #generics for #ty { #(#[inline] #[track_caller] #heads { #bodies })* }
+        });
+    }
+}

@@ -1,0 +1,242 @@
+//! Reads the attributes of a component, each by itself.
+
+use crate::options::{Errors, Opt, arguments, core_path, parse_list, split};
+use proc_macro2::{Ident, TokenStream};
+use quote::ToTokens;
+use syn::parse::{Parse, ParseStream};
+use syn::{Attribute, DeriveInput, LitInt, LitStr, Meta, Path, Token};
+
+const OPTIONS: [&str; 13] = [
+    "unique",
+    "name",
+    "former_name",
+    "flag_prefix",
+    "whole",
+    "no_accessors",
+    "index",
+    "primary_index",
+    "cleanup",
+    "event",
+    "aliases",
+    "transient",
+    "crate",
+];
+
+pub struct ContextRef {
+    /// It is declared in another crate.
+    pub is_extern: bool,
+    pub path: Path,
+}
+
+impl Parse for ContextRef {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        let is_extern = input.parse::<Option<Token![extern]>>()?.is_some();
+        let path: Path = input.parse()?;
+        if path.segments.iter().any(|segment| !segment.arguments.is_none()) {
+            return Err(input.error("a context has no arguments"));
+        }
+        Ok(Self { is_extern, path })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IndexKind {
+    Primary,
+    Plain,
+    Ordered,
+}
+
+/// An index option or attribute, with its tokens.
+pub type IndexMark = (IndexKind, TokenStream);
+
+#[derive(Clone, Copy)]
+pub struct Event {
+    pub any: bool,
+    pub removed: bool,
+    pub priority: i32,
+}
+
+#[derive(Default)]
+pub struct Attributes {
+    pub core: TokenStream,
+    pub contexts: Vec<ContextRef>,
+    pub unique: Option<Ident>,
+    pub name: Option<LitStr>,
+    pub former_names: Vec<LitStr>,
+    pub flag_prefix: Option<LitStr>,
+    pub whole: Option<Ident>,
+    pub no_accessors: Option<Ident>,
+    pub index: Option<IndexMark>,
+    /// The variant of `Cleanup`.
+    pub cleanup: Option<Ident>,
+    pub events: Vec<Event>,
+    pub aliases: Option<Vec<Ident>>,
+    pub transient: Option<Ident>,
+}
+
+pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
+    let (mut all, mut core) =
+        (Attributes { contexts: contexts(input, errors), ..Attributes::default() }, None);
+    for option in parse_list(arguments(&input.attrs, "component", "unique", errors), errors) {
+        match option.key().as_str() {
+            "unique" => option.set(&mut all.unique, Some(option.word(errors)), errors),
+            "whole" => option.set(&mut all.whole, Some(option.word(errors)), errors),
+            "no_accessors" => option.set(&mut all.no_accessors, Some(option.word(errors)), errors),
+            "transient" => option.set(&mut all.transient, Some(option.word(errors)), errors),
+            "name" => option.set(&mut all.name, option.assigned("\"hit_points\"", errors), errors),
+            "former_name" => all.former_names.extend(option.assigned("\"life\"", errors)),
+            "flag_prefix" => {
+                option.set(&mut all.flag_prefix, option.assigned("\"can\"", errors), errors)
+            }
+            "cleanup" => option.set(&mut all.cleanup, cleanup(&option, errors), errors),
+            "aliases" => option.set(&mut all.aliases, Some(aliases(&option, errors)), errors),
+            "event" => event(&option, &mut all.events, errors),
+            "index" | "primary_index" => {
+                add_index(&mut all.index, &option, option.to_token_stream(), errors)
+            }
+            "crate" => option.set_core(&mut core, errors),
+            _ => option.unknown(&OPTIONS, errors),
+        }
+    }
+    for attribute in index_attributes(&input.attrs) {
+        let name = attribute.path().to_token_stream();
+        errors.at(attribute, format!("`#[{name}]` goes on a field; to make the whole value the key, write `#[component({name})]`"));
+    }
+    all.core = core_path(core);
+    all
+}
+
+fn contexts(input: &DeriveInput, errors: &mut Errors) -> Vec<ContextRef> {
+    if !input.attrs.iter().any(|attribute| attribute.path().is_ident("context")) {
+        errors.at(
+            &input.ident,
+            "this component is in no context; name one below the derive, as in `#[context(Game)]`",
+        );
+    }
+    let mut contexts: Vec<ContextRef> = Vec::new();
+    let spelling = |context: &ContextRef| context.path.to_token_stream().to_string();
+    for tokens in split(arguments(&input.attrs, "context", "Game", errors)) {
+        match syn::parse2(tokens.clone()) {
+            Ok(context) if contexts.iter().any(|other| spelling(other) == spelling(&context)) => {
+                errors.at(tokens, "this context is named twice; remove one");
+            }
+            Ok(context) => contexts.push(context),
+            Err(_) => {
+                errors.at(tokens, "expected the name of a context, as in `Game` or `extern Game`")
+            }
+        }
+    }
+    contexts
+}
+
+fn cleanup(option: &Opt, errors: &mut Errors) -> Option<Ident> {
+    let action: Ident = option.assigned("remove` or `cleanup = destroy", errors)?;
+    match action.to_string().as_str() {
+        "remove" => Some(Ident::new("Remove", action.span())),
+        "destroy" => Some(Ident::new("Destroy", action.span())),
+        _ => {
+            errors.at(action, "expected `remove` (the component) or `destroy` (its entity)");
+            None
+        }
+    }
+}
+
+fn aliases(option: &Opt, errors: &mut Errors) -> Vec<Ident> {
+    let mut names = Vec::new();
+    for tokens in split(option.list("Origin, Target", errors)) {
+        match syn::parse2(tokens.clone()) {
+            Ok(name) if names.contains(&name) => {
+                errors.at(tokens, "this alias is named twice; remove one")
+            }
+            Ok(name) => names.push(name),
+            Err(_) => errors.at(tokens, "expected the name of a new type, as in `Origin`"),
+        }
+    }
+    names
+}
+
+struct Priority(i32);
+
+impl Parse for Priority {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        input.parse::<LitInt>()?.base10_parse().map(Self)
+    }
+}
+
+fn event(option: &Opt, events: &mut Vec<Event>, errors: &mut Errors) {
+    let list = option.list("self", errors);
+    let (mut any, mut removed, mut priority, mut unclear) = (None, None, None, list.is_empty());
+    for part in parse_list(list, errors) {
+        let mut choose = |place: &mut Option<bool>, second: &str, choices: &str| {
+            if place.replace(part.word(errors) == second).is_some() {
+                errors.at(
+                    &part,
+                    format!("an event is either {choices}; for both, repeat `event(..)`"),
+                );
+            }
+        };
+        match part.key().as_str() {
+            "self" | "any" => choose(&mut any, "any", "`self` or `any`"),
+            "added" | "removed" => choose(&mut removed, "removed", "`added` or `removed`"),
+            "priority" => part.set(&mut priority, part.assigned("1", errors), errors),
+            _ => {
+                unclear = true;
+                part.unknown(&["self", "any", "added", "removed", "priority"], errors);
+            }
+        }
+    }
+    let (removed, Priority(priority)) = (removed.unwrap_or(false), priority.unwrap_or(Priority(0)));
+    match any {
+        Some(any) if events.iter().any(|other| (other.any, other.removed) == (any, removed)) => {
+            errors.at(option, "this event is declared twice; remove one");
+        }
+        Some(any) => events.push(Event { any, removed, priority }),
+        None if unclear => {}
+        None => {
+            errors.at(option, "say whom a listener hears of: `self` for its own entity, or `any`")
+        }
+    }
+}
+
+pub fn index_attributes(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+    attributes
+        .iter()
+        .filter(|at| at.path().is_ident("index") || at.path().is_ident("primary_index"))
+}
+
+fn add_index(mark: &mut Option<IndexMark>, option: &Opt, tokens: TokenStream, errors: &mut Errors) {
+    let mut kind = IndexKind::Plain;
+    if option.key() == "primary_index" {
+        option.word(errors);
+        kind = IndexKind::Primary;
+    } else if !option.is_word() {
+        for part in parse_list(option.list("ordered", errors), errors) {
+            match part.key().as_str() {
+                "ordered" => (_, kind) = (part.word(errors), IndexKind::Ordered),
+                _ => part.unknown(&["ordered"], errors),
+            }
+        }
+    }
+    match mark {
+        Some(_) => errors.at(tokens, "this key has an index already; remove one"),
+        None => *mark = Some((kind, tokens)),
+    }
+}
+
+/// The index of a field. Also refuses the attributes that belong on the type.
+pub fn field_index(attributes: &[Attribute], errors: &mut Errors) -> Option<IndexMark> {
+    for attribute in attributes
+        .iter()
+        .filter(|at| at.path().is_ident("component") || at.path().is_ident("context"))
+    {
+        errors.at(attribute, "this attribute goes on the type, below the derive");
+    }
+    let mut mark = None;
+    for attribute in index_attributes(attributes) {
+        let meta: &Meta = &attribute.meta;
+        for option in parse_list(meta.to_token_stream(), errors) {
+            add_index(&mut mark, &option, attribute.to_token_stream(), errors);
+        }
+    }
+    mark
+}

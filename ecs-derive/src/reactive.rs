@@ -1,0 +1,154 @@
+//! `#[reactive]`. The function becomes one that takes nothing and returns the system.
+
+use crate::options::{Errors, core_path, parse_list, split};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::{FnArg, ItemFn, ReturnType, Safety, Signature, Type};
+
+const OPTIONS: [&str; 7] = ["added", "entered", "changed", "removed", "with", "without", "crate"];
+const SIGNATURE: &str =
+    "a reactive function is written `fn name(game: &mut GameContext, entities: &[GameEntity])`";
+
+#[derive(Default)]
+struct Options {
+    /// Each trigger's verb and components.
+    triggers: Vec<(Ident, Vec<Type>)>,
+    with: Vec<Type>,
+    without: Vec<Type>,
+    core: Option<syn::Path>,
+}
+
+fn parse_options(tokens: TokenStream, errors: &mut Errors) -> Options {
+    let (mut options, mut unclear) = (Options::default(), false);
+    for option in parse_list(tokens, errors) {
+        let components = |errors: &mut Errors| -> Vec<Type> {
+            let list = split(option.list("Component, ..", errors));
+            list.into_iter().filter_map(|component| errors.keep(syn::parse2(component))).collect()
+        };
+        match option.key().as_str() {
+            "added" | "entered" | "changed" | "removed" => {
+                options.triggers.push((option.name.clone(), components(errors)))
+            }
+            "with" => options.with.extend(components(errors)),
+            "without" => options.without.extend(components(errors)),
+            "crate" => option.set_core(&mut options.core, errors),
+            _ => {
+                unclear = true;
+                option.unknown(&OPTIONS, errors);
+            }
+        }
+    }
+    if options.triggers.is_empty() && !unclear {
+        errors.at_call_site(
+            "this system has no trigger; give it one, as in `#[reactive(added(Health))]`",
+        );
+    }
+    options
+}
+
+fn ungrouped(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => ungrouped(&group.elem),
+        other => other,
+    }
+}
+
+/// What an argument refers to, if it is a reference of that mutability.
+fn referent(argument: &FnArg, mutable: bool) -> Option<&Type> {
+    let FnArg::Typed(argument) = argument else { return None };
+    match ungrouped(&argument.ty) {
+        Type::Reference(reference) if reference.mutability.is_some() == mutable => {
+            Some(ungrouped(&reference.elem))
+        }
+        _ => None,
+    }
+}
+
+/// The types of the contexts and of an entity id.
+fn check_signature<'a>(
+    signature: &'a Signature,
+    errors: &mut Errors,
+) -> Option<(&'a Type, &'a Type)> {
+    let mut usable = true;
+    let mut refuse = |tokens: &dyn quote::ToTokens, why: &str| {
+        errors.at(tokens, format!("{why}; {SIGNATURE}"));
+        usable = false;
+    };
+    if let Some(token) = &signature.asyncness {
+        refuse(token, "a system cannot be `async`");
+    }
+    if let Safety::Unsafe(token) = &signature.safety {
+        refuse(token, "a system cannot be `unsafe`");
+    }
+    if !signature.generics.params.is_empty() {
+        refuse(&signature.generics, "a reactive function cannot be generic");
+    }
+    if let ReturnType::Type(_, output) = &signature.output {
+        refuse(output, "a reactive function returns nothing");
+    }
+    let [contexts, batch] = signature.inputs.iter().collect::<Vec<_>>()[..] else {
+        refuse(&signature.ident, "expected two arguments");
+        return None;
+    };
+    let world = referent(contexts, true);
+    if world.is_none() {
+        refuse(contexts, "expected a mutable reference to a context, or to a struct of them");
+    }
+    let Some(Type::Slice(ids)) = referent(batch, false) else {
+        refuse(batch, "expected a slice of entity ids");
+        return None;
+    };
+    Some((world?, &*ids.elem)).filter(|_| usable)
+}
+
+pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let Options { triggers, with, without, core } = parse_options(options, &mut errors);
+    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
+        errors.at_call_site(
+            "`#[reactive]` goes on a function; for a struct, implement `ReactiveSystem`",
+        );
+        return errors.before(item);
+    };
+    let signature = function.sig.clone();
+    let Some((world, id)) = check_signature(&signature, &mut errors) else {
+        return errors.before(item);
+    };
+
+    let core = core_path(core);
+    let context = quote!(<#id as #core::__private::EntityId>::Context);
+    let matchers = quote!(<#core::Matcher<#context> as #core::MatcherApi>);
+    let join = |method: TokenStream, components: &[Type]| quote!(#matchers::#method([#(#matchers::of::<#components>()),*]));
+    let mut triggers: Vec<TokenStream> = (triggers.iter())
+        .map(|(verb, components)| {
+            let matcher = join(quote!(all_of), components);
+            quote!(#matcher.#verb())
+        })
+        .collect();
+    if triggers.is_empty() {
+        // An error has been reported. This only keeps the function usable.
+        triggers.push(quote!(#matchers::any_of([]).entered()));
+    }
+    let (with, without) = (join(quote!(all_of), &with), join(quote!(none_of), &without));
+
+    let is_outer = |attribute: &syn::Attribute| {
+        ["doc", "cfg", "allow", "deprecated"].iter().any(|name| attribute.path().is_ident(name))
+    };
+    let outer: Vec<_> = function
+        .attrs
+        .extract_if(.., |attribute| {
+            matches!(attribute.style, syn::AttrStyle::Outer) && is_outer(attribute)
+        })
+        .collect();
+    let visibility = std::mem::replace(&mut function.vis, syn::Visibility::Inherited);
+    let (name, text) = (&signature.ident, signature.ident.unraw().to_string());
+    errors.before(quote! {
+        #(#outer)*
+        #[must_use]
+        #visibility fn #name() -> #core::ReactiveFn<#world, #context> {
+            #function
+            #core::ReactiveFn::new(#text, #core::Trigger::with(#(#triggers)|*, #with & #without), #name)
+        }
+    })
+}
