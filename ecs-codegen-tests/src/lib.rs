@@ -1,0 +1,1 @@
+//! Tests of `ecs-core` through its public and generated API.

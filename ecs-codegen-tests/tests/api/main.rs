@@ -1,0 +1,3 @@
+//! The public API, feature by feature.
+
+mod whole_program;
