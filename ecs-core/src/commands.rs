@@ -49,12 +49,14 @@ enum Target {
     New(usize),
 }
 
+type EntityClosure = Box<dyn FnOnce(&mut World, RawId)>;
+
 enum Action {
     Destroy,
     /// Its value is the next one of that position in `Queue::values`.
     Write(usize, Mode),
     Remove(&'static ComponentInfo),
-    Run(Box<dyn FnOnce(&mut World, RawId)>),
+    Run(EntityClosure),
 }
 
 enum Command {

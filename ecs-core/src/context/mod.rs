@@ -257,14 +257,12 @@ pub trait ContextApi:
 
     /// The systems that carry out `#[component(cleanup = ..)]` in the cleanup phase, in the order
     /// of the components' names.
-    #[must_use]
     fn cleanup_systems() -> Feature<Self> {
         crate::system::cleanup_systems()
     }
 
     /// The systems that call listeners in the execute phase, by ascending priority and then by
     /// the components' names.
-    #[must_use]
     fn event_systems() -> Feature<Self> {
         crate::system::event_systems()
     }

@@ -104,12 +104,11 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
     /// The cursor must be valid, and `row` one of its plan's.
     #[inline(always)]
     pub unsafe fn index_at(&self, row: usize) -> u32 {
-        // SAFETY: the caller vouches for the row.
         if self.plan.indices.is_null() {
-            row as u32
-        } else {
-            unsafe { *self.plan.indices.add(row) }
+            return row as u32;
         }
+        // SAFETY: the caller vouches for the row.
+        unsafe { *self.plan.indices.add(row) }
     }
 
     #[inline(always)]

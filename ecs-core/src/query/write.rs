@@ -210,13 +210,11 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
         // SAFETY: `announce` changes only the watchers, so the cursor stays valid.
         while let Some(at) = unsafe { cursor.next() } {
             let flags = Cell::new(0);
+            let report = Report::Flag(&flags);
             // SAFETY: `visit` takes any lifetime, so the item is gone when it returns: before
             // `flags` is, and before any callback reads.
-            panics.run(|| {
-                visit(unsafe {
-                    Q::item(&cursor.data, at.rows, at.offset, at.index, Report::Flag(&flags))
-                })
-            });
+            let item = unsafe { Q::item(&cursor.data, at.rows, at.offset, at.index, report) };
+            panics.run(|| visit(item));
             announce(
                 &self.world.0.storage,
                 &mut self.world.0.watch,

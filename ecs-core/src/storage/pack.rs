@@ -158,13 +158,13 @@ impl Storage {
                 pool.swap(pool.sparse.get(index) as usize, pack.len);
             }
         };
-        for level in depth..wanted {
-            move_to_end(&chains[chain][level]);
-            chains[chain][level].len += 1;
+        for pack in chains[chain].iter_mut().take(wanted).skip(depth) {
+            move_to_end(pack);
+            pack.len += 1;
         }
-        for level in (wanted..depth).rev() {
-            chains[chain][level].len -= 1;
-            move_to_end(&chains[chain][level]);
+        for pack in chains[chain].iter_mut().take(depth).skip(wanted).rev() {
+            pack.len -= 1;
+            move_to_end(pack);
         }
     }
 }

@@ -45,7 +45,7 @@ impl Storage {
         declared: &'static Declared<C, T>,
         index: u32,
     ) -> Option<(&Pool, NonNull<T>)> {
-        let Some(pool) = self.typed_pool(declared) else { return None };
+        let pool = self.typed_pool(declared)?;
         let row = pool.sparse.get(index);
         if row == NONE {
             return None;
@@ -121,7 +121,7 @@ impl Storage {
         declared: &'static Declared<C, T>,
         id: RawId,
     ) -> Option<T> {
-        let Some(pool) = Self::quick_pool(self.pools.as_mut_slice(), declared) else { return None };
+        let pool = Self::quick_pool(self.pools.as_mut_slice(), declared)?;
         if !pool.plain || !self.entities.contains(id) {
             return None;
         }
