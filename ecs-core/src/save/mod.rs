@@ -1,1 +1,3 @@
-//! Saving and loading through serde.
+//! Save files, checksums and differences.
+
+pub(crate) mod id;
