@@ -1,1 +1,4 @@
 //! Tests of `ecs-core` through its public and generated API.
+
+#[cfg(doctest)]
+mod manual;
