@@ -1,0 +1,57 @@
+//! The libraries that run the common workloads. To add one, implement [`Peer`] in a new file and
+//! list it in [`enter_all`].
+
+#[cfg(feature = "peers")]
+mod bevy;
+#[cfg(feature = "flecs")]
+mod flecs;
+mod hecs;
+pub mod ours;
+#[cfg(feature = "peers")]
+mod shipyard;
+#[cfg(feature = "peers")]
+mod sparsey;
+mod vecs;
+
+use crate::row::{Role, Row};
+use crate::workloads::{Peer, Workload, sample};
+
+/// Enters each library that runs `workload` in `row`.
+pub fn enter_all(mut row: Row, workload: Workload) -> Row {
+    let entries = [
+        entry::<ours::Ours>("ours", Role::Ours),
+        entry::<ours::Ours<{ ours::PACKED }>>("ours_packed", Role::Ours),
+        entry::<ours::Ours<{ ours::LOOKUP }>>("ours_lookup", Role::Ours),
+        entry::<vecs::Vecs<false>>("vecs", Role::Plain),
+        entry::<vecs::Vecs<true>>("vecs_flat", Role::Reference),
+        #[cfg(feature = "peers")]
+        entry::<bevy::Bevy<false>>("bevy", Role::Peer),
+        #[cfg(feature = "peers")]
+        entry::<bevy::Bevy<true>>("bevy_alt", Role::Peer),
+        entry::<hecs::Hecs>("hecs", Role::Peer),
+        #[cfg(feature = "peers")]
+        entry::<shipyard::Shipyard>("shipyard", Role::Peer),
+        #[cfg(feature = "peers")]
+        entry::<sparsey::Sparsey<false>>("sparsey", Role::Peer),
+        #[cfg(feature = "peers")]
+        entry::<sparsey::Sparsey<true>>("sparsey_grp", Role::Peer),
+        #[cfg(feature = "flecs")]
+        entry::<flecs::Flecs<false>>("flecs", Role::Peer),
+        #[cfg(feature = "flecs")]
+        entry::<flecs::Flecs<true>>("flecs_alt", Role::Peer),
+    ];
+    for enter in entries {
+        row = enter(row, workload);
+    }
+    row
+}
+
+fn entry<P: Peer>(name: &'static str, role: Role) -> Box<dyn Fn(Row, Workload) -> Row> {
+    Box::new(move |row, workload| {
+        if P::runs(workload) {
+            row.contender(name, role, move |scale| sample::<P>(workload, scale))
+        } else {
+            row
+        }
+    })
+}
