@@ -60,6 +60,7 @@ mod error;
 mod id;
 mod marker;
 mod matcher;
+mod message;
 mod panics;
 mod query;
 #[cfg(feature = "serde")]
@@ -83,6 +84,7 @@ pub use error::Error;
 pub use id::{AnyEntity, Entity};
 pub use marker::{ClosureIn, Context, Local, Shared, Threading, ValueIn};
 pub use matcher::{Matcher, MatcherApi};
+pub use message::{Message, Reader};
 pub use query::{
     ChunkData, EntityChunk, Lookup, LookupMut, Mut, Query, QueryData, QueryFilter, QueryIter,
     QueryMut, ReadOnlyData,

@@ -2,8 +2,8 @@
 
 pub use crate::{
     Collector, Commands, Component, Contexts, Feature, Group, GroupChange, GroupEvent, Has, Index,
-    ListenerId, LocalFeature, Matcher, MultiReactiveSystem, Mut, ReactiveSystem, RemovedCollector,
-    Snapshot, SubscriptionId, System, Trigger, reactive,
+    ListenerId, LocalFeature, Matcher, MultiReactiveSystem, Mut, ReactiveSystem, Reader,
+    RemovedCollector, Snapshot, SubscriptionId, System, Trigger, reactive,
 };
 pub use crate::{ContextApi as _, ContextsApi as _, EntityWrite as _, MatcherApi as _};
 pub use ecs_derive::context;

@@ -1,0 +1,153 @@
+//! The messages of one type, and who is to get them.
+
+use super::image::{AnyBacklog, Backlog};
+use crate::panics::Panics;
+use crate::watch::Tenancy;
+use std::any::Any;
+use std::collections::VecDeque;
+
+/// Takes the `GameContext` as `dyn Any`, so that a channel need not know its context's type.
+pub(super) type Handler<M> = Box<dyn FnMut(&mut dyn Any, &M)>;
+
+/// Delivers the next message of one channel: see `dispatch::deliver_next`.
+pub(super) type Courier = fn(&mut dyn Any, &mut Panics);
+
+/// A message's place in the order of delivery: urgent ones first, then by age.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Turn {
+    Urgent(u64),
+    Queued(u64),
+}
+
+pub(super) struct Cursor {
+    pub serial: u64,
+    /// The position in the log of the first message that it has not read.
+    pub next: usize,
+    pub tenancy: Tenancy,
+}
+
+pub(super) struct Subscriber<M> {
+    pub serial: u64,
+    /// Taken out while it runs.
+    pub handler: Option<Handler<M>>,
+}
+
+pub(super) struct Channel<M> {
+    pub backlog: Backlog<M>,
+    /// Where a restore makes its copies. It is empty at other times.
+    pub staged: Backlog<M>,
+    pub cursors: Vec<Cursor>,
+    /// By ascending serial.
+    pub subscribers: Vec<Subscriber<M>>,
+    /// Set by the first subscriber.
+    pub courier: Option<Courier>,
+}
+
+/// A channel, whatever its type of message.
+pub(super) trait AnyChannel: Any {
+    /// The turn of the message that is next for the subscribers, and how to deliver it.
+    fn next_turn(&self) -> Option<(Turn, Courier)>;
+    fn unsubscribe(&mut self, serial: u64) -> bool;
+    fn clear(&mut self);
+    fn shrink_to_fit(&mut self);
+    /// Copies the backlog into `image`, which is reused if it is of this type.
+    fn save(&self, image: Option<Box<dyn AnyBacklog>>) -> Box<dyn AnyBacklog>;
+    fn cursors(&self) -> &[Cursor];
+    /// The half of a restore that runs user code, and changes nothing.
+    fn stage(&mut self, image: Option<&dyn AnyBacklog>);
+    /// Puts the staged backlog in place. `positions` are those of the readers that it was saved with.
+    fn commit(&mut self, positions: &[(u64, usize)]);
+}
+
+impl<M: Clone + 'static> Channel<M> {
+    pub fn boxed() -> Box<dyn AnyChannel> {
+        Box::new(Self {
+            backlog: Backlog::default(),
+            staged: Backlog::default(),
+            cursors: Vec::new(),
+            subscribers: Vec::new(),
+            courier: None,
+        })
+    }
+
+    #[inline]
+    pub fn post(&mut self, messages: impl Iterator<Item = M>, urgent: bool, posted: &mut u64) {
+        if self.cursors.iter().any(|cursor| cursor.tenancy.has_ended()) {
+            self.trim();
+        }
+        let Backlog { log, urgent: first, queued } = &mut self.backlog;
+        let waiting: &mut VecDeque<_> = if urgent { first } else { queued };
+        match (self.cursors.is_empty(), self.subscribers.is_empty()) {
+            (true, true) => messages.for_each(drop),
+            (false, true) => log.extend(messages),
+            (no_readers, false) => messages.for_each(|message| {
+                log.extend((!no_readers).then(|| message.clone()));
+                *posted += 1;
+                waiting.push_back((*posted, message));
+            }),
+        }
+    }
+
+    /// Forgets the readers that are gone, and drops what all the others have read.
+    pub fn trim(&mut self) {
+        self.cursors.retain(|cursor| !cursor.tenancy.has_ended());
+        let slowest = self.cursors.iter().map(|cursor| cursor.next).min();
+        let read = slowest.unwrap_or(self.backlog.log.len());
+        self.cursors.iter_mut().for_each(|cursor| cursor.next -= read);
+        self.backlog.log.drain(..read);
+    }
+}
+
+impl<M: Clone + 'static> AnyChannel for Channel<M> {
+    fn next_turn(&self) -> Option<(Turn, Courier)> {
+        let urgent = self.backlog.urgent.front().map(|(age, _)| Turn::Urgent(*age));
+        let queued = self.backlog.queued.front().map(|(age, _)| Turn::Queued(*age));
+        urgent.or(queued).zip(self.courier)
+    }
+
+    fn unsubscribe(&mut self, serial: u64) -> bool {
+        let at = self.subscribers.iter().position(|subscriber| subscriber.serial == serial);
+        at.map(|at| self.subscribers.remove(at)).is_some()
+    }
+
+    fn clear(&mut self) {
+        self.cursors.iter_mut().for_each(|cursor| cursor.next = 0);
+        self.backlog.clear();
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.trim();
+        self.backlog.log.shrink_to_fit();
+        self.backlog.urgent.shrink_to_fit();
+        self.backlog.queued.shrink_to_fit();
+        self.staged = Backlog::default();
+    }
+
+    fn save(&self, image: Option<Box<dyn AnyBacklog>>) -> Box<dyn AnyBacklog> {
+        let reused = image.and_then(|image| (image as Box<dyn Any>).downcast().ok());
+        let mut copy: Box<Backlog<M>> = reused.unwrap_or_default();
+        copy.copy_from(&self.backlog);
+        copy
+    }
+
+    fn cursors(&self) -> &[Cursor] {
+        &self.cursors
+    }
+
+    fn stage(&mut self, image: Option<&dyn AnyBacklog>) {
+        match image.and_then(|image| (image as &dyn Any).downcast_ref()) {
+            Some(saved) => self.staged.copy_from(saved),
+            None => self.staged.clear(),
+        }
+    }
+
+    fn commit(&mut self, positions: &[(u64, usize)]) {
+        std::mem::swap(&mut self.backlog, &mut self.staged);
+        for cursor in &mut self.cursors {
+            let saved = positions.iter().find(|(serial, _)| *serial == cursor.serial);
+            cursor.next = saved.map_or(self.backlog.log.len(), |&(_, next)| next);
+        }
+        self.staged.clear();
+        self.trim();
+    }
+}

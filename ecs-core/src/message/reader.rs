@@ -1,0 +1,103 @@
+//! Readers: cursors into the messages of one type.
+
+use super::Message;
+use super::channel::Cursor;
+use crate::watch::Lease;
+use crate::{Context, Store};
+use std::fmt;
+use std::marker::PhantomData;
+
+/// Sees each message of type `M` that is [sent](Store::send) after its creation: once and in
+/// order, however rarely it reads.
+///
+/// A message is kept until every reader has read it or been dropped. The reader's position is in
+/// the context, so a [restore](Store::restore) puts it back along with the messages; a reader made
+/// since the snapshot is left with nothing to read. Each method panics if given another context.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # context!(Game);
+/// #[derive(Clone)]
+/// struct Killed(GameEntity);
+///
+/// let mut game = GameContext::new();
+/// let mut kills = game.create_reader::<Killed>();
+/// let orc = game.create_entity().id();
+/// game.send(Killed(orc));
+///
+/// for kill in kills.read(&mut game) {
+///     game.destroy(kill.0);
+/// }
+/// assert!(game.is_empty());
+/// ```
+#[must_use = "a reader ends when it is dropped"]
+pub struct Reader<C, M> {
+    /// Its key is the position of the channel.
+    lease: Lease,
+    serial: u64,
+    /// What `read` last returned.
+    batch: Vec<M>,
+    context: PhantomData<fn(C) -> C>,
+}
+
+impl<C: Context> Store<C> {
+    /// A new reader of the messages of type `M` that are sent from now on.
+    pub fn create_reader<M: Message<C>>(&mut self) -> Reader<C, M> {
+        let world = self.world_mut();
+        let (position, serial) = (world.messages.open::<M>(), world.watch.next_serial());
+        let lease = Lease::unwatched(&world.watch.tie, position);
+        let channel = world.messages.channel_mut::<M>(position);
+        let next = channel.backlog.log.len();
+        channel.cursors.push(Cursor { serial, next, tenancy: lease.tenancy() });
+        Reader { lease, serial, batch: Vec::new(), context: PhantomData }
+    }
+}
+
+impl<C: Context, M: Message<C>> Reader<C, M> {
+    /// The position of its channel, and that of its cursor there.
+    #[inline]
+    #[track_caller]
+    fn find(&self, context: &Store<C>) -> (usize, usize) {
+        let world = context.world();
+        let channel = self.lease.key(&world.watch.tie, "message reader");
+        let mut cursors = world.messages.channel::<M>(channel).cursors.iter();
+        let cursor = cursors.position(|cursor| cursor.serial == self.serial);
+        (channel, cursor.expect("a cursor lasts as long as its reader"))
+    }
+
+    /// The unread messages, oldest first, which now count as read. They are copies, so the context
+    /// is free to be changed meanwhile. The reader holds them until its next `read`.
+    #[track_caller]
+    pub fn read(&mut self, context: &mut Store<C>) -> &[M] {
+        let unread = self.unread(context);
+        self.batch.clear();
+        self.batch.extend_from_slice(unread);
+        self.clear(context);
+        &self.batch
+    }
+
+    /// The unread messages, oldest first, which stay unread.
+    #[inline]
+    #[track_caller]
+    #[must_use]
+    pub fn unread<'a>(&self, context: &'a Store<C>) -> &'a [M] {
+        let (channel, cursor) = self.find(context);
+        let channel = context.world().messages.channel::<M>(channel);
+        &channel.backlog.log[channel.cursors[cursor].next..]
+    }
+
+    /// Counts the unread messages as read.
+    #[track_caller]
+    pub fn clear(&self, context: &mut Store<C>) {
+        let (channel, cursor) = self.find(context);
+        let channel = context.world_mut().messages.channel_mut::<M>(channel);
+        channel.cursors[cursor].next = channel.backlog.log.len();
+        channel.trim();
+    }
+}
+
+impl<C, M> fmt::Debug for Reader<C, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Reader").field(&std::any::type_name::<M>()).finish()
+    }
+}
