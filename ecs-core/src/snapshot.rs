@@ -1,5 +1,6 @@
 //! Exact copies of contexts, for rollback and undo.
 
+use crate::message::MessagesImage;
 use crate::panics::Panics;
 use crate::storage::{Image, ThreadBound};
 use crate::watch::{WatchContents, WatchImage};
@@ -15,6 +16,7 @@ pub(crate) struct Part {
     pub name: &'static str,
     pub storage: Image,
     watch: WatchImage,
+    messages: MessagesImage,
 }
 
 /// An exact copy of a context, or of all the contexts in a struct: `W` is `GameContext` or the
@@ -44,7 +46,7 @@ impl<W> Snapshot<W> {
         let (parts, mut count) = (&mut self.parts, 0);
         let mut whole = Whole(parts, false);
         S::for_each_context(set, &mut |context| {
-            let (World { storage, watch, context, name, local, .. }, parts) =
+            let (World { storage, watch, messages, context, name, local, .. }, parts) =
                 (context.0, &mut *whole.0);
             if parts.get(count).is_none_or(|part| part.get().context != *context) {
                 let part = Part {
@@ -52,6 +54,7 @@ impl<W> Snapshot<W> {
                     name,
                     storage: Image::default(),
                     watch: WatchImage::default(),
+                    messages: MessagesImage::default(),
                 };
                 parts.truncate(count);
                 parts.push(ThreadBound::new(part, *local));
@@ -59,6 +62,7 @@ impl<W> Snapshot<W> {
             let part = parts[count].get_mut();
             storage.save_image(&mut part.storage);
             watch.save_image(storage, &mut part.watch);
+            messages.save_image(&watch.tie, &mut part.messages);
             count += 1;
         });
         whole.0.truncate(count);
@@ -108,6 +112,7 @@ impl Staged {
         }
         world.sweep();
         world.storage.stage_image(&part.storage, &mut world.spare.columns);
+        world.messages.stage_image(&part.messages);
         let contents = world.watch.stage_image(&part.watch);
         match self.0 {
             None => self.0 = Some(contents),
@@ -126,11 +131,12 @@ fn part_for<'a>(world: &World, part: Option<&'a ThreadBound<Part>>) -> &'a Part 
 }
 
 fn commit(world: &mut World, part: &Part, mut staged: WatchContents, panics: &mut Panics) {
-    let World { storage, watch, spare, .. } = world;
+    let World { storage, watch, messages, spare, .. } = world;
     storage.restore_image(&part.storage, &mut spare.columns, |slot, id, value| {
         panics.drop(watch.offer(slot, id, value));
     });
     watch.restore_image(storage, &part.watch, &mut staged, panics);
+    messages.restore_image(&watch.tie, &part.messages, panics);
     // Commands that were still waiting belong to the time that has been undone.
     panics.drop(watch.callbacks.commands.as_mut().map(|commands| std::mem::take(commands.queue())));
     for (slot, _) in storage.pools_by_name() {

@@ -27,6 +27,12 @@ pub struct SubscriptionId<C> {
     context: PhantomData<fn() -> C>,
 }
 
+impl<C> SubscriptionId<C> {
+    pub(crate) fn new(serial: u64) -> Self {
+        Self { serial, context: PhantomData }
+    }
+}
+
 /// What a group's callback is told.
 ///
 /// When it is called, the change is made and every group, collector and index knows of it. It
@@ -182,7 +188,7 @@ impl<C: Context> Store<C> {
         let world = self.world_mut();
         world.watch.callbacks.commands.get_or_insert_with(|| Box::new(Commands::<C>::new()));
         let serial = world.watch.subscribe(&mut world.storage, topic, callback);
-        SubscriptionId { serial, context: PhantomData }
+        SubscriptionId::new(serial)
     }
 
     fn on_lifecycle(
@@ -215,7 +221,8 @@ impl<C: Context> Store<C> {
     /// Removes a callback of this context. Returns false if it was gone already.
     pub fn unsubscribe(&mut self, id: SubscriptionId<C>) -> bool {
         let world = self.world_mut();
-        world.watch.unsubscribe(&mut world.storage, id.serial)
+        world.messages.unsubscribe(id.serial)
+            || world.watch.unsubscribe(&mut world.storage, id.serial)
     }
 }
 

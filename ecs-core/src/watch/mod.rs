@@ -105,7 +105,7 @@ impl Watchers {
         }
     }
 
-    fn next_serial(&mut self) -> u64 {
+    pub fn next_serial(&mut self) -> u64 {
         self.serial += 1;
         self.serial
     }

@@ -8,6 +8,7 @@ pub(crate) use write::Mode;
 use crate::commands::Queue;
 use crate::component::registry;
 use crate::id::RawId;
+use crate::message::Messages;
 use crate::panics::Panics;
 use crate::storage::{Column, Storage};
 use crate::watch::{IndexList, Tenancy, Watchers};
@@ -18,6 +19,7 @@ use std::sync::Arc;
 pub(crate) struct World {
     pub storage: Storage,
     pub watch: Watchers,
+    pub messages: Messages,
     pub name: &'static str,
     pub context: TypeId,
     /// Whether it must stay on its thread.
@@ -62,6 +64,7 @@ impl World {
         Self {
             storage: Storage::default(),
             watch,
+            messages: Messages::default(),
             name,
             context,
             local,
