@@ -1,6 +1,6 @@
 //! Why an operation was refused.
 
-use crate::{AnyEntity, ComponentInfo};
+use crate::{AnyEntity, ComponentInfo, Failure};
 use std::borrow::Borrow;
 use std::fmt;
 use std::panic::Location;
@@ -108,6 +108,46 @@ pub enum Error {
     NeedsForEach {
         /// The component.
         component: &'static ComponentInfo,
+    },
+    /// No system or feature has this name.
+    #[non_exhaustive]
+    UnknownSystem {
+        /// The name.
+        name: Box<str>,
+        /// The path of the feature that gave it to `before` or `after`, if one did.
+        wanted_by: Option<Box<str>>,
+        /// The paths that there are.
+        known: Box<[String]>,
+    },
+    /// Several systems or features have this name.
+    #[non_exhaustive]
+    AmbiguousSystem {
+        /// The name.
+        name: Box<str>,
+        /// Their paths.
+        paths: Box<[String]>,
+    },
+    /// No order satisfies every `before` and `after`.
+    #[non_exhaustive]
+    OrderCycle {
+        /// The constraints that contradict each other, in words.
+        steps: Box<[String]>,
+    },
+    /// A feature was asked to remove itself.
+    #[non_exhaustive]
+    Outermost {
+        /// Its name.
+        name: Box<str>,
+    },
+    /// A system returned an error. What it had done by then, and the systems before it, stays done.
+    #[non_exhaustive]
+    SystemFailed {
+        /// The system's [path](crate::SystemInfo::path).
+        path: Box<str>,
+        /// The phase, such as `execute`.
+        phase: &'static str,
+        /// What it returned.
+        cause: Failure,
     },
     /// A queued command was refused.
     #[non_exhaustive]
@@ -244,6 +284,34 @@ impl fmt::Display for Error {
                  callback must see each new value; use `for_each` in place of `for` or `iter`, \
                  or `update` in place of `lookup_mut`"
             ),
+            Self::UnknownSystem { name, wanted_by, known } => {
+                match wanted_by {
+                    Some(path) => write!(f, "cannot place `{path}` relative to `{name}`")?,
+                    None => write!(f, "cannot find `{name}`")?,
+                }
+                write!(
+                    f,
+                    ": there is no such system or feature; there are `{}`",
+                    known.join("`, `")
+                )
+            }
+            Self::AmbiguousSystem { name, paths } => write!(
+                f,
+                "cannot tell which system or feature `{name}` means: `{}`; give more of its path",
+                paths.join("` or `")
+            ),
+            Self::OrderCycle { steps } => write!(
+                f,
+                "cannot order the systems: {}; a feature runs as one block, so drop a `before` \
+                 or an `after`, or split a feature",
+                steps.join(", and ")
+            ),
+            Self::Outermost { name } => {
+                write!(f, "cannot remove `{name}` from itself; call its `tear_down`, and drop it")
+            }
+            Self::SystemFailed { path, phase, cause } => {
+                write!(f, "system `{path}` failed in `{phase}`: {cause}")
+            }
             Self::Command { queued_at, cause } => write!(f, "{cause} (queued at {queued_at})"),
         }
     }

@@ -91,8 +91,8 @@ pub use query::{
 };
 pub use snapshot::{ContextsApi, Snapshot};
 pub use system::{
-    Feature, IntoSystem, LocalFeature, MultiReactiveSystem, ReactiveFn, ReactiveSystem, System,
-    Triggers,
+    Failure, Feature, FixedStep, IntoSystem, LocalFeature, MultiReactiveSystem, ReactiveFn,
+    ReactiveSystem, System, SystemHandle, SystemInfo, SystemKey, SystemKind, SystemStats, Triggers,
 };
 pub use trigger::Trigger;
 pub use watch::GroupChange;

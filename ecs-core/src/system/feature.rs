@@ -1,103 +1,217 @@
 //! Named, ordered lists of systems.
 
 use super::generated::report_missing_systems;
-use super::node::{Collecting, IntoSystem, Node, Over, Phase};
-use crate::{ContextSet, Has};
+use super::list::{Conditional, List, take_turn};
+use super::node::{Collecting, IntoSystem, Node, Over, Phase, Ran};
+use super::order::{Constraint, arrange};
+use super::{SystemInfo, SystemKey, SystemKind};
+use crate::error::OrRaise;
+use crate::{ContextSet, Error, Has};
 use std::fmt;
 
-/// The inside of a feature. `N` is the type of its nodes, which may or may not be `Send`.
-#[allow(missing_debug_implementations)]
-pub struct List<N: ?Sized> {
-    name: String,
-    nodes: Vec<Box<N>>,
+/// What a feature has done as the outermost one, since a system was last added to it.
+#[derive(Default)]
+struct Progress {
+    arranged: bool,
     attached: bool,
-    /// Whether it has executed as the outermost feature.
-    has_run: bool,
-}
-
-impl<W, N: Node<W> + ?Sized> Node<W> for List<N> {
-    fn attach(&mut self, contexts: &mut W) {
-        if !self.attached {
-            self.nodes.iter_mut().for_each(|node| node.attach(contexts));
-            self.attached = true;
-        }
-    }
-
-    fn run(&mut self, phase: Phase, contexts: &mut W) {
-        self.nodes.iter_mut().for_each(|node| node.run(phase, contexts));
-    }
-
-    fn collecting(&mut self, action: Collecting, contexts: &mut W) {
-        self.nodes.iter_mut().for_each(|node| node.collecting(action, contexts));
-    }
-}
-
-impl<N: ?Sized> List<N> {
-    fn run_outermost<W: ContextSet>(&mut self, phase: Phase, contexts: &mut W)
-    where
-        N: Node<W>,
-    {
-        self.attach(contexts);
-        // Not in the first frame, during which another feature may still attach.
-        if cfg!(debug_assertions)
-            && phase == Phase::Execute
-            && std::mem::replace(&mut self.has_run, true)
-        {
-            W::for_each_context_mut(contexts, &mut |context| report_missing_systems(context.0));
-        }
-        self.run(phase, contexts);
-        W::for_each_context_mut(contexts, &mut |context| context.0.settle());
-    }
+    executed: bool,
 }
 
 macro_rules! feature {
     ($(#[$doc:meta])* $feature:ident $(, $send:ident)?) => {
         $(#[$doc])*
         #[must_use]
-        pub struct $feature<W>(List<dyn Node<W> $(+ $send)?>);
+        pub struct $feature<W> {
+            list: list_of!(W $(, $send)?),
+            info: SystemInfo,
+            progress: Progress,
+        }
 
+        /// Building.
         impl<W: ContextSet + 'static> $feature<W> {
             /// An empty feature.
             pub fn new(name: impl Into<String>) -> Self {
-                Self(List { name: name.into(), nodes: Vec::new(), attached: false, has_run: false })
-            }
-
-            /// Its name.
-            #[must_use]
-            pub fn name(&self) -> &str {
-                &self.0.name
+                let info = SystemInfo::new(&name.into(), SystemKind::Feature);
+                Self { list: List::new(), info, progress: Progress::default() }
             }
 
             /// Appends a system or a feature, over `W` or over one of its fields.
             #[allow(clippy::should_implement_trait)]
             pub fn add<Form>(self, system: impl IntoSystem<W, Form $(, Node: $send)?>) -> Self {
-                self.add_node(Box::new(system.into_node()))
+                let (node, info) = system.into_node();
+                self.add_node(Box::new(node), info)
             }
 
-            pub(super) fn add_node(mut self, node: Box<dyn Node<W> $(+ $send)?>) -> Self {
-                self.0.nodes.push(node);
-                self.0.attached = false;
+            /// Like [`add`](Self::add), under a name of your choice. A closure has none of its own.
+            pub fn add_named<Form>(
+                self,
+                name: impl Into<String>,
+                system: impl IntoSystem<W, Form $(, Node: $send)?>,
+            ) -> Self {
+                let (node, info) = system.into_node();
+                self.add_node(Box::new(node), info.renamed(&name.into()))
+            }
+
+            /// Like [`add`](Self::add), with a [run condition](Self::run_if) for that system alone.
+            pub fn add_if<Form>(
+                self,
+                condition: impl FnMut(&W) -> bool $(+ $send)? + 'static,
+                system: impl IntoSystem<W, Form $(, Node: $send)?>,
+            ) -> Self {
+                let (node, mut info) = system.into_node();
+                info.conditional = true;
+                self.add_node(Box::new(Conditional::new(condition, node)), info)
+            }
+
+            pub(super) fn add_node(
+                mut self,
+                node: Box<dyn Node<W> $(+ $send)?>,
+                info: SystemInfo,
+            ) -> Self {
+                self.list.nodes.push(node);
+                self.info.adopt(info);
+                self.progress = Progress::default();
                 self
             }
 
+            /// Makes the whole feature execute only while `condition` holds, and any earlier one.
+            ///
+            /// It is asked at the feature's turn in the execute phase, and its answer stands for
+            /// the cleanup phase. Meanwhile reactive systems go on collecting, so they miss nothing.
+            pub fn run_if(mut self, condition: impl FnMut(&W) -> bool $(+ $send)? + 'static) -> Self {
+                self.list.conditions.push(Box::new(condition));
+                self.info.conditional = true;
+                self
+            }
+
+            /// Makes the whole feature run as many times in a frame as `steps` says, which is
+            /// usually the answer of [`FixedStep::advance`](crate::FixedStep::advance).
+            ///
+            /// Each step is a frame of its own to the systems inside: their `execute`, then their
+            /// `cleanup`. `steps` is not called while the feature is disabled or its run condition
+            /// fails, so a pause leaves nothing to catch up on.
+            pub fn fixed_step(mut self, steps: impl FnMut(&mut W) -> u32 $(+ $send)? + 'static) -> Self {
+                self.list.steps = Some(Box::new(steps));
+                self.info.kind = SystemKind::FixedStep;
+                self
+            }
+
+            /// Makes this feature run before the system or feature of that [name](SystemKey),
+            /// anywhere under the outermost feature. The nearest of that name is meant.
+            ///
+            /// A feature runs as one block, so the features around this one move with it if need
+            /// be. An unknown name or a cycle is an error in the first phase, before anything runs.
+            pub fn before(self, name: impl Into<String>) -> Self {
+                self.constrain(Constraint::new(name.into(), true))
+            }
+
+            /// Like [`before`](Self::before), but after it.
+            pub fn after(self, name: impl Into<String>) -> Self {
+                self.constrain(Constraint::new(name.into(), false))
+            }
+
+            fn constrain(mut self, constraint: Constraint) -> Self {
+                self.info.constraints.push(constraint);
+                self.progress.arranged = false;
+                self
+            }
+        }
+
+        /// Running.
+        impl<W: ContextSet + 'static> $feature<W> {
             /// Runs each system's `initialize`, depth first in the order of addition.
+            ///
+            /// # Panics
+            /// Where [`try_initialize`](Self::try_initialize) returns an error.
+            #[track_caller]
             pub fn initialize(&mut self, contexts: &mut W) {
-                self.0.run_outermost(Phase::Initialize, contexts);
+                self.run(Phase::Initialize, contexts).or_raise();
+            }
+
+            /// Like [`initialize`](Self::initialize).
+            ///
+            /// # Errors
+            /// As for [`try_execute`](Self::try_execute).
+            pub fn try_initialize(&mut self, contexts: &mut W) -> Result<(), Error> {
+                self.run(Phase::Initialize, contexts).map_err(|error| *error)
             }
 
             /// Runs each system's `execute`, in the same order.
+            ///
+            /// # Panics
+            /// Where [`try_execute`](Self::try_execute) returns an error.
+            #[track_caller]
             pub fn execute(&mut self, contexts: &mut W) {
-                self.0.run_outermost(Phase::Execute, contexts);
+                self.run(Phase::Execute, contexts).or_raise();
+            }
+
+            /// Like [`execute`](Self::execute).
+            ///
+            /// # Errors
+            /// [`Error::SystemFailed`], which ends the phase at that system. [`Error::UnknownSystem`],
+            /// [`Error::AmbiguousSystem`] or [`Error::OrderCycle`] for a `before` or an `after`.
+            pub fn try_execute(&mut self, contexts: &mut W) -> Result<(), Error> {
+                self.run(Phase::Execute, contexts).map_err(|error| *error)
             }
 
             /// Runs each system's `cleanup`, in the same order.
+            ///
+            /// # Panics
+            /// Where [`try_cleanup`](Self::try_cleanup) returns an error.
+            #[track_caller]
             pub fn cleanup(&mut self, contexts: &mut W) {
-                self.0.run_outermost(Phase::Cleanup, contexts);
+                self.run(Phase::Cleanup, contexts).or_raise();
+            }
+
+            /// Like [`cleanup`](Self::cleanup).
+            ///
+            /// # Errors
+            /// As for [`try_execute`](Self::try_execute).
+            pub fn try_cleanup(&mut self, contexts: &mut W) -> Result<(), Error> {
+                self.run(Phase::Cleanup, contexts).map_err(|error| *error)
             }
 
             /// Runs each system's `tear_down`, in the same order.
+            ///
+            /// # Panics
+            /// Where [`try_tear_down`](Self::try_tear_down) returns an error.
+            #[track_caller]
             pub fn tear_down(&mut self, contexts: &mut W) {
-                self.0.run_outermost(Phase::TearDown, contexts);
+                self.run(Phase::TearDown, contexts).or_raise();
+            }
+
+            /// Like [`tear_down`](Self::tear_down).
+            ///
+            /// # Errors
+            /// As for [`try_execute`](Self::try_execute), but every system has its turn, and the
+            /// first failure is returned.
+            pub fn try_tear_down(&mut self, contexts: &mut W) -> Result<(), Error> {
+                self.run(Phase::TearDown, contexts).map_err(|error| *error)
+            }
+
+            fn run(&mut self, phase: Phase, contexts: &mut W) -> Ran {
+                if !self.progress.arranged {
+                    arrange(&mut self.info)?;
+                    self.progress.arranged = true;
+                }
+                self.attach(contexts);
+                // Not in the first frame, during which another feature may still attach.
+                if cfg!(debug_assertions)
+                    && phase == Phase::Execute
+                    && std::mem::replace(&mut self.progress.executed, true)
+                {
+                    W::for_each_context_mut(contexts, &mut |context| report_missing_systems(context.0));
+                }
+                let ran = take_turn(&mut self.list, phase, contexts, &mut self.info);
+                W::for_each_context_mut(contexts, &mut |context| context.0.settle());
+                ran
+            }
+
+            fn attach(&mut self, contexts: &mut W) {
+                if !self.progress.attached {
+                    self.list.attach(contexts, &mut self.info);
+                    self.progress.attached = true;
+                }
             }
 
             /// Makes every reactive and event system in it collect again, from now on.
@@ -116,25 +230,136 @@ macro_rules! feature {
             }
 
             fn collecting(&mut self, action: Collecting, contexts: &mut W) {
-                self.0.attach(contexts);
-                self.0.collecting(action, contexts);
+                self.attach(contexts);
+                self.list.collecting(action, contexts);
+            }
+        }
+
+        /// Looking in, and control at run time.
+        impl<W: ContextSet + 'static> $feature<W> {
+            /// Its name.
+            #[must_use]
+            pub fn name(&self) -> &str {
+                self.info.name()
+            }
+
+            /// The description of this feature and everything in it.
+            #[must_use]
+            pub fn info(&self) -> &SystemInfo {
+                &self.info
+            }
+
+            /// The description of one system or feature in it, at any depth.
+            ///
+            /// # Panics
+            /// Where [`try_system`](Self::try_system) returns an error.
+            #[must_use]
+            #[track_caller]
+            pub fn system(&self, system: impl SystemKey) -> &SystemInfo {
+                self.try_system(system).or_raise()
+            }
+
+            /// Like [`system`](Self::system).
+            ///
+            /// # Errors
+            /// [`Error::UnknownSystem`] or [`Error::AmbiguousSystem`].
+            pub fn try_system(&self, system: impl SystemKey) -> Result<&SystemInfo, Error> {
+                Ok(self.info.follow(&system.route(&self.info)?))
+            }
+
+            /// Makes `execute` and `cleanup` pass over a system or a feature.
+            ///
+            /// A reactive system's batch is dropped at each turn that it misses. `initialize` and
+            /// `tear_down` still run. The switch is no part of a snapshot.
+            ///
+            /// # Panics
+            /// Where [`try_disable`](Self::try_disable) returns an error.
+            #[track_caller]
+            pub fn disable(&mut self, system: impl SystemKey) {
+                self.try_disable(system).or_raise();
+            }
+
+            /// Like [`disable`](Self::disable).
+            ///
+            /// # Errors
+            /// [`Error::UnknownSystem`] or [`Error::AmbiguousSystem`].
+            pub fn try_disable(&mut self, system: impl SystemKey) -> Result<(), Error> {
+                system.route(&self.info).map(|route| self.info.follow_mut(&route).enabled = false)
+            }
+
+            /// Undoes [`disable`](Self::disable).
+            ///
+            /// # Panics
+            /// Where [`try_enable`](Self::try_enable) returns an error.
+            #[track_caller]
+            pub fn enable(&mut self, system: impl SystemKey) {
+                self.try_enable(system).or_raise();
+            }
+
+            /// Like [`enable`](Self::enable).
+            ///
+            /// # Errors
+            /// [`Error::UnknownSystem`] or [`Error::AmbiguousSystem`].
+            pub fn try_enable(&mut self, system: impl SystemKey) -> Result<(), Error> {
+                system.route(&self.info).map(|route| self.info.follow_mut(&route).enabled = true)
+            }
+
+            /// Drops a system or a feature, after its `tear_down` if it has been initialized. The
+            /// others keep their order.
+            ///
+            /// # Panics
+            /// Where [`try_remove`](Self::try_remove) returns an error.
+            #[track_caller]
+            pub fn remove(&mut self, contexts: &mut W, system: impl SystemKey) {
+                self.try_remove(contexts, system).or_raise();
+            }
+
+            /// Like [`remove`](Self::remove).
+            ///
+            /// # Errors
+            /// [`Error::UnknownSystem`], [`Error::AmbiguousSystem`] or [`Error::Outermost`].
+            /// [`Error::SystemFailed`] from its `tear_down`, in which case it is gone all the same.
+            pub fn try_remove(&mut self, contexts: &mut W, system: impl SystemKey) -> Result<(), Error> {
+                let route = system.route(&self.info)?;
+                if route.is_empty() {
+                    return Err(Error::Outermost { name: self.name().into() });
+                }
+                let ran = self.list.remove(&route, contexts, &mut self.info);
+                W::for_each_context_mut(contexts, &mut |context| context.0.settle());
+                ran.map_err(|error| *error)
+            }
+
+            /// Starts or stops keeping [statistics](SystemInfo::statistics) for everything in it.
+            /// Stopping forgets them. While they are off, which they are at first, no clock is read.
+            pub fn set_statistics(&mut self, on: bool) {
+                self.info.set_statistics(on);
             }
         }
 
         impl<W: Has<V>, V: 'static> IntoSystem<W, $feature<V>> for $feature<V> {
-            type Node = Over<V, List<dyn Node<V> $(+ $send)?>>;
+            type Node = Over<V, list_of!(V $(, $send)?)>;
 
-            fn into_node(self) -> Self::Node {
-                Over::new(self.0)
+            fn into_node(self) -> (Self::Node, SystemInfo) {
+                (Over::new(self.list), self.info)
             }
         }
 
         impl<W> fmt::Debug for $feature<W> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 let mut out = f.debug_struct(stringify!($feature));
-                out.field("name", &self.0.name).field("systems", &self.0.nodes.len()).finish()
+                out.field("name", &self.info.name()).field("systems", &self.list.nodes.len()).finish()
             }
         }
+    };
+}
+
+macro_rules! list_of {
+    ($over:ident $(, $send:ident)?) => {
+        List<
+            dyn Node<$over> $(+ $send)?,
+            dyn FnMut(&$over) -> bool $(+ $send)?,
+            dyn FnMut(&mut $over) -> u32 $(+ $send)?,
+        >
     };
 }
 

@@ -3,7 +3,8 @@
 //! They ask the context what there is to do each time that they run, so they also serve
 //! components that registered after they were made.
 
-use super::node::{Collecting, Node, Phase};
+use super::node::{Collecting, Node, Phase, Ran};
+use super::{SystemInfo, SystemKind};
 use crate::watch::Lease;
 use crate::world::World;
 use crate::{ContextApi, Feature};
@@ -11,7 +12,7 @@ use crate::{ContextApi, Feature};
 struct CleanupSystems(Option<Lease>);
 
 impl<W: ContextApi> Node<W> for CleanupSystems {
-    fn attach(&mut self, context: &mut W) {
+    fn attach(&mut self, context: &mut W, _: &mut SystemInfo) {
         let world = context.world_mut();
         let renewed = || {
             world.cleanup_systems.renew().unwrap_or_else(|| Lease::unwatched(&world.watch.tie, 0))
@@ -19,10 +20,11 @@ impl<W: ContextApi> Node<W> for CleanupSystems {
         world.cleanup_systems = self.0.get_or_insert_with(renewed).tenancy();
     }
 
-    fn run(&mut self, phase: Phase, context: &mut W) {
+    fn run(&mut self, phase: Phase, context: &mut W, _: &mut SystemInfo) -> Ran {
         if phase == Phase::Cleanup {
             context.world_mut().clean_up();
         }
+        Ok(())
     }
 }
 
@@ -36,23 +38,24 @@ impl EventSystems {
 }
 
 impl<W: ContextApi> Node<W> for EventSystems {
-    fn attach(&mut self, context: &mut W) {
+    fn attach(&mut self, context: &mut W, _: &mut SystemInfo) {
         let world = context.world_mut();
         self.0.get_or_insert_with(|| world.watch.attach_events(&mut world.storage));
     }
 
-    fn run(&mut self, phase: Phase, context: &mut W) {
+    fn run(&mut self, phase: Phase, context: &mut W, _: &mut SystemInfo) -> Ran {
         if phase == Phase::Execute {
             let world = self.own(context.world_mut());
             world.watch.deliver_events(&world.storage);
         }
+        Ok(())
     }
 
     fn collecting(&mut self, action: Collecting, context: &mut W) {
         let World { storage, watch, .. } = self.own(context.world_mut());
         for collector in watch.event_collectors() {
             match action {
-                Collecting::Clear => watch.collectors.clear(collector),
+                Collecting::Clear | Collecting::Discard => watch.collectors.clear(collector),
                 _ => watch.set_collecting(storage, collector, action == Collecting::Activate),
             }
         }
@@ -60,11 +63,13 @@ impl<W: ContextApi> Node<W> for EventSystems {
 }
 
 pub(crate) fn cleanup_systems<W: ContextApi>() -> Feature<W> {
-    Feature::new("cleanup_systems").add_node(Box::new(CleanupSystems(None)))
+    let info = SystemInfo::new("clean_up", SystemKind::Plain);
+    Feature::new("cleanup_systems").add_node(Box::new(CleanupSystems(None)), info)
 }
 
 pub(crate) fn event_systems<W: ContextApi>() -> Feature<W> {
-    Feature::new("event_systems").add_node(Box::new(EventSystems(None)))
+    let info = SystemInfo::new("call_listeners", SystemKind::Plain);
+    Feature::new("event_systems").add_node(Box::new(EventSystems(None)), info)
 }
 
 /// Says, once for each context, that its cleanup components or its listeners have no system.

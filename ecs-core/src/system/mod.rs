@@ -1,20 +1,34 @@
 //! Systems, and the features that run them.
 
+mod failure;
 mod feature;
+mod find;
 mod generated;
+mod info;
+mod list;
 mod multi;
 mod node;
+mod order;
 mod reactive;
+mod stats;
+mod step;
 
+pub use failure::{Failure, Outcome};
 pub use feature::{Feature, LocalFeature};
+pub use find::SystemKey;
 pub(crate) use generated::{cleanup_systems, event_systems};
+pub use info::{SystemHandle, SystemInfo, SystemKind};
 pub use multi::{MultiReactiveSystem, Triggers};
 pub use node::IntoSystem;
 pub use reactive::{EntityId, ReactiveFn, ReactiveSystem};
+pub use stats::SystemStats;
+pub use step::FixedStep;
 
 /// Game logic over `W`: one context, or a struct of them. Every phase is optional.
 ///
-/// A function or closure that takes `&mut W` is a system too, for the execute phase.
+/// A function or closure that takes `&mut W` is a system too, for the execute phase. It may
+/// return a `Result`. For a phase that can fail here, implement its `try_` twin instead: a feature
+/// calls the twins, which by default call the plain methods.
 ///
 /// ```
 /// # use ecs_core::prelude::*;
@@ -45,4 +59,44 @@ pub trait System<W> {
 
     /// Runs once, after the last frame.
     fn tear_down(&mut self, contexts: &mut W) {}
+
+    /// [`initialize`](Self::initialize) for a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_initialize(&mut self, contexts: &mut W) -> Result<(), Failure> {
+        self.initialize(contexts);
+        Ok(())
+    }
+
+    /// [`execute`](Self::execute) for a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_execute(&mut self, contexts: &mut W) -> Result<(), Failure> {
+        self.execute(contexts);
+        Ok(())
+    }
+
+    /// [`cleanup`](Self::cleanup) for a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_cleanup(&mut self, contexts: &mut W) -> Result<(), Failure> {
+        self.cleanup(contexts);
+        Ok(())
+    }
+
+    /// [`tear_down`](Self::tear_down) for a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_tear_down(&mut self, contexts: &mut W) -> Result<(), Failure> {
+        self.tear_down(contexts);
+        Ok(())
+    }
 }

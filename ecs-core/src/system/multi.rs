@@ -1,8 +1,9 @@
 //! Reactive systems that watch several contexts.
 #![allow(missing_debug_implementations)]
 
-use super::node::{Collecting, IntoSystem, Node, Over, Phase};
+use super::node::{Collecting, IntoSystem, Node, Over, Phase, Ran};
 use super::reactive::Inbox;
+use super::{Failure, SystemInfo, SystemKind};
 use crate::{Context, Entity, Has, Trigger};
 use std::marker::PhantomData;
 
@@ -51,6 +52,21 @@ pub trait MultiReactiveSystem<W> {
     /// Reacts to a batch for each trigger, in the execute phase.
     fn execute(&mut self, contexts: &mut W, batches: <Self::Triggers as Triggers>::Batches<'_>);
 
+    /// What the feature calls, and by default calls [`execute`](Self::execute). Implement it for
+    /// a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_execute(
+        &mut self,
+        contexts: &mut W,
+        batches: <Self::Triggers as Triggers>::Batches<'_>,
+    ) -> Result<(), Failure> {
+        self.execute(contexts, batches);
+        Ok(())
+    }
+
     /// Runs once, before the first frame.
     fn initialize(&mut self, contexts: &mut W) {}
 
@@ -73,10 +89,14 @@ pub trait Sealed {
 
 /// Triggers whose contexts are all in `W`.
 pub trait TriggersIn<W>: Triggers {
-    fn open(self, contexts: &mut W) -> Self::Inboxes;
+    fn open(self, contexts: &mut W, info: &mut SystemInfo) -> Self::Inboxes;
 
     /// `None` if all are empty.
-    fn receive<'a>(inboxes: &'a mut Self::Inboxes, contexts: &mut W) -> Option<Self::Batches<'a>>;
+    fn receive<'a>(
+        inboxes: &'a mut Self::Inboxes,
+        contexts: &mut W,
+        info: &mut SystemInfo,
+    ) -> Option<Self::Batches<'a>>;
 
     fn collecting(inboxes: &Self::Inboxes, action: Collecting, contexts: &mut W);
 }
@@ -95,12 +115,14 @@ macro_rules! triggers {
         where
             $(W: Has<$context::Owner>,)+
         {
-            fn open(self, contexts: &mut W) -> Self::Inboxes {
+            fn open(self, contexts: &mut W, info: &mut SystemInfo) -> Self::Inboxes {
+                info.trigger = Some([$(format!("{}: {:?}", $context::NAME, self.$at)),+].join("; "));
                 ($(Inbox::new(<W as Has<$context::Owner>>::part_mut(contexts), self.$at),)+)
             }
 
-            fn receive<'a>(inboxes: &'a mut Self::Inboxes, contexts: &mut W) -> Option<Self::Batches<'a>> {
+            fn receive<'a>(inboxes: &'a mut Self::Inboxes, contexts: &mut W, info: &mut SystemInfo) -> Option<Self::Batches<'a>> {
                 $(inboxes.$at.receive(<W as Has<$context::Owner>>::part_mut(contexts));)+
+                $(inboxes.$at.account(info);)+
                 ($(!inboxes.$at.batch.is_empty())||+).then_some(($(&inboxes.$at.batch[..],)+))
             }
 
@@ -123,22 +145,23 @@ pub struct Multi<S, T: Triggers> {
 impl<V, T: TriggersIn<V> + 'static, S: MultiReactiveSystem<V, Triggers = T> + 'static> Node<V>
     for Multi<S, T>
 {
-    fn attach(&mut self, contexts: &mut V) {
-        self.inboxes.get_or_insert_with(|| self.system.triggers().open(contexts));
+    fn attach(&mut self, contexts: &mut V, info: &mut SystemInfo) {
+        self.inboxes.get_or_insert_with(|| self.system.triggers().open(contexts, info));
     }
 
-    fn run(&mut self, phase: Phase, contexts: &mut V) {
+    fn run(&mut self, phase: Phase, contexts: &mut V, info: &mut SystemInfo) -> Ran {
         match phase {
             Phase::Initialize => self.system.initialize(contexts),
             Phase::Execute => {
                 let inboxes = self.inboxes.as_mut().expect("a feature attaches before it runs");
-                if let Some(batches) = T::receive(inboxes, contexts) {
-                    self.system.execute(contexts, batches);
+                if let Some(batches) = T::receive(inboxes, contexts, info) {
+                    return phase.ran(info, self.system.try_execute(contexts, batches));
                 }
             }
             Phase::Cleanup => self.system.cleanup(contexts),
             Phase::TearDown => self.system.tear_down(contexts),
         }
+        Ok(())
     }
 
     fn collecting(&mut self, action: Collecting, contexts: &mut V) {
@@ -154,7 +177,10 @@ where
 {
     type Node = Over<V, Multi<S, S::Triggers>>;
 
-    fn into_node(self) -> Self::Node {
-        Over::new(Multi { system: self, inboxes: None })
+    fn into_node(self) -> (Self::Node, SystemInfo) {
+        (
+            Over::new(Multi { system: self, inboxes: None }),
+            SystemInfo::of::<S>(SystemKind::Reactive),
+        )
     }
 }

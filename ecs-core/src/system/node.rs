@@ -1,7 +1,8 @@
 //! The one form that every kind of system takes inside a feature.
 #![allow(missing_debug_implementations)]
 
-use crate::{Has, System};
+use super::{Failure, Outcome, SystemInfo, SystemKind};
+use crate::{Error, Has, System};
 use std::marker::PhantomData;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,21 +13,54 @@ pub enum Phase {
     TearDown,
 }
 
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Initialize => "initialize",
+            Self::Execute => "execute",
+            Self::Cleanup => "cleanup",
+            Self::TearDown => "tear_down",
+        }
+    }
+
+    /// Puts a system's name to its failure.
+    #[inline(always)]
+    pub fn ran(self, info: &SystemInfo, result: Result<(), Failure>) -> Ran {
+        result.map_err(|cause| self.failed(info, cause))
+    }
+
+    #[cold]
+    fn failed(self, info: &SystemInfo, cause: Failure) -> Box<Error> {
+        Box::new(Error::SystemFailed { path: info.path().into(), phase: self.name(), cause })
+    }
+}
+
+/// Boxed, so that success is returned in a register.
+pub type Ran = Result<(), Box<Error>>;
+
 /// What can be done to a reactive system's collector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Collecting {
     Activate,
     Deactivate,
     Clear,
+    /// Drop whatever has come for a disabled system.
+    Discard,
 }
 
+/// Each method that takes a description is given the node's own.
 pub trait Node<W>: 'static {
     /// Makes the collectors that it lacks. It comes before the first call of any other method.
-    fn attach(&mut self, _: &mut W) {}
+    fn attach(&mut self, _: &mut W, _: &mut SystemInfo) {}
 
-    fn run(&mut self, phase: Phase, contexts: &mut W);
+    fn run(&mut self, phase: Phase, contexts: &mut W, info: &mut SystemInfo) -> Ran;
 
     fn collecting(&mut self, _: Collecting, _: &mut W) {}
+
+    /// Tears down and drops what a route, which is not empty, leads to.
+    fn remove(&mut self, _: &[usize], _: &mut W, _: &mut SystemInfo) -> Ran {
+        unreachable!("routes lead only through features")
+    }
 }
 
 /// Anything that a feature over `W` can take: a [`System`], a function or closure, a
@@ -42,7 +76,7 @@ pub trait IntoSystem<W, Form> {
     type Node: Node<W>;
 
     #[doc(hidden)]
-    fn into_node(self) -> Self::Node;
+    fn into_node(self) -> (Self::Node, SystemInfo);
 }
 
 /// A node over `V`, run over a `W` that has one.
@@ -55,17 +89,21 @@ impl<V, N> Over<V, N> {
 }
 
 impl<W: Has<V>, V: 'static, N: Node<V>> Node<W> for Over<V, N> {
-    fn attach(&mut self, contexts: &mut W) {
-        self.0.attach(W::part_mut(contexts));
+    fn attach(&mut self, contexts: &mut W, info: &mut SystemInfo) {
+        self.0.attach(W::part_mut(contexts), info);
     }
 
     #[inline]
-    fn run(&mut self, phase: Phase, contexts: &mut W) {
-        self.0.run(phase, W::part_mut(contexts));
+    fn run(&mut self, phase: Phase, contexts: &mut W, info: &mut SystemInfo) -> Ran {
+        self.0.run(phase, W::part_mut(contexts), info)
     }
 
     fn collecting(&mut self, action: Collecting, contexts: &mut W) {
         self.0.collecting(action, W::part_mut(contexts));
+    }
+
+    fn remove(&mut self, route: &[usize], contexts: &mut W, info: &mut SystemInfo) -> Ran {
+        self.0.remove(route, W::part_mut(contexts), info)
     }
 }
 
@@ -73,39 +111,41 @@ pub struct Plain<S>(S);
 
 impl<V, S: System<V> + 'static> Node<V> for Plain<S> {
     #[inline]
-    fn run(&mut self, phase: Phase, contexts: &mut V) {
-        match phase {
-            Phase::Initialize => self.0.initialize(contexts),
-            Phase::Execute => self.0.execute(contexts),
-            Phase::Cleanup => self.0.cleanup(contexts),
-            Phase::TearDown => self.0.tear_down(contexts),
-        }
+    fn run(&mut self, phase: Phase, contexts: &mut V, info: &mut SystemInfo) -> Ran {
+        let result = match phase {
+            Phase::Initialize => self.0.try_initialize(contexts),
+            Phase::Execute => self.0.try_execute(contexts),
+            Phase::Cleanup => self.0.try_cleanup(contexts),
+            Phase::TearDown => self.0.try_tear_down(contexts),
+        };
+        phase.ran(info, result)
     }
 }
 
 impl<W: Has<V>, V: 'static, S: System<V> + 'static> IntoSystem<W, Plain<V>> for S {
     type Node = Over<V, Plain<S>>;
 
-    fn into_node(self) -> Self::Node {
-        Over::new(Plain(self))
+    fn into_node(self) -> (Self::Node, SystemInfo) {
+        (Over::new(Plain(self)), SystemInfo::of::<S>(SystemKind::Plain))
     }
 }
 
+/// It is only ever given the execute phase.
 pub struct Function<F>(F);
 
-impl<V, F: FnMut(&mut V) + 'static> Node<V> for Function<F> {
+impl<V, R: Outcome, F: FnMut(&mut V) -> R + 'static> Node<V> for Function<F> {
     #[inline]
-    fn run(&mut self, phase: Phase, contexts: &mut V) {
-        if phase == Phase::Execute {
-            self.0(contexts);
-        }
+    fn run(&mut self, phase: Phase, contexts: &mut V, info: &mut SystemInfo) -> Ran {
+        phase.ran(info, self.0(contexts).into_result())
     }
 }
 
-impl<W: Has<V>, V: 'static, F: FnMut(&mut V) + 'static> IntoSystem<W, Function<V>> for F {
+impl<W: Has<V>, V: 'static, R: Outcome, F: FnMut(&mut V) -> R + 'static> IntoSystem<W, Function<V>>
+    for F
+{
     type Node = Over<V, Function<F>>;
 
-    fn into_node(self) -> Self::Node {
-        Over::new(Function(self))
+    fn into_node(self) -> (Self::Node, SystemInfo) {
+        (Over::new(Function(self)), SystemInfo::of::<F>(SystemKind::Plain).without_phases())
     }
 }

@@ -1,7 +1,8 @@
 //! Systems that run on the entities that have changed.
 
-use super::node::{Collecting, IntoSystem, Node, Over, Phase};
-use crate::{Collector, Context, Entity, EntityRef, Has, Store, Trigger};
+use super::node::{Collecting, IntoSystem, Node, Over, Phase, Ran};
+use super::{Failure, Outcome, SystemInfo, SystemKind};
+use crate::{Collector, Context, Entity, EntityRef, Error, Has, Store, Trigger};
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -54,6 +55,21 @@ pub trait ReactiveSystem<W> {
     /// Reacts to a batch, in the execute phase.
     fn execute(&mut self, contexts: &mut W, entities: &[Entity<Self::Context>]);
 
+    /// What the feature calls, and by default calls [`execute`](Self::execute). Implement it for
+    /// a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_execute(
+        &mut self,
+        contexts: &mut W,
+        entities: &[Entity<Self::Context>],
+    ) -> Result<(), Failure> {
+        self.execute(contexts, entities);
+        Ok(())
+    }
+
     /// Runs once, before the first frame.
     fn initialize(&mut self, contexts: &mut W) {}
 
@@ -62,6 +78,14 @@ pub trait ReactiveSystem<W> {
 
     /// Runs once, after the last frame.
     fn tear_down(&mut self, contexts: &mut W) {}
+
+    #[doc(hidden)]
+    fn __describe(&self) -> SystemInfo
+    where
+        Self: Sized,
+    {
+        SystemInfo::of::<Self>(SystemKind::Reactive)
+    }
 }
 
 /// A collector, and the memory of its batches.
@@ -69,24 +93,33 @@ pub trait ReactiveSystem<W> {
 pub struct Inbox<C: Context> {
     collector: Collector<C>,
     pub(super) batch: Vec<Entity<C>>,
+    /// How many entities were destroyed before they got into `batch`.
+    lost: usize,
 }
 
 impl<C: Context> Inbox<C> {
     pub(super) fn new(context: &mut Store<C>, trigger: Trigger<C>) -> Self {
-        Self { collector: context.collector(trigger, true), batch: Vec::new() }
+        Self { collector: context.collector(trigger, true), batch: Vec::new(), lost: 0 }
     }
 
-    /// Takes the next batch. Returns how many entities were destroyed before they got into it.
+    /// Takes the next batch.
     #[inline]
-    pub(super) fn receive(&mut self, context: &mut Store<C>) -> usize {
-        self.collector.deliver(context, &mut self.batch)
+    pub(super) fn receive(&mut self, context: &mut Store<C>) {
+        self.lost = self.collector.deliver(context, &mut self.batch);
+    }
+
+    #[inline]
+    pub(super) fn account(&self, info: &mut SystemInfo) {
+        if let Some(stats) = &mut info.stats {
+            stats.receive(&self.batch, self.lost);
+        }
     }
 
     pub(super) fn collecting(&self, action: Collecting, context: &mut Store<C>) {
         match action {
             Collecting::Activate => self.collector.activate(context),
             Collecting::Deactivate => self.collector.deactivate(context),
-            Collecting::Clear => self.collector.clear(context),
+            Collecting::Clear | Collecting::Discard => self.collector.clear(context),
         }
     }
 }
@@ -103,12 +136,16 @@ where
     C: Context,
     S: ReactiveSystem<V, Context = C> + 'static,
 {
-    fn attach(&mut self, contexts: &mut V) {
-        self.inbox.get_or_insert_with(|| Inbox::new(V::part_mut(contexts), self.system.trigger()));
+    fn attach(&mut self, contexts: &mut V, info: &mut SystemInfo) {
+        self.inbox.get_or_insert_with(|| {
+            let trigger = self.system.trigger();
+            info.trigger = Some(format!("{trigger:?}"));
+            Inbox::new(V::part_mut(contexts), trigger)
+        });
     }
 
     #[inline]
-    fn run(&mut self, phase: Phase, contexts: &mut V) {
+    fn run(&mut self, phase: Phase, contexts: &mut V, info: &mut SystemInfo) -> Ran {
         match phase {
             Phase::Initialize => self.system.initialize(contexts),
             Phase::Execute => {
@@ -119,13 +156,15 @@ where
                 inbox
                     .batch
                     .retain(|id| self.system.filter(EntityRef::<C>::new(storage, id.raw).into()));
+                inbox.account(info);
                 if !inbox.batch.is_empty() {
-                    self.system.execute(contexts, &inbox.batch);
+                    return phase.ran(info, self.system.try_execute(contexts, &inbox.batch));
                 }
             }
             Phase::Cleanup => self.system.cleanup(contexts),
             Phase::TearDown => self.system.tear_down(contexts),
         }
+        Ok(())
     }
 
     fn collecting(&mut self, action: Collecting, contexts: &mut V) {
@@ -144,8 +183,9 @@ where
 {
     type Node = Over<V, Reactive<S, S::Context>>;
 
-    fn into_node(self) -> Self::Node {
-        Over::new(Reactive { system: self, inbox: None })
+    fn into_node(self) -> (Self::Node, SystemInfo) {
+        let info = self.__describe();
+        (Over::new(Reactive { system: self, inbox: None }), info)
     }
 }
 
@@ -163,17 +203,24 @@ impl<C: Context> EntityId for Entity<C> {
     type Context = C;
 }
 
+type Execute<W, C> = dyn Fn(&mut W, &[Entity<C>]) -> Result<(), Failure> + Send + Sync;
+
 /// The system that a [`#[reactive]`](macro@crate::reactive) function stands for.
 pub struct ReactiveFn<W, C> {
     name: &'static str,
     trigger: Trigger<C>,
-    execute: fn(&mut W, &[Entity<C>]),
+    execute: Box<Execute<W, C>>,
 }
 
 impl<W, C> ReactiveFn<W, C> {
     #[doc(hidden)]
-    pub fn new(name: &'static str, trigger: Trigger<C>, execute: fn(&mut W, &[Entity<C>])) -> Self {
-        Self { name, trigger, execute }
+    pub fn new<R: Outcome>(
+        name: &'static str,
+        trigger: Trigger<C>,
+        execute: impl Fn(&mut W, &[Entity<C>]) -> R + Send + Sync + 'static,
+    ) -> Self {
+        let execute = move |contexts: &mut W, batch: &[_]| execute(contexts, batch).into_result();
+        Self { name, trigger, execute: Box::new(execute) }
     }
 }
 
@@ -184,9 +231,20 @@ impl<W, C: Context> ReactiveSystem<W> for ReactiveFn<W, C> {
         self.trigger.clone()
     }
 
-    #[inline]
+    #[track_caller]
     fn execute(&mut self, contexts: &mut W, entities: &[Entity<C>]) {
-        (self.execute)(contexts, entities);
+        if let Err(cause) = self.try_execute(contexts, entities) {
+            Error::SystemFailed { path: self.name.into(), phase: "execute", cause }.raise();
+        }
+    }
+
+    #[inline]
+    fn try_execute(&mut self, contexts: &mut W, entities: &[Entity<C>]) -> Result<(), Failure> {
+        (self.execute)(contexts, entities)
+    }
+
+    fn __describe(&self) -> SystemInfo {
+        SystemInfo::new(self.name, SystemKind::Reactive).without_phases()
     }
 }
 
@@ -199,8 +257,10 @@ where
 {
     type Node = Over<V, Reactive<ReactiveFn<V, C>, C>>;
 
-    fn into_node(self) -> Self::Node {
-        Over::new(Reactive { system: self(), inbox: None })
+    fn into_node(self) -> (Self::Node, SystemInfo) {
+        let system = self();
+        let info = system.__describe();
+        (Over::new(Reactive { system, inbox: None }), info)
     }
 }
 

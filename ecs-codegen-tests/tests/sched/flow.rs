@@ -1,0 +1,104 @@
+//! Run conditions, fixed steps and failures.
+
+use crate::*;
+use ecs_core::Error;
+use std::num::ParseIntError;
+use std::time::Duration;
+
+fn running(contexts: &Contexts) -> bool {
+    !contexts.paused
+}
+
+#[test]
+fn a_condition_holds_back_execute_and_cleanup_and_loses_no_change() {
+    let whole = Feature::new("g").run_if(|_| true).run_if(running).add(Phases).add(hurt);
+    let each = Feature::new("g").add_if(running, Phases).add_if(running, hurt);
+    for mut systems in [whole, each] {
+        let mut contexts = Contexts { paused: true, ..Default::default() };
+        systems.initialize(&mut contexts);
+        contexts.game.create_entity().add_health(4);
+        systems.execute(&mut contexts);
+        contexts.paused = false;
+        systems.cleanup(&mut contexts);
+        assert_eq!(contexts.said(), "initialize");
+        assert_eq!(frame(&mut systems, &mut contexts), "execute 4 cleanup");
+    }
+}
+
+#[test]
+fn a_local_feature_takes_conditions_that_are_not_send() {
+    let open = std::rc::Rc::new(std::cell::Cell::new(false));
+    let seen = open.clone();
+    let mut systems = LocalFeature::new("g").run_if(move |_| seen.get()).add(say("a"));
+    let mut contexts = Contexts::default();
+    systems.execute(&mut contexts);
+    open.set(true);
+    systems.execute(&mut contexts);
+    assert_eq!(contexts.said(), "a");
+}
+
+#[test]
+fn each_fixed_step_is_a_frame_and_catching_up_is_capped() {
+    let mut systems = Feature::new("g")
+        .run_if(running)
+        .fixed_step(|contexts| contexts.clock.advance(contexts.elapsed))
+        .add(Phases);
+    let clock = FixedStep::per_second(100).max_steps(3);
+    let mut contexts = Contexts { clock, ..Default::default() };
+    for (millis, paused, steps, fraction) in
+        [(5, false, 0, 0.5), (20, false, 2, 0.5), (92, true, 0, 0.5), (905, false, 3, 0.0)]
+    {
+        (contexts.elapsed, contexts.paused) = (Duration::from_millis(millis), paused);
+        assert_eq!(frame(&mut systems, &mut contexts), vec!["execute cleanup"; steps].join(" "));
+        assert_eq!(contexts.clock.fraction(), fraction);
+    }
+    assert_eq!(contexts.clock.advance(Duration::ZERO), 0);
+    assert_eq!(contexts.clock.advance(Duration::MAX), 3);
+}
+
+#[test]
+#[should_panic = "a fixed step of no length"]
+fn a_step_of_no_length_is_refused() {
+    _ = FixedStep::new(Duration::ZERO);
+}
+
+fn parse(_: &mut GameContext) -> Result<(), ParseIntError> {
+    "x".parse::<i32>().map(drop)
+}
+
+#[test]
+fn a_failure_names_the_system_and_ends_the_phase() {
+    let inner = Feature::<GameContext>::new("level").add(parse);
+    let mut systems = Feature::new("g").add(say("a")).add(inner).add(say("b"));
+    let mut contexts = Contexts::default();
+    let error = systems.try_execute(&mut contexts).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "system `g/level/parse` failed in `execute`: invalid digit found in string"
+    );
+    assert!(matches!(error, Error::SystemFailed { cause, .. } if cause.is::<ParseIntError>()));
+    systems.disable("parse");
+    assert_eq!(frame(&mut systems, &mut contexts), "a a b");
+}
+
+#[test]
+#[should_panic = "system `g/parse` failed in `execute`"]
+fn execute_panics_with_the_same_words() {
+    Feature::new("g").add(parse).execute(&mut GameContext::new());
+}
+
+#[test]
+fn a_failed_tear_down_lets_the_others_run() {
+    struct Stuck;
+
+    impl System<Contexts> for Stuck {
+        fn try_tear_down(&mut self, _: &mut Contexts) -> Result<(), Failure> {
+            Err("disk full".into())
+        }
+    }
+
+    let mut contexts = Contexts::default();
+    let error = Feature::new("g").add(Stuck).add(Phases).try_tear_down(&mut contexts).unwrap_err();
+    assert_eq!(error.to_string(), "system `g/Stuck` failed in `tear_down`: disk full");
+    assert_eq!(contexts.said(), "tear_down");
+}

@@ -1,0 +1,263 @@
+//! The description of a tree of features.
+//!
+//! It is also the tree's state: each feature keeps its nodes in the order of addition, and runs
+//! them as their descriptions say.
+
+use super::order::Constraint;
+use super::stats::SystemStats;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+/// What sort of thing a [`SystemInfo`] describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SystemKind {
+    /// A function, a closure or a [`System`](crate::System).
+    Plain,
+    /// A system that runs on what has changed.
+    Reactive,
+    /// A feature that runs its systems in order.
+    Feature,
+    /// A feature with a [fixed step](crate::Feature::fixed_step).
+    FixedStep,
+    /// A feature that runs its systems at the same time where it can.
+    Parallel,
+}
+
+/// Stands for one system or feature, wherever it is nested and whatever shares its name.
+/// [`SystemInfo::handle`] gives it.
+#[derive(Clone, Debug)]
+pub struct SystemHandle(pub(super) Arc<str>);
+
+impl PartialEq for SystemHandle {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for SystemHandle {}
+
+impl Hash for SystemHandle {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+/// A read-only description of a system, or of a feature and everything in it.
+/// [`Feature::info`](crate::Feature::info) gives it, and it prints as an indented tree.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # context!(Game);
+/// fn decay(_: &mut GameContext) {}
+///
+/// let combat = Feature::<GameContext>::new("combat").add(decay);
+/// let mut systems = Feature::<GameContext>::new("game").add(combat);
+/// systems.disable("decay");
+///
+/// assert_eq!(systems.info().children()[0].children()[0].path(), "game/combat/decay");
+/// assert_eq!(systems.info().to_string(), "game\n  combat\n    decay (disabled)\n");
+/// ```
+#[derive(Clone, Debug)]
+pub struct SystemInfo {
+    /// Where its feature keeps its node.
+    pub(super) at: usize,
+    pub(super) enabled: bool,
+    /// Whether it does anything outside the execute phase.
+    pub(super) has_phases: bool,
+    pub(super) stats: Option<Box<SystemStats>>,
+    /// In running order.
+    pub(super) children: Vec<SystemInfo>,
+    pub(super) kind: SystemKind,
+    /// Holds the name that it was given.
+    pub(super) handle: SystemHandle,
+    /// Counts the siblings that were given the same name, from 1.
+    ordinal: usize,
+    name: String,
+    path: String,
+    pub(super) trigger: Option<String>,
+    pub(super) conditional: bool,
+    /// Whether a `tear_down` is owed to it.
+    pub(super) initialized: bool,
+    pub(super) constraints: Vec<Constraint>,
+}
+
+impl SystemInfo {
+    pub(super) fn new(name: &str, kind: SystemKind) -> Self {
+        Self {
+            at: 0,
+            enabled: true,
+            has_phases: true,
+            stats: None,
+            children: Vec::new(),
+            kind,
+            handle: SystemHandle(name.into()),
+            ordinal: 1,
+            name: name.to_owned(),
+            path: name.to_owned(),
+            trigger: None,
+            conditional: false,
+            initialized: false,
+            constraints: Vec::new(),
+        }
+    }
+
+    /// Named after the function or type `T`.
+    pub(super) fn of<T>(kind: SystemKind) -> Self {
+        Self::new(&short_name(std::any::type_name::<T>()), kind)
+    }
+
+    pub(super) fn renamed(self, name: &str) -> Self {
+        Self { handle: SystemHandle(name.into()), ..self }
+    }
+
+    pub(super) fn without_phases(self) -> Self {
+        Self { has_phases: false, ..self }
+    }
+
+    /// Appends the description of the node that comes last in this feature.
+    pub(super) fn adopt(&mut self, mut child: Self) {
+        let given = &child.handle.0;
+        let namesakes = self.children.iter().filter(|sibling| sibling.handle.0 == *given);
+        child.ordinal = namesakes.map(|sibling| sibling.ordinal).max().unwrap_or(0) + 1;
+        child.name = loop {
+            let name = match child.ordinal {
+                1 => given.to_string(),
+                ordinal => format!("{given}#{ordinal}"),
+            };
+            if self.children.iter().all(|sibling| sibling.name != name) {
+                break name;
+            }
+            child.ordinal += 1;
+        };
+        child.at = self.children.len();
+        child.move_under(&self.path);
+        child.set_statistics(self.stats.is_some());
+        self.children.push(child);
+    }
+
+    /// Takes out the description of a node that is about to leave this feature.
+    pub(super) fn disown(&mut self, position: usize) -> Self {
+        let child = self.children.remove(position);
+        self.children.iter_mut().for_each(|later| later.at -= usize::from(later.at > child.at));
+        child
+    }
+
+    fn move_under(&mut self, parent: &str) {
+        self.path = format!("{parent}/{}", self.name);
+        self.children.iter_mut().for_each(|child| child.move_under(&self.path));
+    }
+
+    pub(super) fn set_statistics(&mut self, on: bool) {
+        self.stats = on.then(|| self.stats.take().unwrap_or_else(|| Box::new(SystemStats::new())));
+        self.children.iter_mut().for_each(|child| child.set_statistics(on));
+    }
+
+    /// Notes that it, and everything in it, sits this frame out.
+    #[inline]
+    pub(super) fn rest(&mut self) {
+        if let Some(stats) = &mut self.stats {
+            stats.rest();
+            self.children.iter_mut().for_each(Self::rest);
+        }
+    }
+
+    /// The name of its function or type without the module, `closure` for a closure, or the name
+    /// that it was given. The second of one name in a feature is `name#2`.
+    #[must_use]
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The names of the features around it, from the outermost, and its own, joined by `/`.
+    #[must_use]
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// What sort of thing it is.
+    #[must_use]
+    pub fn kind(&self) -> SystemKind {
+        self.kind
+    }
+
+    /// A handle that stands for it.
+    #[must_use]
+    pub fn handle(&self) -> SystemHandle {
+        self.handle.clone()
+    }
+
+    /// Its own switch. It runs only if the features around it are enabled too.
+    #[must_use]
+    pub fn is_enabled(&self) -> bool {
+        self.enabled
+    }
+
+    /// Whether it has a run condition.
+    #[must_use]
+    pub fn is_conditional(&self) -> bool {
+        self.conditional
+    }
+
+    /// A reactive system's trigger in words, once its feature has attached.
+    #[must_use]
+    pub fn trigger(&self) -> Option<&str> {
+        self.trigger.as_deref()
+    }
+
+    /// Its statistics, while they are [switched on](crate::Feature::set_statistics).
+    #[must_use]
+    pub fn statistics(&self) -> Option<&SystemStats> {
+        self.stats.as_deref()
+    }
+
+    /// What a feature holds, in running order. `before` and `after` have taken effect once the
+    /// outermost feature has run a phase.
+    #[must_use]
+    pub fn children(&self) -> &[SystemInfo] {
+        &self.children
+    }
+
+    fn print(&self, depth: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:1$}{2}", "", depth * 2, printable(&self.name))?;
+        let notes = [
+            (self.kind == SystemKind::FixedStep, "fixed step"),
+            (self.kind == SystemKind::Parallel, "parallel"),
+            (self.conditional, "conditional"),
+            (!self.enabled, "disabled"),
+        ];
+        notes.iter().filter(|note| note.0).try_for_each(|(_, note)| write!(f, " ({note})"))?;
+        self.trigger.iter().try_for_each(|trigger| write!(f, " on {trigger}"))?;
+        writeln!(f)?;
+        self.children.iter().try_for_each(|child| child.print(depth + 1, f))
+    }
+}
+
+impl fmt::Display for SystemInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.print(0, f)
+    }
+}
+
+/// Spells out control characters, so that a name stays on its line.
+pub(super) fn printable(name: &str) -> String {
+    let spelled = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.into() };
+    name.chars().map(spelled).collect()
+}
+
+/// A type's name without its modules: `game::Spawn<game::Orc>` gives `Spawn<Orc>`.
+pub(super) fn short_name(full: &str) -> String {
+    if full.ends_with("{{closure}}") {
+        return "closure".to_owned();
+    }
+    let mut short = String::new();
+    for piece in full.split_inclusive(|c| "<>()[],;& ".contains(c)) {
+        let last = piece.rsplit("::").next().unwrap_or(piece);
+        if piece.starts_with("::") {
+            short.push_str("::");
+        }
+        short.push_str(last.trim_start_matches("r#"));
+    }
+    short
+}

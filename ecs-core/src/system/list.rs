@@ -1,0 +1,206 @@
+//! The inside of a feature, and how a phase goes through it.
+#![allow(missing_debug_implementations)]
+
+use super::SystemInfo;
+use super::node::{Collecting, Node, Phase, Ran};
+use super::stats::Stopwatch;
+
+/// Gives a node its turn in a phase.
+#[inline(always)]
+pub(super) fn take_turn<W, N: Node<W> + ?Sized>(
+    node: &mut N,
+    phase: Phase,
+    contexts: &mut W,
+    info: &mut SystemInfo,
+) -> Ran {
+    if phase == Phase::Execute && info.enabled && info.stats.is_none() {
+        #[cfg(feature = "tracing")]
+        let _span = span(phase, info);
+        return node.run(phase, contexts, info);
+    }
+    if phase != Phase::Execute && !info.has_phases {
+        return Ok(());
+    }
+    take_unusual_turn(node, phase, contexts, info)
+}
+
+#[inline(never)]
+fn take_unusual_turn<W, N: Node<W> + ?Sized>(
+    node: &mut N,
+    phase: Phase,
+    contexts: &mut W,
+    info: &mut SystemInfo,
+) -> Ran {
+    match phase {
+        Phase::Initialize | Phase::TearDown => info.initialized = phase == Phase::Initialize,
+        _ if info.enabled => {}
+        Phase::Cleanup => return Ok(()),
+        Phase::Execute => {
+            // Its collectors stay active. A snapshot holds their switches and not this one, so
+            // a restore could otherwise leave an enabled system deaf.
+            node.collecting(Collecting::Discard, contexts);
+            info.rest();
+            return Ok(());
+        }
+    }
+    observed(phase, info, |info| node.run(phase, contexts, info))
+}
+
+/// Runs a system's phase inside its span, and times it if statistics are on.
+#[inline]
+pub(super) fn observed<R>(
+    phase: Phase,
+    info: &mut SystemInfo,
+    run: impl FnOnce(&mut SystemInfo) -> R,
+) -> R {
+    #[cfg(feature = "tracing")]
+    let _span = span(phase, info);
+    match (&mut info.stats, phase) {
+        (Some(stats), Phase::Execute) => stats.begin_run(),
+        (Some(_), Phase::Cleanup) => {}
+        _ => return run(info),
+    }
+    let stopwatch = Stopwatch::start();
+    let result = run(info);
+    let time = stopwatch.stop();
+    info.stats.iter_mut().for_each(|stats| stats.spend(time));
+    result
+}
+
+#[cfg(feature = "tracing")]
+#[inline]
+fn span(phase: Phase, info: &SystemInfo) -> tracing::span::EnteredSpan {
+    tracing::info_span!(target: "ecs_core", "system", name = info.path(), phase = phase.name())
+        .entered()
+}
+
+/// Remembers a run condition's verdict from the execute phase to the cleanup phase.
+#[derive(Default)]
+struct Gate {
+    shut: bool,
+}
+
+impl Gate {
+    #[inline]
+    fn admits(&mut self, phase: Phase, info: &mut SystemInfo, ask: impl FnOnce() -> bool) -> bool {
+        if phase == Phase::Execute {
+            self.shut = !ask();
+            if self.shut {
+                info.children.iter_mut().for_each(SystemInfo::rest);
+            }
+        }
+        !self.shut || matches!(phase, Phase::Initialize | Phase::TearDown)
+    }
+}
+
+/// A node with a run condition.
+pub(super) struct Conditional<F, N> {
+    condition: F,
+    gate: Gate,
+    node: N,
+}
+
+impl<F, N> Conditional<F, N> {
+    pub fn new(condition: F, node: N) -> Self {
+        Self { condition, gate: Gate::default(), node }
+    }
+}
+
+impl<W, F: FnMut(&W) -> bool + 'static, N: Node<W>> Node<W> for Conditional<F, N> {
+    fn attach(&mut self, contexts: &mut W, info: &mut SystemInfo) {
+        self.node.attach(contexts, info);
+    }
+
+    fn run(&mut self, phase: Phase, contexts: &mut W, info: &mut SystemInfo) -> Ran {
+        if !self.gate.admits(phase, info, || (self.condition)(contexts)) {
+            return Ok(());
+        }
+        self.node.run(phase, contexts, info)
+    }
+
+    fn collecting(&mut self, action: Collecting, contexts: &mut W) {
+        self.node.collecting(action, contexts);
+    }
+
+    fn remove(&mut self, route: &[usize], contexts: &mut W, info: &mut SystemInfo) -> Ran {
+        self.node.remove(route, contexts, info)
+    }
+}
+
+/// `N` is the type of the nodes, `C` of a condition and `S` of what counts the steps. All three
+/// are `Send`, or none.
+pub struct List<N: ?Sized, C: ?Sized, S: ?Sized> {
+    pub(super) nodes: Vec<Box<N>>,
+    pub(super) conditions: Vec<Box<C>>,
+    pub(super) steps: Option<Box<S>>,
+    gate: Gate,
+}
+
+impl<N: ?Sized, C: ?Sized, S: ?Sized> List<N, C, S> {
+    pub(super) fn new() -> Self {
+        Self { nodes: Vec::new(), conditions: Vec::new(), steps: None, gate: Gate::default() }
+    }
+
+    #[inline]
+    fn run_each<W>(&mut self, phase: Phase, contexts: &mut W, info: &mut SystemInfo) -> Ran
+    where
+        N: Node<W>,
+    {
+        let mut turns = (info.children.iter_mut())
+            .map(|child| take_turn(&mut *self.nodes[child.at], phase, contexts, child));
+        match phase {
+            // One system's failure must not keep the others from letting go of what they hold.
+            Phase::TearDown => turns.collect::<Vec<_>>().into_iter().collect(),
+            _ => turns.try_for_each(|ran| ran),
+        }
+    }
+}
+
+impl<W, N, C, S> Node<W> for List<N, C, S>
+where
+    N: Node<W> + ?Sized,
+    C: FnMut(&W) -> bool + ?Sized + 'static,
+    S: FnMut(&mut W) -> u32 + ?Sized + 'static,
+{
+    fn attach(&mut self, contexts: &mut W, info: &mut SystemInfo) {
+        info.children.iter_mut().for_each(|child| self.nodes[child.at].attach(contexts, child));
+    }
+
+    fn run(&mut self, phase: Phase, contexts: &mut W, info: &mut SystemInfo) -> Ran {
+        let ask = || self.conditions.iter_mut().all(|condition| condition(contexts));
+        if !self.gate.admits(phase, info, ask) {
+            return Ok(());
+        }
+        match (&mut self.steps, phase) {
+            (Some(steps), Phase::Execute) => {
+                info.children.iter_mut().for_each(SystemInfo::rest);
+                (0..steps(contexts)).try_for_each(|_| {
+                    self.run_each(Phase::Execute, contexts, info)?;
+                    self.run_each(Phase::Cleanup, contexts, info)
+                })
+            }
+            (Some(_), Phase::Cleanup) => Ok(()),
+            (None, Phase::Execute) => self.run_each(Phase::Execute, contexts, info),
+            _ => self.run_each(phase, contexts, info),
+        }
+    }
+
+    fn collecting(&mut self, action: Collecting, contexts: &mut W) {
+        self.nodes.iter_mut().for_each(|node| node.collecting(action, contexts));
+    }
+
+    fn remove(&mut self, route: &[usize], contexts: &mut W, info: &mut SystemInfo) -> Ran {
+        if let [step, rest @ ..] = route
+            && !rest.is_empty()
+        {
+            let child = &mut info.children[*step];
+            return self.nodes[child.at].remove(rest, contexts, child);
+        }
+        let mut child = info.disown(route[0]);
+        let mut node = self.nodes.remove(child.at);
+        if !child.initialized {
+            return Ok(());
+        }
+        take_turn(&mut *node, Phase::TearDown, contexts, &mut child)
+    }
+}
