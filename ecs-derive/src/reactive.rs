@@ -4,7 +4,7 @@ use crate::options::{Errors, core_path, parse_list, split};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::{FnArg, ItemFn, ReturnType, Safety, Signature, Type};
+use syn::{FnArg, ItemFn, Safety, Signature, Type};
 
 const OPTIONS: [&str; 7] = ["added", "entered", "changed", "removed", "with", "without", "crate"];
 const SIGNATURE: &str =
@@ -83,9 +83,6 @@ fn check_signature<'a>(
     }
     if !signature.generics.params.is_empty() {
         refuse(&signature.generics, "a reactive function cannot be generic");
-    }
-    if let ReturnType::Type(_, output) = &signature.output {
-        refuse(output, "a reactive function returns nothing");
     }
     let [contexts, batch] = signature.inputs.iter().collect::<Vec<_>>()[..] else {
         refuse(&signature.ident, "expected two arguments");

@@ -102,3 +102,16 @@ fn a_failed_tear_down_lets_the_others_run() {
     assert_eq!(error.to_string(), "system `g/Stuck` failed in `tear_down`: disk full");
     assert_eq!(contexts.said(), "tear_down");
 }
+
+#[test]
+fn a_reactive_function_may_fail() {
+    #[reactive(added(Health))]
+    fn check(_: &mut GameContext, entities: &[GameEntity]) -> Result<(), Failure> {
+        Err(format!("{} too many", entities.len()).into())
+    }
+
+    let mut game = GameContext::new();
+    game.create_entity().add_health(1);
+    let error = Feature::new("g").add(check).try_execute(&mut game).unwrap_err();
+    assert_eq!(error.to_string(), "system `g/check` failed in `execute`: 1 too many");
+}
