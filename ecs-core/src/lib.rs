@@ -47,6 +47,7 @@
 //! | Loops | [`Query`], [`QueryMut`], [`Lookup`], [`Commands`] |
 //! | Watching | [`Matcher`], [`Trigger`], [`Group`], [`Collector`], [`Index`] |
 //! | Systems | [`System`], [`ReactiveSystem`], [`#[reactive]`](macro@reactive), [`Feature`] |
+//! | Tools | [`Store::describe`], [`EntityRef::components`], [`Feature::info`] |
 //!
 //! Generated methods are documented in your own crate, on the type `Game`.
 
@@ -78,6 +79,10 @@ pub use context::{
     AnyContext, AnyContextMut, Bundle, Collector, ContextApi, ContextSet, EntityMut, EntityRef,
     EntityWrite, Group, GroupEvent, Has, Index, ListenerId, RemovedCollector, Store,
     SubscriptionId,
+};
+pub use describe::{
+    AnyComponent, CollectorDescription, ComponentDescription, ContextDescription, GroupDescription,
+    IndexDescription, IndexKind, PackDescription,
 };
 pub use ecs_derive::{Component, Contexts, context, reactive};
 pub use error::Error;

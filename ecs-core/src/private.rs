@@ -1,7 +1,9 @@
-//! What the macros' output uses. None of it is public API.
+//! What the macros' output and `ecs-inspector` use. None of it is public API.
 
 pub use crate::component::{Cleanup, Declared, EventKind, Fallback, Probe};
 pub use crate::context::forwarded::*;
+#[cfg(feature = "serde")]
+pub use crate::describe::erased;
 pub use crate::system::EntityId;
 pub use crate::watch::IndexList;
 pub use inventory::submit;

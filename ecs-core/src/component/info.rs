@@ -2,6 +2,7 @@
 
 use super::probe::{Loader, Printer, Saver};
 use super::registry;
+use crate::describe::Sink;
 use crate::storage::{Cloner, ValueType};
 use crate::watch::IndexList;
 use crate::{Context, ValueIn};
@@ -51,6 +52,8 @@ pub struct ComponentInfo {
     pub(crate) loader: Option<Loader>,
     /// A flag's generated reader and writer.
     flag: Option<(&'static str, &'static str)>,
+    /// Makes a flag's one value.
+    pub(crate) flag_value: Option<fn(Sink<'_>)>,
     accessors: bool,
 }
 
@@ -171,6 +174,7 @@ impl<C: Context, T: ValueIn<C::Threading>> Declared<C, T> {
             saver: None,
             loader: None,
             flag: None,
+            flag_value: None,
             accessors: true,
         };
         Self { info, types: PhantomData }
@@ -218,6 +222,11 @@ impl<C: Context, T: ValueIn<C::Threading>> Declared<C, T> {
 
     pub const fn flag(mut self, reader: &'static str, writer: &'static str) -> Self {
         self.info.flag = Some((reader, writer));
+        self
+    }
+
+    pub const fn flag_value(mut self, make: fn(Sink<'_>)) -> Self {
+        self.info.flag_value = Some(make);
         self
     }
 

@@ -41,6 +41,7 @@ pub trait Fallback<T> {
     const LOADER: Option<Loader> = None;
     const KEY_PRINTER: KeyPrinter<T> = None;
     const KEY_PARSER: KeyParser<T> = None;
+    const KEY_LOADER: KeyParser<T> = None;
 }
 
 impl<T> Fallback<T> for Probe<T> {}
@@ -65,6 +66,7 @@ impl<T: serde::Serialize + 'static> Probe<T> {
 
 #[cfg(feature = "serde")]
 impl<T: serde::de::DeserializeOwned + 'static> Probe<T> {
+    pub const KEY_LOADER: KeyParser<T> = Some(crate::describe::erased::parse_key);
     pub const LOADER: Option<Loader> = Some(Loader(|from, column| {
         column.push(erased_serde::deserialize::<T>(from)?);
         Ok(())

@@ -4,7 +4,7 @@ use crate::component::info_of;
 use crate::id::RawId;
 use crate::matcher::Expr;
 use crate::storage::{Fenced, Storage};
-use crate::{AnyEntity, Component, ComponentInfo, Context, Entity, Error, Matcher};
+use crate::{AnyComponent, AnyEntity, Component, ComponentInfo, Context, Entity, Error, Matcher};
 use std::fmt;
 
 /// Reads one entity. `GameEntityRef` dereferences to it, and adds the generated readers.
@@ -66,6 +66,21 @@ impl<'a, C: Context> EntityRef<'a, C> {
             check_scope(scope, &declared.info, self.id().into());
         }
         if self.alive { self.storage.0.get(declared, self.id.index) } else { None }
+    }
+
+    /// All its components, in the order of their names.
+    ///
+    /// # Panics
+    /// In the key of an index, if it has a component that the index's matcher does not name.
+    #[track_caller]
+    pub fn components(&self) -> impl ExactSizeIterator<Item = AnyComponent<'a>> + use<'a, C> {
+        let components = self.storage.0.components_of(self.id);
+        if let Some(scope) = self.scope {
+            for component in &components {
+                check_scope(scope, component.info(), self.id().into());
+            }
+        }
+        components.into_iter().map(AnyComponent)
     }
 
     /// Whether it matches. One that was destroyed matches as if it had no components.

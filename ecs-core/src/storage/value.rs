@@ -79,6 +79,10 @@ impl ValueType {
         (self.id)()
     }
 
+    pub fn size(&self) -> usize {
+        self.layout.size()
+    }
+
     pub fn is_clone(&self) -> bool {
         self.clone.is_some()
     }

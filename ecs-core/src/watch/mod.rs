@@ -5,6 +5,7 @@
 
 mod callbacks;
 mod collectors;
+mod describe;
 mod events;
 mod image;
 mod index;

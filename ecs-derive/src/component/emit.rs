@@ -79,7 +79,9 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
     {
         options.extend(quote!(.#word()));
     }
-    options.extend(component.flag.iter().map(|(reader, writer)| quote!(.flag(#reader, #writer))));
+    options.extend(component.flag.iter().map(
+        |(reader, writer)| quote!(.flag(#reader, #writer).flag_value(|__sink| __sink.put(#ty))),
+    ));
     options.extend(
         attributes.cleanup.iter().map(|action| quote!(.cleanup(#private::Cleanup::#action))),
     );
@@ -102,7 +104,7 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
                 IndexKind::Ordered => quote!(ordered),
             };
             let probe = quote!(#private::Probe::<#key>);
-            quote!(list.#kind::<#context, #ty, #key>((#name, |value| &(*value) #path, #probe::KEY_PRINTER, #probe::KEY_PARSER));)
+            quote!(list.#kind::<#context, #ty, #key>((#name, |value| &(*value) #path, #probe::KEY_PRINTER, #probe::KEY_PARSER.or(#probe::KEY_LOADER)));)
         });
         options.extend(quote!(.indices(|list| { #(#indices)* })));
     }

@@ -240,8 +240,12 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
         self.links.values().len()
     }
 
+    /// With many keys their lists are estimated, so that asking never takes long.
     pub fn bytes(&self) -> usize {
-        let lists: usize = self.table.iter().map(|bucket| bucket.holders.heap_bytes()).sum();
+        let lists: usize = match self.key_count() {
+            ..=4096 => self.table.iter().map(|bucket| bucket.holders.heap_bytes()).sum(),
+            keys => self.entity_count().saturating_sub(keys) * 2 * size_of::<RawId>(),
+        };
         self.table.allocation_size() + self.links.bytes() + lists
     }
 }

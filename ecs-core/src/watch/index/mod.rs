@@ -13,6 +13,7 @@ use crate::id::RawId;
 use crate::matcher::Expr;
 use crate::panics::Panics;
 use crate::storage::{Storage, Tagged, ValueRef};
+use crate::{IndexDescription, IndexKind};
 use buckets::{Buckets, Spot};
 use std::any::Any;
 use std::borrow::Borrow;
@@ -41,17 +42,13 @@ pub(crate) trait AnyIndex: Any {
     /// Swaps contents with an image of this index.
     fn exchange(&mut self, image: &mut IndexImage);
     fn is_primary(&self) -> bool;
-    fn summary(&self) -> Summary;
-    /// The holders of the key that `text` spells, if keys are `FromStr`.
-    fn find_text(&self, storage: &Storage, text: &str) -> &[RawId];
-}
-
-pub(crate) struct Summary {
     /// What follows `entity_with_` or `entities_with_`; empty for an index over a matcher.
-    pub name: &'static str,
-    pub keys: usize,
-    pub entities: usize,
-    pub bytes: usize,
+    fn name(&self) -> &'static str;
+    fn describe(&self) -> IndexDescription;
+    /// Whether keys are `FromStr` or `Deserialize`.
+    fn is_searchable(&self) -> bool;
+    /// The holders of the key that `text` spells, if it is searchable.
+    fn find_text(&self, storage: &Storage, text: &str) -> &[RawId];
 }
 
 trait AnyContents: Any {
@@ -342,11 +339,25 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
         H::PRIMARY
     }
 
-    fn summary(&self) -> Summary {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn describe(&self) -> IndexDescription {
         let buckets = &self.contents.buckets;
+        let kind = match self.source {
+            Source::Closure { .. } => IndexKind::Computed,
+            _ if H::PRIMARY => IndexKind::Primary,
+            _ if buckets.sorted.is_some() => IndexKind::Ordered,
+            _ => IndexKind::Plain,
+        };
         let (keys, entities, bytes) =
             (buckets.key_count(), buckets.entity_count(), buckets.bytes());
-        Summary { name: self.name, keys, entities, bytes }
+        IndexDescription { name: self.name.to_owned(), kind, keys, entities, bytes }
+    }
+
+    fn is_searchable(&self) -> bool {
+        self.parser.is_some()
     }
 
     fn find_text(&self, storage: &Storage, text: &str) -> &[RawId] {
