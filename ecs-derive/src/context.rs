@@ -3,7 +3,7 @@
 //! A derive can add inherent methods only to a local type that it can name, and it knows only the
 //! path `Game`. So `Game` is generic over its role, and `GameContext` and the rest are aliases.
 
-use crate::options::{Errors, core_path, generated_at, parse_list};
+use crate::options::{Errors, core_path, generated_at, generated_visibility, parse_list};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
@@ -57,7 +57,7 @@ fn types(
     Declaration { attributes, visibility, name, .. }: &Declaration,
     core: &TokenStream,
 ) -> TokenStream {
-    let text = name.unraw().to_string();
+    let (text, visibility) = (name.unraw().to_string(), generated_visibility(visibility));
     let alias = |suffix: &str, lifetime: TokenStream, target: TokenStream, doc: &str| {
         let alias = format_ident!("{text}{suffix}", span = generated_at(name.span()));
         let doc = doc.replace("{}", &text);

@@ -4,7 +4,7 @@ use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::fmt::Display;
 use syn::parse::Parse;
-use syn::{Attribute, Meta};
+use syn::{Attribute, Meta, Visibility};
 
 /// The mistakes found so far.
 #[derive(Default)]
@@ -189,4 +189,17 @@ pub fn core_path(given: Option<syn::Path>) -> TokenStream {
 /// as `dead_code` pass over it.
 pub fn generated_at(user: Span) -> Span {
     Span::call_site().located_at(user)
+}
+
+/// The user's visibility, as tokens of the macro. An item's span begins with these, and lints pass
+/// over the item only if that span is the macro's.
+pub fn generated_visibility(visibility: &Visibility) -> TokenStream {
+    match visibility {
+        Visibility::Inherited => TokenStream::new(),
+        Visibility::Public(_) => quote!(pub),
+        Visibility::Restricted(restricted) => {
+            let (within, path) = (&restricted.in_token, &restricted.path);
+            quote!(pub(#within #path))
+        }
+    }
 }

@@ -1,3 +1,4 @@
 //! The public API, feature by feature.
 
+mod unused;
 mod whole_program;

@@ -160,7 +160,7 @@ fn inherent_impl(
         let visibility = if method.takes_fields {
             &component.constructor.visibility
         } else {
-            component.visibility
+            &component.visibility
         };
         let (head, doc, body) = (head(component, method), &method.doc, &method.body);
         items.extend(quote!(#[doc = #doc] #[inline] #[track_caller] #visibility #head { #body }));
@@ -200,7 +200,7 @@ fn extension_traits(
         Role::Matcher => "Matcher",
     };
     let kinds = [
-        (false, "Methods", component.visibility),
+        (false, "Methods", &component.visibility),
         (true, "Writers", &component.constructor.visibility),
     ];
     for (takes_fields, kind, visibility) in kinds {

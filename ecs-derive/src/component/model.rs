@@ -2,7 +2,7 @@
 
 use super::names;
 use super::parse::{Attributes, IndexKind, field_index};
-use crate::options::Errors;
+use crate::options::{Errors, generated_visibility};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
@@ -12,7 +12,7 @@ use syn::{Data, DeriveInput, Fields, Member, Type, Visibility};
 pub struct Constructor {
     pub parameters: Vec<TokenStream>,
     pub value: TokenStream,
-    pub visibility: Visibility,
+    pub visibility: TokenStream,
 }
 
 pub struct Index {
@@ -27,7 +27,7 @@ pub struct Index {
 pub struct Component<'a> {
     pub attributes: &'a Attributes,
     pub ty: Ident,
-    pub visibility: &'a Visibility,
+    pub visibility: TokenStream,
     pub name: String,
     /// The tokens that `name` comes from.
     pub name_source: TokenStream,
@@ -103,7 +103,7 @@ pub fn components<'a>(
         Component {
             attributes,
             ty: own.clone(),
-            visibility: &input.vis,
+            visibility: generated_visibility(&input.vis),
             name,
             name_source: given.map_or_else(|| own.to_token_stream(), ToTokens::to_token_stream),
             flag,
@@ -215,7 +215,7 @@ fn outside(ty: &impl ToTokens, owner: &Ident) -> TokenStream {
 }
 
 fn whole(input: &DeriveInput, parameters: Vec<TokenStream>, value: TokenStream) -> Constructor {
-    Constructor { parameters, value, visibility: input.vis.clone() }
+    Constructor { parameters, value, visibility: generated_visibility(&input.vis) }
 }
 
 fn from_fields(input: &DeriveInput, fields: &Fields) -> Constructor {
@@ -238,7 +238,7 @@ fn from_fields(input: &DeriveInput, fields: &Fields) -> Constructor {
     }
     let visibilities = [&input.vis].into_iter().chain(fields.iter().map(|field| &field.vis));
     let visibility =
-        visibilities.min_by_key(|visibility| reach(visibility)).unwrap_or(&input.vis).clone();
+        generated_visibility(visibilities.min_by_key(|at| reach(at)).unwrap_or(&input.vis));
     Constructor { parameters, value: quote!(#owner { #(#values),* }), visibility }
 }
 
