@@ -1,4 +1,5 @@
 //! The public API, feature by feature.
 
+mod traces;
 mod unused;
 mod whole_program;
