@@ -1,0 +1,65 @@
+//! One sitting at the game: the contexts, the systems, and what the player can ask of them.
+
+use crate::components::*;
+use crate::views::Stage;
+use crate::{rules, views};
+use ecs_core::prelude::*;
+
+pub struct Session {
+    pub contexts: Contexts,
+    pub stage: Stage,
+    systems: Feature<Contexts>,
+    /// The state before each move, oldest first.
+    history: Vec<Snapshot<Contexts>>,
+}
+
+impl Session {
+    pub fn new(seed: u64) -> Self {
+        let mut contexts = Contexts::new();
+        let stage = Stage::new(&mut contexts);
+        let mut systems = Feature::new("match-one").add(rules::feature()).add(views::feature());
+        contexts.state.set_dice(seed);
+        contexts.input.set_restarting(true);
+        systems.initialize(&mut contexts);
+        let mut session = Self { contexts, stage, systems, history: Vec::new() };
+        session.update(0.0);
+        session
+    }
+
+    /// Runs one frame.
+    pub fn update(&mut self, seconds: f32) {
+        self.systems.execute(&mut self.contexts);
+        self.systems.cleanup(&mut self.contexts);
+        self.stage.animate(&mut self.contexts.game, seconds);
+    }
+
+    pub fn click(&mut self, cell: Position) {
+        // A click that removes nothing is not a move, and leaves nothing to undo.
+        if self.contexts.piece_at(cell).is_some_and(|piece| piece.has_gem()) {
+            self.remember();
+        }
+        self.contexts.input.create_entity().add_click(cell);
+        self.update(0.0);
+    }
+
+    pub fn restart(&mut self) {
+        self.remember();
+        self.contexts.input.set_restarting(true);
+        self.update(0.0);
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.history.is_empty()
+    }
+
+    pub fn undo(&mut self) {
+        let Some(snapshot) = self.history.pop() else { return };
+        self.contexts.restore(&snapshot);
+        views::refresh(&mut self.contexts);
+        self.update(0.0);
+    }
+
+    fn remember(&mut self) {
+        self.history.push(self.contexts.snapshot().expect("each component is Clone or transient"));
+    }
+}

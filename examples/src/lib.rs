@@ -1,0 +1,4 @@
+//! What the example programs share.
+
+#[cfg(feature = "window")]
+pub mod window;
