@@ -83,6 +83,14 @@ pub enum Error {
         /// The entity.
         entity: AnyEntity,
     },
+    /// A new parent would close a cycle in the hierarchy.
+    #[non_exhaustive]
+    OwnAncestor {
+        /// The entity that would get the parent.
+        child: AnyEntity,
+        /// That entity itself, or one of its descendants.
+        parent: AnyEntity,
+    },
     /// A pack cannot be kept, by itself or beside another.
     #[non_exhaustive]
     PackConflict {
@@ -267,6 +275,14 @@ impl fmt::Display for Error {
             Self::SameEntity { entity } => {
                 write!(f, "cannot borrow {entity:?} twice as a pair; compare the two ids first")
             }
+            Self::OwnAncestor { child, parent } if child == parent => {
+                write!(f, "cannot make {child:?} its own parent; compare the two ids first")
+            }
+            Self::OwnAncestor { child, parent } => write!(
+                f,
+                "cannot make {child:?} a child of its own descendant {parent:?}: that would be a \
+                 cycle; call `clear_parent` on the descendant first, or use `try_set_parent`"
+            ),
             Self::PackConflict { pack, reason } => write!(f, "cannot pack `{pack}`: {reason}"),
             Self::Packed { component } => write!(
                 f,

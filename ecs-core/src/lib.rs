@@ -58,6 +58,7 @@ mod component;
 mod context;
 mod describe;
 mod error;
+mod hierarchy;
 mod id;
 mod marker;
 mod matcher;
@@ -86,6 +87,7 @@ pub use describe::{
 };
 pub use ecs_derive::{Component, Contexts, context, reactive};
 pub use error::Error;
+pub use hierarchy::ChildOf;
 pub use id::{AnyEntity, Entity};
 pub use marker::{ClosureIn, Context, Local, Shared, Threading, ValueIn};
 pub use matcher::{Matcher, MatcherApi};

@@ -143,6 +143,7 @@ fn commit(world: &mut World, part: &Part, mut staged: WatchContents, panics: &mu
         panics.run(|| spare.columns[slot].clear());
     }
     panics.drop(staged);
+    world.rebuild_hierarchy();
 }
 
 impl<C: Context> Store<C> {

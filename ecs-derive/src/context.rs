@@ -139,6 +139,20 @@ fn impls(name: &Ident, local: bool, core: &TokenStream) -> TokenStream {
             }
         }
 
+        static __CHILD_OF: #core::__private::Declared<#name, #core::ChildOf<#name>> =
+            #core::__private::Declared::child_of();
+        #core::__private::submit!(__CHILD_OF.registration());
+
+        #[diagnostic::do_not_recommend]
+        impl #core::Component<#name> for #core::ChildOf<#name> {
+            const KEY: &'static ::core::primitive::str = "ChildOf";
+
+            #[inline(always)]
+            fn declared() -> &'static #core::__private::Declared<#name, Self> {
+                &__CHILD_OF
+            }
+        }
+
         impl #core::ContextApi for #name<#store> {
             type Context = #name;
         }

@@ -1,5 +1,7 @@
 //! Messages, the hierarchy and the resource cache, through the public API.
 
+mod hierarchy;
+mod hierarchy_model;
 mod messages;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

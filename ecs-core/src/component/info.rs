@@ -50,6 +50,8 @@ pub struct ComponentInfo {
     pub(crate) printer: Option<Printer>,
     pub(crate) saver: Option<Saver>,
     pub(crate) loader: Option<Loader>,
+    /// Set for `ChildOf` alone.
+    pub(crate) link: Option<&'static crate::hierarchy::LinkAccess>,
     /// A flag's generated reader and writer.
     flag: Option<(&'static str, &'static str)>,
     /// Makes a flag's one value.
@@ -173,6 +175,7 @@ impl<C: Context, T: ValueIn<C::Threading>> Declared<C, T> {
             printer: None,
             saver: None,
             loader: None,
+            link: None,
             flag: None,
             flag_value: None,
             accessors: true,

@@ -92,7 +92,9 @@ impl<C: Context> Store<C> {
         let (world, mut refusable, mut position) = (self.world_mut(), Vec::new(), 0);
         B::for_each_info(&mut |info| {
             let slot = world.slot(info);
-            if info.unique || world.watch.slots[slot].indices.iter().any(|index| index.is_primary())
+            if info.unique
+                || info.link.is_some()
+                || world.watch.slots[slot].indices.iter().any(|index| index.is_primary())
             {
                 refusable.push((position, info));
             }
@@ -105,6 +107,7 @@ impl<C: Context> Store<C> {
         for (position, info) in refusable {
             let values: Vec<_> = bundles.iter().map(|bundle| bundle.value(position)).collect();
             world.check_new_holders(info, &values, true)?;
+            world.check_new_children(&values)?;
         }
         Ok(create_all(world, bundles.into_iter()))
     }

@@ -155,6 +155,7 @@ impl<C: Context> Store<C> {
         world.sweep();
         world.storage.shrink_to_fit();
         world.messages.shrink_to_fit();
+        world.hierarchy.shrink_to_fit();
         world.spare = crate::world::Spare::default();
     }
 }

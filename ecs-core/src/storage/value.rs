@@ -232,6 +232,14 @@ impl Loose<'_> {
 
     /// # Panics
     /// If the value is not a `T`.
+    pub fn expect_mut<T: 'static>(&mut self) -> &mut T {
+        self.info.value.assert_is::<T>();
+        // SAFETY: the value is a `T`, which `self` owns and is borrowed for.
+        unsafe { self.value.cast().as_mut() }
+    }
+
+    /// # Panics
+    /// If the value is not a `T`.
     pub fn take<T: 'static>(self) -> T {
         self.info.value.assert_is::<T>();
         // SAFETY: the value is a `T`, and `ManuallyDrop` keeps it from being dropped here too.

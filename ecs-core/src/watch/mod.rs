@@ -82,6 +82,8 @@ pub(crate) struct Watchers {
     /// Whether anybody must hear of a creation, or of any destruction.
     pub hears_creation: bool,
     pub hears_destruction: bool,
+    /// Whether the hierarchy is in use, which must hear of every destruction.
+    pub has_links: bool,
     /// Memory kept for the observers that one operation touches.
     touched: Vec<(usize, u32)>,
 }
@@ -102,6 +104,7 @@ impl Watchers {
             wired: Vec::new(),
             hears_creation: false,
             hears_destruction: false,
+            has_links: false,
             touched: Vec::new(),
         }
     }

@@ -64,15 +64,16 @@ impl Watchers {
         }
         for (slot, watch) in self.slots.iter().enumerate() {
             let Wiring { structure, marks, conditional_marks, readers } = &watch.wiring;
-            let values = if !watch.indices.is_empty() || !readers.is_empty() {
-                Audience::NewValues
-            } else if watch.removed.is_some() {
-                Audience::OldValues
-            } else if !marks.is_empty() || !conditional_marks.is_empty() {
-                Audience::Collectors
-            } else {
-                Audience::Nobody
-            };
+            let values =
+                if !watch.indices.is_empty() || !readers.is_empty() || watch.info.link.is_some() {
+                    Audience::NewValues
+                } else if watch.removed.is_some() {
+                    Audience::OldValues
+                } else if !marks.is_empty() || !conditional_marks.is_empty() {
+                    Audience::Collectors
+                } else {
+                    Audience::Nobody
+                };
             if values != Audience::Nobody || !structure.is_empty() {
                 storage.set_hooks(slot, Hooks { structure: true, values });
                 self.wired.push(slot);
@@ -81,6 +82,7 @@ impl Watchers {
         self.hears_creation = !self.of_empty.is_empty() || !self.callbacks.created.is_empty();
         self.hears_destruction = !self.of_empty.is_empty()
             || !self.callbacks.destroying.is_empty()
+            || self.has_links
             || self.events.has_owners();
     }
 

@@ -7,6 +7,7 @@ pub(crate) use write::Mode;
 
 use crate::commands::Queue;
 use crate::component::registry;
+use crate::hierarchy::Hierarchy;
 use crate::id::RawId;
 use crate::message::Messages;
 use crate::panics::Panics;
@@ -20,6 +21,7 @@ pub(crate) struct World {
     pub storage: Storage,
     pub watch: Watchers,
     pub messages: Messages,
+    pub hierarchy: Hierarchy,
     pub name: &'static str,
     pub context: TypeId,
     /// Whether it must stay on its thread.
@@ -65,6 +67,7 @@ impl World {
             storage: Storage::default(),
             watch,
             messages: Messages::default(),
+            hierarchy: Hierarchy::default(),
             name,
             context,
             local,

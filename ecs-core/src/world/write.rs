@@ -113,6 +113,9 @@ impl World {
         }
 
         self.sweep();
+        if component.link.is_some() {
+            self.link(id, &mut value)?;
+        }
         let staged = self.watch.stage(&self.storage, slot, id, value.as_ref());
         staged.map_err(|taken| self.duplicate_key(Some(id), component, taken))?;
         let mut panics = Panics::default();
@@ -215,6 +218,9 @@ impl World {
             return Err(self.absent(id, "remove", component));
         }
         self.sweep();
+        if component.link.is_some() {
+            self.unlink(id);
+        }
         let (watch, mut panics) = (&mut self.watch, Panics::default());
         self.storage.remove(slot, id.index, |storage, value| {
             let old = [Some(value)];
@@ -243,6 +249,10 @@ impl World {
     #[inline(never)]
     fn destroy_watched(&mut self, id: RawId) -> Result<(), Box<Error>> {
         self.check_alive(id, "destroy", None)?;
+        if self.hierarchy.holds(id) {
+            self.destroy_linked(id);
+            return Ok(());
+        }
         self.sweep();
         let (Self { storage, watch, spare, .. }, mut panics) = (&mut *self, Panics::default());
         watch.before_destroying();
