@@ -9,4 +9,5 @@ macro_rules! pages {
 
 pages! {
     readme "README.md"
+    tutorial "docs/tutorial.md"
 }
