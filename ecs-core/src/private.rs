@@ -1,6 +1,6 @@
 //! What the macros' output and `ecs-inspector` use. None of it is public API.
 
-pub use crate::component::{Cleanup, Declared, EventKind, Fallback, Probe};
+pub use crate::component::{Cleanup, Declared, EventKind, Probe};
 pub use crate::context::forwarded::*;
 #[cfg(feature = "serde")]
 pub use crate::describe::erased;
@@ -9,6 +9,11 @@ pub use crate::watch::IndexList;
 pub use inventory::submit;
 #[cfg(feature = "serde")]
 pub use serde;
+
+/// All that a declaration needs in scope, as one import. The user's types must stay visible.
+pub mod declaring {
+    pub use crate::component::{Declared as __Declared, Fallback as _, Probe as __Probe};
+}
 
 /// The role of `Game<Role>` that holds the matchers.
 #[derive(Debug)]

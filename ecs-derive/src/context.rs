@@ -3,7 +3,7 @@
 //! A derive can add inherent methods only to a local type that it can name, and it knows only the
 //! path `Game`. So `Game` is generic over its role, and `GameContext` and the rest are aliases.
 
-use crate::options::{Errors, core_path, generated_at, generated_visibility, parse_list};
+use crate::options::{Core, Errors, core_path, generated_at, generated_visibility, parse_list};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
@@ -55,7 +55,7 @@ pub fn expand(input: TokenStream) -> TokenStream {
 
 fn types(
     Declaration { attributes, visibility, name, .. }: &Declaration,
-    core: &TokenStream,
+    core: &Core,
 ) -> TokenStream {
     let (text, visibility) = (name.unraw().to_string(), generated_visibility(visibility));
     let alias = |suffix: &str, lifetime: TokenStream, target: TokenStream, doc: &str| {
@@ -110,7 +110,7 @@ fn types(
     }
 }
 
-fn impls(name: &Ident, local: bool, core: &TokenStream) -> TokenStream {
+fn impls(name: &Ident, local: bool, core: &Core) -> TokenStream {
     let text = name.unraw().to_string();
     let threading = if local { quote!(#core::Local) } else { quote!(#core::Shared) };
     let store = quote!(#core::Store<#name>);

@@ -123,7 +123,7 @@ pub fn derive_contexts(input: TokenStream) -> TokenStream {
 /// | `no_accessors` | No methods on entities, matchers or uniques |
 /// | `index`, `index(ordered)`, `primary_index` | The whole value is a key |
 /// | `cleanup = remove`, `cleanup = destroy` | What `GameContext::cleanup_systems()` does to its holders |
-/// | `event(self)`, `event(any, removed, priority = 1)` | `add_position_listener`, `add_any_position_removed_listener` and so on. Repeatable |
+/// | `event(self)`, `event(any, removed, priority = 1)` | `add_position_listener`, `add_any_position_removed_listener` and so on. Repeatable; `event(self, added, removed)` declares both |
 /// | `aliases(Origin, Target)` | Declares these wrappers, which are the components in its place |
 /// | `transient` | Left out of snapshots and saves |
 /// | `crate = path` | Names a renamed or re-exported `ecs-core` |

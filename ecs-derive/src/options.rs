@@ -1,7 +1,7 @@
 //! Comma-separated options, read so that a mistake in one does not hide those in the others.
 
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, TokenStreamExt, quote};
 use std::fmt::Display;
 use syn::parse::Parse;
 use syn::{Attribute, Meta, Visibility};
@@ -181,8 +181,26 @@ impl Opt {
 }
 
 /// The path of `ecs-core`.
-pub fn core_path(given: Option<syn::Path>) -> TokenStream {
-    given.map_or_else(|| quote!(::ecs_core), ToTokens::into_token_stream)
+///
+/// It is written dozens of times for each component, and each use of a `TokenStream` would cost
+/// several calls into the compiler.
+#[derive(Default)]
+pub struct Core(Option<syn::Path>);
+
+impl ToTokens for Core {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        match &self.0 {
+            Some(path) => path.to_tokens(tokens),
+            None => {
+                <syn::Token![::]>::default().to_tokens(tokens);
+                tokens.append(Ident::new("ecs_core", Span::call_site()));
+            }
+        }
+    }
+}
+
+pub fn core_path(given: Option<syn::Path>) -> Core {
+    Core(given)
 }
 
 /// Points at the user's token in errors and editors, but belongs to the macro, so that lints such

@@ -35,7 +35,7 @@ pub struct Team(#[index] pub i32);
 
 #[derive(Component, Clone, Debug)]
 #[context(Game)]
-#[component(event(self), event(self, removed))]
+#[component(event(self, added, removed))]
 pub struct Movable;
 
 #[derive(Component, Clone, Debug)]

@@ -16,7 +16,7 @@ use crate::{Context, ValueIn};
     note = "put `#[derive(Component)]` on it, and name the context in its `#[context(..)]`"
 )]
 pub trait Component<C: Context>: ValueIn<C::Threading> + Sized {
-    /// Tells components apart during compilation.
+    /// Its name, which tells it from the context's other components during compilation.
     #[doc(hidden)]
     const KEY: &'static str;
 

@@ -1,7 +1,7 @@
 //! The wrapper types of `#[component(aliases(..))]`.
 
 use super::parse::Attributes;
-use crate::options::generated_visibility;
+use crate::options::{Core, generated_visibility};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::DeriveInput;
@@ -13,7 +13,7 @@ pub fn declare(input: &DeriveInput, attributes: &Attributes) -> TokenStream {
 
 /// It has each of the usual traits that the inner type has. `for<'any>` defers a bound, so that
 /// one which does not hold is no error.
-fn wrapper(input: &DeriveInput, alias: &Ident, core: &TokenStream) -> TokenStream {
+fn wrapper(input: &DeriveInput, alias: &Ident, core: &Core) -> TokenStream {
     let (inner, visibility) = (&input.ident, generated_visibility(&input.vis));
     let doc = format!("A component that holds one `{inner}`.");
     let forward = |name: TokenStream, items: TokenStream| quote!(#[automatically_derived] impl ::core::#name for #alias where for<'any> #inner: ::core::#name { #items });
@@ -38,7 +38,7 @@ fn wrapper(input: &DeriveInput, alias: &Ident, core: &TokenStream) -> TokenStrea
         forward(
             quote!(cmp::PartialEq),
             quote!(
-                fn eq(&self, other: &Self) -> ::core::primitive::bool {
+                fn eq(&self, other: &Self) -> bool {
                     self.0 == other.0
                 }
             ),

@@ -4,11 +4,10 @@ use super::methods::{self, Method, Role};
 use super::model::Component;
 use super::names;
 use super::parse::{ContextRef, IndexKind};
-use crate::options::{Errors, generated_at};
+use crate::options::{Core, Errors, generated_at};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 
 pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream {
     let (core, ty) = (&component.attributes.core, &component.ty);
@@ -32,7 +31,8 @@ pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream 
         component.attributes.unique.as_ref().map(|_| quote!(impl #core::Unique for #ty {}));
     quote! {
         #traits
-        #[allow(non_local_definitions, private_interfaces, private_bounds, clippy::too_many_arguments)]
+        // For a component that is declared in a function, and its context outside.
+        #[allow(non_local_definitions)]
         const _: () = {
             #impls
             #editable
@@ -50,7 +50,7 @@ fn refuse_bad_names(
     methods.retain(|Method { role, name, .. }| {
         let problem = if names::is_built_in(*role, name) {
             "which would hide the built-in method of that name"
-        } else if names::spell(name, component.ty.span()).is_none() {
+        } else if !names::can_spell(name) {
             "which Rust cannot spell"
         } else {
             return true;
@@ -109,32 +109,26 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
         options.extend(quote!(.indices(|list| { #(#indices)* })));
     }
     quote! {
-        const _: () = {
-            use #private::{Fallback as _, Probe as __Probe};
+        #[automatically_derived]
+        impl #core::Component<#context> for #ty {
+            const KEY: &str = #name;
 
-            static __DECLARED: #private::Declared<#context, #ty> =
-                #private::Declared::new(#name, #type_name, __Probe::<#ty>::CLONER)
+            #[inline(always)]
+            fn declared() -> &'static #core::__private::Declared<#context, Self> {
+                use #core::__private::declaring::*;
+
+                static __D: __Declared<#context, #ty> = __Declared::new(#name, #type_name, __Probe::<#ty>::CLONER)
                     .hooks(__Probe::<#ty>::PRINTER, __Probe::<#ty>::SAVER, __Probe::<#ty>::LOADER)
                     #options;
-
-            #[automatically_derived]
-            impl #core::Component<#context> for #ty {
-                const KEY: &'static ::core::primitive::str =
-                    ::core::concat!(#type_name, " ", ::core::line!(), " ", ::core::module_path!());
-
-                #[inline(always)]
-                fn declared() -> &'static #private::Declared<#context, Self> {
-                    &__DECLARED
-                }
+                #core::__private::submit!(__D.registration());
+                &__D
             }
-
-            #private::submit!(__DECLARED.registration());
-        };
+        }
     }
 }
 
 /// The generics of an impl for a role, and the type that it is for.
-fn target(core: &TokenStream, context: &syn::Path, role: Role) -> (TokenStream, TokenStream) {
+fn target(core: &Core, context: &syn::Path, role: Role) -> (TokenStream, TokenStream) {
     match role {
         Role::Ref => (quote!(<'a>), quote!(#context<#core::EntityRef<'a, #context>>)),
         Role::Mut => (quote!(), quote!(#context<#core::EntityMut<'_, #context>>)),
@@ -144,8 +138,7 @@ fn target(core: &TokenStream, context: &syn::Path, role: Role) -> (TokenStream, 
 }
 
 fn head(component: &Component<'_>, method: &Method) -> TokenStream {
-    let (name, signature) =
-        (names::spell(&method.name, generated_at(component.name_source.span())), &method.signature);
+    let (name, signature) = (names::spell(&method.name, component.span), &method.signature);
     quote!(fn #name #signature)
 }
 
@@ -162,12 +155,16 @@ fn inherent_impl(
         } else {
             &component.visibility
         };
-        let (head, doc, body) = (head(component, method), &method.doc, &method.body);
-        items.extend(quote!(#[doc = #doc] #[inline] #[track_caller] #visibility #head { #body }));
+        let (name, Method { doc, signature, body, .. }) =
+            (names::spell(&method.name, component.span), method);
+        let track = (role != Role::Matcher).then(|| quote!(#[track_caller]));
+        items.extend(
+            quote!(#[doc = #doc] #[inline] #track #visibility fn #name #signature { #body }),
+        );
     }
     if role == Role::Matcher && component.attributes.no_accessors.is_some() {
         // Takes the name, so that a clash with another component's is still a compile error.
-        let name = names::spell(&component.name, generated_at(component.name_source.span()));
+        let name = names::spell(&component.name, component.span);
         let name = name.filter(|_| !names::is_built_in(role, &component.name));
         items.extend(
             name.map(|name| quote!(#[allow(non_upper_case_globals)] const #name: () = ();)),
@@ -223,7 +220,6 @@ fn extension_traits(
             (methods.iter().map(|method| &method.doc), methods.iter().map(|method| &method.body));
         traits.extend(quote! {
             #[doc = #doc]
-            #[allow(private_interfaces, private_bounds, clippy::too_many_arguments)]
             #visibility trait #name #generics { #(#[doc = #docs] #heads;)* }
         });
         impls.extend(quote! {

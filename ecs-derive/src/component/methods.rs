@@ -2,6 +2,7 @@
 
 use super::model::Component;
 use super::parse::IndexKind;
+use crate::options::Core;
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -27,7 +28,7 @@ pub struct Method {
 
 struct Methods<'a> {
     component: &'a Component<'a>,
-    core: &'a TokenStream,
+    core: &'a Core,
     context: &'a syn::Path,
     list: Vec<Method>,
 }
@@ -80,10 +81,8 @@ impl Methods<'_> {
     fn has(&mut self, name: &str) {
         let (core, ty) = (self.core, &self.component.ty);
         for (role, owner) in [(Role::Ref, quote!(EntityRef)), (Role::Mut, quote!(EntityMut))] {
-            let (signature, body) = (
-                quote!((&self) -> ::core::primitive::bool),
-                quote!(#core::#owner::has::<#ty>(self)),
-            );
+            let (signature, body) =
+                (quote!((&self) -> bool), quote!(#core::#owner::has::<#ty>(self)));
             self.push(role, name, "Whether the entity has {}.", signature, body);
         }
     }
@@ -95,7 +94,7 @@ impl Methods<'_> {
             Role::Mut,
             writer,
             "Adds or removes the flag {}. Nobody is told if that changes nothing.",
-            quote!((&mut self, on: ::core::primitive::bool) -> &mut Self),
+            quote!((&mut self, on: bool) -> &mut Self),
             quote!(#core::__private::set_flag(self, #value, on); self),
         );
     }
@@ -175,7 +174,7 @@ impl Methods<'_> {
         push(
             has,
             "Whether an entity holds the unique {}.",
-            quote!((&self) -> ::core::primitive::bool),
+            quote!((&self) -> bool),
             quote!(#holder.is_some()),
         );
         if let Some((_, writer)) = &component.flag {
@@ -183,7 +182,7 @@ impl Methods<'_> {
             return push(
                 writer,
                 doc,
-                quote!((&mut self, on: ::core::primitive::bool)),
+                quote!((&mut self, on: bool)),
                 quote!(#core::__private::set_unique_flag(self, #value, on)),
             );
         }

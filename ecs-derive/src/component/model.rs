@@ -2,7 +2,7 @@
 
 use super::names;
 use super::parse::{Attributes, IndexKind, field_index};
-use crate::options::{Errors, generated_visibility};
+use crate::options::{Errors, generated_at, generated_visibility};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
@@ -31,6 +31,8 @@ pub struct Component<'a> {
     pub name: String,
     /// The tokens that `name` comes from.
     pub name_source: TokenStream,
+    /// The span of the methods' names.
+    pub span: Span,
     /// A flag's reader and writer.
     pub flag: Option<(String, String)>,
     pub constructor: Constructor,
@@ -106,6 +108,7 @@ pub fn components<'a>(
             visibility: generated_visibility(&input.vis),
             name,
             name_source: given.map_or_else(|| own.to_token_stream(), ToTokens::to_token_stream),
+            span: generated_at(given.map_or_else(|| own.span(), syn::LitStr::span)),
             flag,
             constructor,
             indices: indices.iter().map(within).collect(),

@@ -71,9 +71,12 @@ pub fn is_word(text: &str) -> bool {
     syn::parse::Parser::parse_str(Ident::parse_any, text).is_ok_and(|ident| ident.unraw() == text)
 }
 
+pub fn can_spell(method: &str) -> bool {
+    let starts_well = method.starts_with(|first: char| first == '_' || first.is_alphabetic());
+    starts_well && !["crate", "self", "Self", "super", "_"].contains(&method)
+}
+
 /// The identifier for a method, raw in case it is a keyword; `None` if Rust cannot spell it.
 pub fn spell(method: &str, span: Span) -> Option<Ident> {
-    let starts_well = method.starts_with(|first: char| first == '_' || first.is_alphabetic());
-    (starts_well && !["crate", "self", "Self", "super", "_"].contains(&method))
-        .then(|| Ident::new_raw(method, span))
+    can_spell(method).then(|| Ident::new_raw(method, span))
 }

@@ -1,6 +1,6 @@
 //! Reads the attributes of a component, each by itself.
 
-use crate::options::{Errors, Opt, arguments, core_path, parse_list, split};
+use crate::options::{Core, Errors, Opt, arguments, core_path, parse_list, split};
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
@@ -58,7 +58,7 @@ pub struct Event {
 
 #[derive(Default)]
 pub struct Attributes {
-    pub core: TokenStream,
+    pub core: Core,
     pub contexts: Vec<ContextRef>,
     pub unique: Option<Ident>,
     pub name: Option<LitStr>,
@@ -163,38 +163,39 @@ impl Parse for Priority {
     }
 }
 
+/// `event(self, any, added, removed)` declares each of the four combinations.
 fn event(option: &Opt, events: &mut Vec<Event>, errors: &mut Errors) {
+    const PARTS: [&str; 5] = ["self", "any", "added", "removed", "priority"];
     let list = option.list("self", errors);
-    let (mut any, mut removed, mut priority, mut unclear) = (None, None, None, list.is_empty());
+    let (mut words, mut priority, mut unclear) = ([const { None }; 4], None, list.is_empty());
     for part in parse_list(list, errors) {
-        let mut choose = |place: &mut Option<bool>, second: &str, choices: &str| {
-            if place.replace(part.word(errors) == second).is_some() {
-                errors.at(
-                    &part,
-                    format!("an event is either {choices}; for both, repeat `event(..)`"),
-                );
-            }
-        };
-        match part.key().as_str() {
-            "self" | "any" => choose(&mut any, "any", "`self` or `any`"),
-            "added" | "removed" => choose(&mut removed, "removed", "`added` or `removed`"),
-            "priority" => part.set(&mut priority, part.assigned("1", errors), errors),
-            _ => {
+        match PARTS.iter().position(|name| part.name == name).map(|at| words.get_mut(at)) {
+            Some(Some(word)) => part.set(word, Some(part.word(errors)), errors),
+            Some(None) => part.set(&mut priority, part.assigned("1", errors), errors),
+            None => {
                 unclear = true;
-                part.unknown(&["self", "any", "added", "removed", "priority"], errors);
+                part.unknown(&PARTS, errors);
             }
         }
     }
-    let (removed, Priority(priority)) = (removed.unwrap_or(false), priority.unwrap_or(Priority(0)));
-    match any {
-        Some(any) if events.iter().any(|other| (other.any, other.removed) == (any, removed)) => {
-            errors.at(option, "this event is declared twice; remove one");
+    let [own, any, added, removed] = words.map(|word| word.is_some());
+    if !own && !any && !unclear {
+        errors.at(option, "say whom a listener hears of: `self` for its own entity, or `any`");
+    }
+    let (Priority(priority), mut repeated) = (priority.unwrap_or(Priority(0)), false);
+    for any in [own.then_some(false), any.then_some(true)].into_iter().flatten() {
+        for removed in
+            [(added || !removed).then_some(false), removed.then_some(true)].into_iter().flatten()
+        {
+            if events.iter().any(|other| (other.any, other.removed) == (any, removed)) {
+                repeated = true;
+            } else {
+                events.push(Event { any, removed, priority });
+            }
         }
-        Some(any) => events.push(Event { any, removed, priority }),
-        None if unclear => {}
-        None => {
-            errors.at(option, "say whom a listener hears of: `self` for its own entity, or `any`")
-        }
+    }
+    if repeated {
+        errors.at(option, "this event is declared twice; remove one");
     }
 }
 
