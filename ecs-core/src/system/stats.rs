@@ -79,6 +79,12 @@ impl SystemStats {
         self.last
     }
 
+    /// The time of all its turns together.
+    #[must_use]
+    pub fn total(&self) -> Duration {
+        self.total
+    }
+
     /// The mean time of a turn.
     #[must_use]
     pub fn mean(&self) -> Duration {

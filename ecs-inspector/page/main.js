@@ -1,0 +1,120 @@
+// The frame around every view: the tabs, the clock and the pause controls.
+
+import { connection, live, sendOrNotify, stayConnected, trackNeeds } from "./api.js";
+import { sparkline } from "./charts.js";
+import { draw, h } from "./dom.js";
+import { count, sum, time } from "./format.js";
+import { helpDialog, listenForKeys, showHelp } from "./keyboard.js";
+import { link, notify, numberParam, onRedraw, route, toast } from "./state.js";
+import { contextsView } from "./views/contexts.js";
+import { entitiesView } from "./views/entities.js";
+import { groupsView } from "./views/groups.js";
+import { memoryView } from "./views/memory.js";
+import { systemsView } from "./views/systems.js";
+import { badge, empty, icon, iconButton } from "./widgets.js";
+
+/** @import { Status } from "./protocol.js" */
+
+const VIEWS = [
+  { name: "contexts", title: "Contexts", render: contextsView },
+  { name: "entities", title: "Entities", render: entitiesView },
+  { name: "systems", title: "Systems", render: systemsView },
+  { name: "groups", title: "Groups & indices", render: groupsView },
+  { name: "memory", title: "Memory", render: memoryView },
+];
+
+/** @param {Status} status */
+function clock({ frame, frame_times }) {
+  const mean = sum(frame_times) / frame_times.length;
+  return h(
+    "div.clock",
+    null,
+    h(
+      "span.rate",
+      { title: "Time from one frame to the next" },
+      sparkline(frame_times),
+      mean > 0 && h("b", null, time(mean)),
+    ),
+    h("span", null, h("span.dim", null, "Frame "), h("b.frame", null, count(frame))),
+  );
+}
+
+/** @param {Status} status */
+function controls({ paused, read_only }) {
+  if (read_only) return badge("Read-only");
+  const disabled = connection.problem !== "";
+  return h(
+    "div.controls",
+    { key: "controls" },
+    h(
+      "button.pause",
+      {
+        class: paused && "primary",
+        disabled,
+        "aria-keyshortcuts": "p",
+        onclick: () => sendOrNotify({ op: paused ? "resume" : "pause" }),
+      },
+      icon(paused ? "play" : "pause"),
+      paused ? "Resume" : "Pause",
+    ),
+    h(
+      "button",
+      { disabled, "aria-keyshortcuts": ".", onclick: () => sendOrNotify({ op: "step" }) },
+      icon("step"),
+      "Step",
+    ),
+  );
+}
+
+function switchTheme() {
+  const root = document.documentElement;
+  const isDark = root.dataset.theme
+    ? root.dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.dataset.theme = isDark ? "light" : "dark";
+  // The port changes from run to run, and only a cookie is shared between ports.
+  document.cookie = `ecs-inspector-theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=strict`;
+}
+
+function page() {
+  const status = live({ op: "status" }).data;
+  const view = VIEWS.find(({ name }) => name === route().view) ?? VIEWS[0];
+  const state = connection.problem ? "Offline" : !status ? "Connecting" : status.paused ? "Paused" : "Live";
+  document.title = status ? `${status.program} · ${view.title}` : "Inspector";
+  const tab = (/** @type {typeof view} */ each, /** @type {number} */ place) => {
+    const href = link(each.name, { context: numberParam("context") });
+    return h("a", { href, "aria-current": each === view && "page", "aria-keyshortcuts": place + 1 }, each.title);
+  };
+  return [
+    h(
+      "header.top",
+      null,
+      h("h1", null, h("img", { src: "icon.svg", alt: "" }), status?.program ?? "Inspector"),
+      h("nav.tabs", { "aria-label": "Views" }, VIEWS.map(tab)),
+      h("span.state", { class: state.toLowerCase(), role: "status" }, state),
+      status && [clock(status), controls(status)],
+      h(
+        "div.extras",
+        { key: "extras" },
+        iconButton("theme", "Light or dark", { "aria-keyshortcuts": "t", onclick: switchTheme }),
+        iconButton("keys", "Keys", { "aria-keyshortcuts": "?", onclick: showHelp }),
+      ),
+    ),
+    connection.problem && h("p.banner", { role: "alert" }, `No answer: ${connection.problem}.`),
+    h(
+      "main",
+      { key: view.name, class: view.name },
+      status ? view.render(status) : empty("Waiting for the game's next frame…"),
+    ),
+    toast.text &&
+      h("div.toast", { role: "alert" }, toast.text, iconButton("close", "Dismiss", { onclick: () => notify("") })),
+    helpDialog(),
+  ];
+}
+
+const theme = /ecs-inspector-theme=(light|dark)/.exec(document.cookie);
+if (theme) document.documentElement.dataset.theme = theme[1];
+const app = /** @type {HTMLElement} */ (document.getElementById("app"));
+onRedraw(() => trackNeeds(() => draw(app, page())));
+listenForKeys();
+stayConnected();

@@ -1,0 +1,197 @@
+// The entity list, with its search, filters and pages.
+
+import { live, sendOrNotify } from "../api.js";
+import { field, h } from "../dom.js";
+import { brief, count } from "../format.js";
+import { adjust, linkHere, numberParam, route } from "../state.js";
+import { contextPicker, currentContext, empty, icon, iconButton, pickRow, problem, swatch, table } from "../widgets.js";
+import { entityPanel } from "./entity.js";
+
+/** @import { Context, Page, Status } from "../protocol.js" */
+
+const MAX_VALUE_WIDTH = 28;
+
+/** @param {Context | undefined} description */
+function searchBox(description) {
+  const { params } = route();
+  const indices = description?.indices.filter((index) => index.searchable) ?? [];
+  return h(
+    "div.search",
+    null,
+    icon("search"),
+    h("input", {
+      type: "search",
+      "aria-label": "Search",
+      placeholder: "Id or indexed key",
+      spellcheck: false,
+      value: params.get("search") ?? "",
+      oninput: (/** @type {Event} */ event) => adjust({ search: field(event).value, offset: null }),
+    }),
+    h(
+      "select",
+      {
+        "aria-label": "Search in",
+        value: params.get("by") ?? "",
+        onchange: (/** @type {Event} */ event) => adjust({ by: field(event).value, offset: null }),
+      },
+      h("option", { value: "" }, "anywhere"),
+      ["id", ...indices.map(({ name }) => name)].map((name) => h("option", { value: name }, name)),
+    ),
+  );
+}
+
+/** @param {"with" | "without"} kind @param {Context | undefined} description */
+function filter(kind, description) {
+  const { params } = route();
+  const chosen = params.getAll(kind);
+  const taken = [...params.getAll("with"), ...params.getAll("without")];
+  const choose = (/** @type {string[]} */ names) => adjust({ [kind]: names, offset: null });
+  const label = kind === "with" ? "With" : "Without";
+  return h(
+    "div.filter",
+    { class: kind },
+    h(
+      "select",
+      {
+        "aria-label": label,
+        value: "",
+        onchange: (/** @type {Event} */ event) => choose([...chosen, field(event).value]),
+      },
+      h("option", { value: "" }, `${label}…`),
+      description?.components
+        .filter(({ name }) => !taken.includes(name))
+        .map(({ name }) => h("option", { key: name, value: name }, name)),
+    ),
+    chosen.map((name) =>
+      h(
+        "button.chip",
+        {
+          key: name,
+          "aria-label": `Drop the filter ${kind} ${name}`,
+          onclick: () => choose(chosen.filter((other) => other !== name)),
+        },
+        swatch(name),
+        h("span", null, name),
+        icon("close"),
+      ),
+    ),
+  );
+}
+
+/** @param {Page} page */
+function pager({ total, partial, offset, size, rows }) {
+  const last = Math.max(0, Math.ceil(total / size) - 1) * size;
+  const go = (/** @type {number} */ to) => ({ disabled: to === offset, onclick: () => adjust({ offset: to }) });
+  return h(
+    "footer.pager",
+    null,
+    h(
+      "span",
+      null,
+      rows.length > 0 && `${count(offset + 1)}–${count(offset + rows.length)} of `,
+      partial && "at least ",
+      h("b", null, count(total)),
+      total === 1 ? " entity" : " entities",
+      partial && ". Pause the game for a full search.",
+    ),
+    iconButton("first", "First page", go(0)),
+    iconButton("previous", "Previous page", { ...go(Math.max(0, offset - size)), "aria-keyshortcuts": "[" }),
+    iconButton("next", "Next page", { ...go(Math.min(last, offset + size)), "aria-keyshortcuts": "]" }),
+    iconButton("last", "Last page", go(last)),
+  );
+}
+
+/** The longest value of each component so far, so that live values keep their places. @type {Map<string, number>} */
+const widths = new Map();
+
+/** @param {Page["rows"][0]["components"][0]} component */
+function value({ name, text }) {
+  const style = { width: `${widths.get(name)}ch` };
+  return h("span.value", { key: name }, swatch(name), name, text && h("code.clip", { style }, brief(text)));
+}
+
+/** @param {Page} page @param {string | null} selected */
+function list({ rows }, selected) {
+  const { params } = route();
+  const isNarrowed = ["search", "with", "without"].some((name) => params.has(name));
+  const holders = Map.groupBy(
+    rows.flatMap((row) => row.components),
+    ({ name }) => name,
+  );
+  for (const [name, values] of holders) {
+    const longest = Math.max(widths.get(name) ?? 0, ...values.map(({ text }) => brief(text ?? "").length));
+    widths.set(name, Math.min(MAX_VALUE_WIDTH, longest));
+  }
+  // What was asked for comes first, then what every row has, so that those line up as columns.
+  const asked = params.getAll("with");
+  const rank = (/** @type {string} */ name) =>
+    asked.includes(name) ? 2 : Number(holders.get(name)?.length === rows.length);
+  const row = (/** @type {Page["rows"][0]} */ { id, components, more }) =>
+    pickRow(
+      id,
+      id === selected,
+      {},
+      h("td", null, h("a.pick.id", { href: linkHere({ id }), tabindex: id === (selected ?? rows[0].id) ? 0 : -1 }, id)),
+      h(
+        "td.clip",
+        null,
+        components.toSorted((a, b) => rank(b.name) - rank(a.name)).map(value),
+        more > 0 && h("span.dim", { key: "more" }, `and ${count(more)} more`),
+        components.length === 0 && h("span.dim", null, "no components"),
+      ),
+    );
+  const otherwise = isNarrowed ? "No entity matches. A key must be typed in full." : "This context has no entities.";
+  return table([["Id", "ids"], ["Components"]], rows.map(row), otherwise);
+}
+
+/** @param {Status} status */
+export function entitiesView(status) {
+  const { params } = route();
+  const context = currentContext(status);
+  const id = params.get("id");
+  const description = live({ op: "context", context }, context).data;
+  const { data: page, error } = live(
+    {
+      op: "entities",
+      context,
+      with: params.getAll("with"),
+      without: params.getAll("without"),
+      search: params.get("search") ?? "",
+      by: params.get("by") ?? "",
+      offset: numberParam("offset"),
+    },
+    context,
+  );
+  const create = async () => {
+    const { data } = await sendOrNotify({ op: "create", context });
+    if (data) location.hash = linkHere({ id: data });
+  };
+  return [
+    h(
+      "div.toolbar",
+      null,
+      contextPicker(status),
+      searchBox(description),
+      filter("with", description),
+      filter("without", description),
+      !status.read_only && h("button.end", { onclick: create }, icon("plus"), "New entity"),
+    ),
+    h(
+      "div.split",
+      null,
+      h(
+        "section.card.list",
+        { "aria-label": "Entities" },
+        h("div.scroll", { key: page?.offset }, problem(error), page && list(page, id)),
+        page && pager(page),
+      ),
+      h(
+        "aside.card",
+        { key: `${context} ${id}`, "aria-label": "Entity" },
+        id
+          ? entityPanel({ context, id }, description, status.read_only)
+          : empty("Choose an entity to see its components."),
+      ),
+    ),
+  ];
+}

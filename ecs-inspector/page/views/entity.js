@@ -1,0 +1,237 @@
+// One entity's components, live, and the forms that change them.
+
+import { live, send } from "../api.js";
+import { field, h } from "../dom.js";
+import { counted } from "../format.js";
+import { redraw } from "../state.js";
+import { badge, componentLink, empty, entityLink, iconButton, problem, toggle } from "../widgets.js";
+
+/** @import { Command, Component, Context, Field, Target } from "../protocol.js" */
+
+/** What is being typed and what was refused, until another entity is chosen. @param {string} owner */
+function blankForms(owner) {
+  return {
+    owner,
+    /** Text not yet written, by component and path. @type {Map<string, string>} */
+    drafts: new Map(),
+    /** Refusals by component; "" is the entity itself and "+" the form that adds. @type {Map<string, string>} */
+    refusals: new Map(),
+    /** Components being edited as a whole, with their JSON. @type {Map<string, string>} */
+    whole: new Map(),
+    adding: { component: "", json: "" },
+    confirming: false,
+  };
+}
+
+let forms = blankForms("");
+
+/** Sends a command, and shows at `place` why it was refused. @param {string} place @param {Command} command */
+async function attempt(place, command) {
+  const { refusals } = forms;
+  const { error } = await send(command);
+  refusals.set(place, error);
+  redraw();
+  return !error;
+}
+
+/** @param {() => unknown} action */
+function submitting(action) {
+  return (/** @type {Event} */ event) => {
+    event.preventDefault();
+    action();
+  };
+}
+
+/** @param {Target} entity @param {string} component @param {Field} value @param {boolean} readOnly */
+function fieldRow(entity, component, { path, json, target }, readOnly) {
+  const key = JSON.stringify([component, ...path]);
+  const label = path.join(".") || "value";
+  const name = `${component} ${label}`;
+  const write = (/** @type {string} */ json) => attempt(component, { op: "set", ...entity, component, path, json });
+  const row = (/** @type {import("../dom.js").Child} */ editor) =>
+    h(
+      "div.field",
+      { key },
+      h("span.dim.clip", { title: label }, label),
+      editor,
+      target && entityLink(target, `→ ${target.id}`),
+    );
+  if (json === "true" || json === "false")
+    return row(toggle(name, json === "true", readOnly, () => write(String(json !== "true"))));
+
+  // A string is typed without its quotes, unless a one-line field would lose part of it.
+  const isText = json.startsWith('"') && !/[\r\n]/.test(JSON.parse(json));
+  const shown = isText ? JSON.parse(json) : json;
+  const onkeydown = async (/** @type {KeyboardEvent} */ event) => {
+    const input = field(event);
+    if (event.key === "Escape") {
+      input.value = shown;
+      forms.drafts.delete(key);
+      forms.refusals.delete(component);
+    } else if (event.key === "Enter" && (await write(isText ? JSON.stringify(input.value) : input.value))) {
+      forms.drafts.delete(key);
+      // Out of focus, the field follows the game again.
+      input.closest("section")?.focus();
+    }
+    redraw();
+  };
+  const oninput = (/** @type {Event} */ event) => {
+    forms.drafts.set(key, field(event).value);
+    redraw();
+  };
+  const value = forms.drafts.get(key) ?? shown;
+  const classes = `${isText ? "text" : ""} ${forms.drafts.has(key) ? "draft" : ""}`;
+  return row(
+    h("input", {
+      "aria-label": name,
+      class: classes,
+      value,
+      readonly: readOnly,
+      spellcheck: false,
+      oninput,
+      onkeydown: readOnly ? null : onkeydown,
+    }),
+  );
+}
+
+/** @param {string} label @param {string} json @param {(json: string) => void} keep */
+function jsonBox(label, json, keep) {
+  return h("textarea", {
+    "aria-label": label,
+    rows: Math.min(10, 2 + Math.floor(json.length / 40)),
+    spellcheck: false,
+    placeholder: "The value, as JSON",
+    value: json,
+    oninput: (/** @type {Event} */ event) => keep(field(event).value),
+  });
+}
+
+/** @param {Target} entity @param {string} component */
+function wholeForm(entity, component) {
+  const write = async () => {
+    const json = forms.whole.get(component) ?? "";
+    if (await attempt(component, { op: "set", ...entity, component, path: [], json })) forms.whole.delete(component);
+  };
+  const box = jsonBox(`${component} as JSON`, forms.whole.get(component) ?? "", (json) =>
+    forms.whole.set(component, json),
+  );
+  return h("form", { onsubmit: submitting(write) }, box, h("button.primary", null, "Write"));
+}
+
+/** @param {Target} entity @param {Component} component @param {boolean} readOnly */
+function componentSection(entity, { name, flag, text, json, fields, locked }, readOnly) {
+  const isWhole = forms.whole.has(name);
+  const switchForm = () => {
+    if (!forms.whole.delete(name)) forms.whole.set(name, json ?? "");
+    forms.refusals.delete(name);
+    redraw();
+  };
+  const body = () => {
+    if (isWhole) return wholeForm(entity, name);
+    if (json !== null) return fields.map((value) => fieldRow(entity, name, value, readOnly || locked !== null));
+    return (
+      text &&
+      h(
+        "pre",
+        null,
+        text.map(({ text, target }) => (target ? entityLink(target, text) : text)),
+      )
+    );
+  };
+  return h(
+    "section.component",
+    { key: name, "aria-label": name, tabindex: -1 },
+    h(
+      "header",
+      null,
+      h("h3", null, componentLink(entity.context, name)),
+      flag && badge("flag"),
+      !readOnly && [
+        !flag &&
+          !locked &&
+          iconButton("braces", `Edit ${name} as JSON`, { key: "json", "aria-pressed": isWhole, onclick: switchForm }),
+        iconButton("close", `Remove ${name}`, {
+          onclick: () => attempt(name, { op: "remove", ...entity, component: name }),
+        }),
+      ],
+    ),
+    !flag && [body(), locked && (!readOnly || (!text && json === null)) && h("p.note", null, locked)],
+    problem(forms.refusals.get(name) ?? ""),
+  );
+}
+
+/** @param {Target} entity @param {Component[]} present @param {Context} description */
+function addForm(entity, present, description) {
+  const { adding } = forms;
+  const absent = description.components.filter(({ name }) => !present.some((other) => other.name === name));
+  const chosen = absent.find(({ name }) => name === adding.component);
+  const choose = async (/** @type {Event} */ event) => {
+    const component = field(event).value;
+    Object.assign(adding, { component, json: "" });
+    forms.refusals.delete("+");
+    redraw();
+    const example = component && (await send({ op: "example", context: entity.context, component })).data;
+    if (adding.component === component && !adding.json) adding.json = example ?? "";
+    redraw();
+  };
+  const add = async () => {
+    if (await attempt("+", { op: "add", ...entity, ...adding })) adding.component = "";
+  };
+  return h(
+    "form.add",
+    { onsubmit: submitting(add) },
+    h(
+      "select",
+      { "aria-label": "Component to add", value: chosen?.name ?? "", onchange: choose },
+      h("option", { value: "" }, "Add a component…"),
+      absent.map(({ name, addable }) =>
+        h("option", { key: name, value: name, disabled: !addable }, addable ? name : `${name} (needs Deserialize)`),
+      ),
+    ),
+    chosen && [
+      !chosen.flag && jsonBox("Value to add", adding.json, (json) => (adding.json = json)),
+      h("button.primary", null, "Add"),
+    ],
+    problem(forms.refusals.get("+") ?? ""),
+  );
+}
+
+/** Destroying cannot be undone, so it takes two presses. @param {Target} entity */
+function destroyButton(entity) {
+  const confirm = (/** @type {boolean} */ confirming) => {
+    forms.confirming = confirming;
+    redraw();
+  };
+  const onclick = () => (forms.confirming ? attempt("", { op: "destroy", ...entity }) : confirm(true));
+  return h(
+    "button.danger",
+    { class: forms.confirming && "armed", onclick, onblur: () => confirm(false) },
+    forms.confirming ? "Really destroy" : "Destroy",
+  );
+}
+
+/** @param {Target} entity @param {Context | undefined} description @param {boolean} readOnly */
+export function entityPanel(entity, description, readOnly) {
+  const owner = `${entity.context} ${entity.id}`;
+  if (forms.owner !== owner) forms = blankForms(owner);
+  const { data, error } = live({ op: "entity", ...entity }, owner);
+  return [
+    h(
+      "header",
+      null,
+      h("h2", null, "Entity ", h("span.id", null, entity.id)),
+      data === null
+        ? badge("Not alive", "danger")
+        : data && h("span.dim", null, counted(data.components.length, "component")),
+      data && !readOnly && destroyButton(entity),
+    ),
+    h(
+      "div.scroll",
+      null,
+      problem(error || (forms.refusals.get("") ?? "")),
+      data === null && empty("This entity has been destroyed, or never existed."),
+      data?.components.map((component) => componentSection(entity, component, readOnly)),
+      data && description && !readOnly && addForm(entity, data.components, description),
+    ),
+  ];
+}

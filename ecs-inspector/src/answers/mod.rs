@@ -1,0 +1,11 @@
+//! What the page is told about contexts and entities, and what its edits do.
+
+mod context;
+mod edit;
+mod entity;
+mod list;
+
+pub(crate) use context::context;
+pub(crate) use edit::{add, create, destroy, example, remove, set};
+pub(crate) use entity::entity;
+pub(crate) use list::Scan;

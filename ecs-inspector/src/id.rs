@@ -1,0 +1,100 @@
+//! Entity ids as the page spells them, and as they appear inside values.
+
+use std::fmt;
+use std::ops::Range;
+
+use ecs_core::__private::erased::View;
+use ecs_core::AnyEntity;
+use serde::{Serialize, Serializer};
+
+use crate::request::Refusal;
+
+/// An id's bits, spelled `7v2`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Id(u64);
+
+impl Id {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (index, generation) = text.split_once('v')?;
+        let (index, generation) = (index.parse::<u32>().ok()?, generation.parse::<u32>().ok()?);
+        (generation != 0).then(|| Self(u64::from(generation) << 32 | u64::from(index)))
+    }
+
+    pub(crate) fn index(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+impl From<AnyEntity> for Id {
+    fn from(entity: AnyEntity) -> Self {
+        Self(entity.to_bits())
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}v{}", self.index(), self.0 >> 32)
+    }
+}
+
+impl Serialize for Id {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(self)
+    }
+}
+
+/// Where a link leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Target {
+    pub context: usize,
+    pub id: Id,
+}
+
+/// The entity that the page names, alive or not.
+pub(crate) fn entity(view: View<'_>, text: &str) -> Result<AnyEntity, Refusal> {
+    let entity = Id::parse(text).and_then(|id| view.id(id.0));
+    entity.ok_or_else(|| format!("`{text}` is not an entity id, such as 7v2").into())
+}
+
+/// The living entity that someone means by `7v2`, `7`, `GameEntity(7v2)` or a result of `to_bits`.
+pub(crate) fn search(view: View<'_>, text: &str) -> Option<AnyEntity> {
+    let text = text.trim();
+    let entity = match text.parse::<u64>() {
+        Ok(number) => {
+            u32::try_from(number).map_or_else(|_| view.id(number), |at| view.entity_at(at))
+        }
+        Err(_) => {
+            let printed = || Some(mentions(text, &[view.name()]).first()?.1.id);
+            view.id(Id::parse(text).or_else(printed)?.0)
+        }
+    };
+    entity.filter(|&entity| view.contains(entity))
+}
+
+/// Finds each `GameEntity(7v2)` in what `Debug` printed. `contexts` holds the contexts' names.
+pub(crate) fn mentions(text: &str, contexts: &[&str]) -> Vec<(Range<usize>, Target)> {
+    const MARK: &str = "Entity(";
+    let mention = |(at, _): (usize, &str)| {
+        let start = text[..at].trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len();
+        let context = contexts.iter().position(|&name| name == &text[start..at])?;
+        let (inside, _) = text[at + MARK.len()..].split_once(')')?;
+        let end = at + MARK.len() + inside.len() + 1;
+        Some((start..end, Target { context, id: Id::parse(inside)? }))
+    };
+    text.match_indices(MARK).filter_map(mention).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_ids_of_known_contexts_are_mentions() {
+        let text =
+            "é[GameEntity(7v2), MyGameEntity(1v1), UiEntity(0v1), GameEntity(3v0), GameEntity(4v";
+        let found = mentions(text, &["Game", "Ui"]).into_iter();
+        let found = found.map(|(range, to)| (&text[range], to.context, to.id.to_string()));
+        let expected = [("GameEntity(7v2)", 0, "7v2".into()), ("UiEntity(0v1)", 1, "0v1".into())];
+        assert_eq!(Vec::from_iter(found), expected);
+    }
+}

@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+
+mod answers;
+mod blank;
+mod budget;
+mod error;
+mod game;
+mod history;
+mod id;
+mod inspector;
+mod json;
+mod options;
+mod profile;
+mod request;
+mod server;
+mod value;
+
+pub use error::Error;
+pub use game::RootFeature;
+pub use inspector::Inspector;
+pub use options::Options;

@@ -1,0 +1,117 @@
+//! Turns component values into text and back. That runs the user's code, which may panic, and
+//! may have far more to say than a page can show.
+
+use std::fmt::{self, Write as _};
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ecs_core::__private::erased::{self, Value};
+use ecs_core::{AnyComponent, ComponentInfo};
+
+use crate::json;
+use crate::request::Refusal;
+
+/// A value with more JSON than this cannot be edited.
+const MAX_JSON_BYTES: usize = 64 * 1024;
+
+/// Runs `work`, and gives the message of its panic if it has one.
+pub(crate) fn shielded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message").to_owned()
+    })
+}
+
+/// Takes text up to a limit, and then fails, which stops whoever writes it.
+struct Limited {
+    bytes: Vec<u8>,
+    limit: usize,
+    overflowed: bool,
+}
+
+impl Limited {
+    fn new(limit: usize) -> Self {
+        Self { bytes: Vec::new(), limit, overflowed: false }
+    }
+
+    fn push(&mut self, bytes: &[u8]) -> bool {
+        let room = self.limit - self.bytes.len();
+        self.bytes.extend(&bytes[..bytes.len().min(room)]);
+        self.overflowed |= bytes.len() > room;
+        !self.overflowed
+    }
+
+    fn into_text(self) -> String {
+        let whole_characters = self.bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        [whole_characters, if self.overflowed { "…" } else { "" }].concat()
+    }
+}
+
+impl fmt::Write for Limited {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push(text.as_bytes()).then_some(()).ok_or(fmt::Error)
+    }
+}
+
+impl io::Write for Limited {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.push(bytes).then_some(bytes.len()).ok_or_else(|| io::ErrorKind::StorageFull.into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The first `limit` bytes of what `Debug` prints; `None` if the type has no `Debug`.
+pub(crate) fn debug(value: AnyComponent<'_>, limit: usize) -> Option<String> {
+    let mut text = Limited::new(limit);
+    erased::is_printable(value.info()).then(|| match shielded(|| write!(text, "{value:?}")) {
+        Ok(_) => text.into_text(),
+        Err(message) => format!("its `Debug` panicked: {message}"),
+    })
+}
+
+/// A short text for a list, from `Debug` or else from `Serialize`.
+pub(crate) fn glimpse(value: AnyComponent<'_>, limit: usize) -> Option<String> {
+    debug(value, limit).or_else(|| {
+        let mut text = Limited::new(limit);
+        let written = shielded(|| erased::write_json(value, &mut text)).ok()??;
+        (written.is_ok() || text.overflowed).then(|| text.into_text())
+    })
+}
+
+/// The value as JSON, or why it has none.
+pub(crate) fn to_json(value: AnyComponent<'_>) -> Result<String, String> {
+    let mut text = Limited::new(MAX_JSON_BYTES);
+    let problem = match shielded(|| erased::write_json(value, &mut text)) {
+        Ok(Some(Ok(()))) => return Ok(text.into_text()),
+        Ok(None) => return Err(needs(value.info(), "`Serialize` and `Deserialize`")),
+        Ok(Some(Err(_))) if text.overflowed => {
+            format!("it is larger than {} KiB", MAX_JSON_BYTES / 1024)
+        }
+        Ok(Some(Err(cause))) => cause.to_string(),
+        Err(message) => format!("its `Serialize` panicked: {message}"),
+    };
+    Err(format!("`{}` cannot be edited as JSON: {problem}", value.info()))
+}
+
+/// A flag takes no notice of `text`.
+pub(crate) fn from_json(component: &'static ComponentInfo, text: &str) -> Result<Value, Refusal> {
+    if !component.is_flag() {
+        json::check(text)?;
+    }
+    match Value::read(component, &mut serde_json::Deserializer::from_str(text)) {
+        Some(Ok(value)) => Ok(value),
+        Some(Err(cause)) => {
+            // The place is one in the whole value, of which the user may have typed a single field.
+            let cause = cause.rsplit_once(" at line 1 column ").map_or(&*cause, |(cause, _)| cause);
+            Err(format!("that is not a `{component}`: {cause}").into())
+        }
+        None => Err(needs(component, "`Deserialize`").into()),
+    }
+}
+
+pub(crate) fn needs(component: &ComponentInfo, traits: &str) -> String {
+    format!("to edit `{component}`, derive {traits} for it")
+}

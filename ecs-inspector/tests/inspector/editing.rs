@@ -1,0 +1,128 @@
+//! Edits take the ordinary write path, and a refused one changes nothing.
+
+use ecs_core::prelude::*;
+use serde_json::{Value, json};
+
+use crate::game::{Contexts, GameMatcher};
+use crate::harness::Running;
+
+const ORC: &str = "0v1";
+const HERO: &str = "1v1";
+
+fn set(id: &str, component: &str, path: &[&str], json: &str) -> Value {
+    json!({ "op": "set", "context": 0, "id": id, "component": component, "path": path, "json": json })
+}
+
+fn add(id: &str, component: &str, json: &str) -> Value {
+    json!({ "op": "add", "context": 0, "id": id, "component": component, "json": json })
+}
+
+fn remove(id: &str, component: &str) -> Value {
+    json!({ "op": "remove", "context": 0, "id": id, "component": component })
+}
+
+fn everything(game: &Running) -> String {
+    game.with(|Contexts { game, .. }| {
+        let all = game.entities(GameMatcher::all_of([])).into_iter().map(|id| game.entity(id));
+        format!("{:?} {:?}", Vec::from_iter(all), game.describe().collectors)
+    })
+}
+
+#[test]
+fn an_edit_fires_reactive_systems_and_moves_keys() {
+    let game = Running::paused(0);
+    game.client.ask(set(ORC, "health", &[], "0"));
+    game.client.ask(set(ORC, "name", &["value"], "\"Grub\""));
+    game.step();
+    game.with(|Contexts { game, .. }| {
+        assert!(game.entity(game.entity_with_name("Grub").unwrap()).is_dead());
+        assert_eq!((game.entity_with_name("orc"), game.score().0), (None, 1));
+    });
+}
+
+#[test]
+fn editing_one_field_keeps_the_others_as_they_are_now() {
+    let game = Running::paused(0);
+    game.step();
+    let x = game.moves();
+    game.client.ask(set(ORC, "position", &["y"], "-2"));
+    let position = game.client.component(0, &json!(ORC), "position");
+    assert_eq!(position["json"], format!(r#"{{"x":{x:?},"y":-2.0}}"#));
+}
+
+#[test]
+fn entities_and_components_come_and_go() {
+    let game = Running::paused(0);
+    let client = &game.client;
+    let removed =
+        game.with(|contexts| contexts.game.create_collector(GameMatcher::team().removed()));
+    let id = client.ask(json!({ "op": "create", "context": 0 }));
+    let id = id.as_str().unwrap();
+    for component in ["team", "target", "position", "dead"] {
+        let example = client.ask(json!({ "op": "example", "context": 0, "component": component }));
+        client.ask(add(id, component, example.as_str().unwrap_or_default()));
+    }
+    client.ask(remove(id, "position"));
+    let printed = game
+        .with(|Contexts { game, .. }| format!("{:?}", game.entity(game.entities_with_team(&0)[0])));
+    assert_eq!(printed, "GameEntity(4v1) {Dead, Target(GameEntity(0v1)), Team { value: 0 }}");
+
+    client.ask(json!({ "op": "destroy", "context": 0, "id": id }));
+    game.with(move |Contexts { game, .. }| {
+        assert_eq!((game.len(), removed.entities(game).len()), (4, 1))
+    });
+}
+
+#[test]
+fn a_refused_edit_says_why_and_changes_nothing() {
+    let game = Running::paused(0);
+    let before = everything(&game);
+    for (request, reason) in [
+        (
+            set(HERO, "name", &["value"], "\"orc\""),
+            "primary key \"orc\" already belongs to GameEntity(0v1)",
+        ),
+        (
+            set(HERO, "health", &[], "1.5"),
+            "not a `Health`: invalid type: floating point `1.5`, expected i32",
+        ),
+        (set(HERO, "health", &[], "1 2"), "not a JSON value"),
+        (set(HERO, "health", &[], ""), "not a JSON value"),
+        (set(ORC, "position", &["z"], "1"), "no field `z`"),
+        (set(ORC, "position", &[], "{\"x\":1}"), "missing field `y`"),
+        (set(HERO, "position", &["x"], "1"), "has no `Position`"),
+        (set("0v2", "health", &[], "1"), "GameEntity(0v2) is not alive"),
+        (add(HERO, "health", "1"), "already has one"),
+        (add(HERO, "score", "1"), "it is unique"),
+        (add(HERO, "order", "{}"), "derive `Deserialize`"),
+        (add(HERO, "mana", "1"), "no component named `mana`"),
+        (remove(HERO, "position"), "it has none"),
+        (json!({ "op": "destroy", "context": 0, "id": "77v1" }), "not alive"),
+        (json!({ "op": "switch", "system": "nap", "enabled": true }), "no system `nap`"),
+    ] {
+        game.client.refused(request, reason);
+    }
+    assert_eq!(everything(&game), before);
+}
+
+#[test]
+fn a_field_that_serde_skips_is_not_lost_unasked() {
+    let game = Running::paused(0);
+    game.with(|Contexts { game, .. }| _ = game.create_entity().add_path(1, 9));
+    game.client.refused(set("4v1", "path", &["goal"], "2"), "would reset others");
+    assert!(everything(&game).contains("Path { goal: 1, cached: 9 }"));
+    game.client.ask(set("4v1", "path", &[], "{\"goal\":2}"));
+    game.client.ask(set("4v1", "path", &["goal"], "3"));
+    assert!(everything(&game).contains("Path { goal: 3, cached: 0 }"));
+}
+
+#[test]
+fn a_panicking_callback_does_not_end_the_game() {
+    let game = Running::paused(0);
+    game.with(|Contexts { game, .. }| {
+        game.get_group(GameMatcher::dead()).subscribe(game, |_| panic!("no dying"));
+    });
+    game.client.refused(add(HERO, "dead", ""), "the game's code panicked: no dying");
+    game.client.op("resume");
+    game.assert_runs_on();
+}

@@ -1,0 +1,8 @@
+//! The inspector as a client meets it: each test runs a game and a server of its own, on loopback.
+
+mod browsing;
+mod control;
+mod editing;
+mod game;
+mod guards;
+mod harness;
