@@ -10,4 +10,7 @@ macro_rules! pages {
 pages! {
     readme "README.md"
     tutorial "docs/tutorial.md"
+    hierarchy "docs/hierarchy.md"
+    messages "docs/messages.md"
+    resources "docs/resources.md"
 }

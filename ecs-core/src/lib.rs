@@ -65,6 +65,7 @@ mod matcher;
 mod message;
 mod panics;
 mod query;
+mod resource;
 #[cfg(feature = "serde")]
 mod save;
 mod snapshot;
@@ -96,6 +97,7 @@ pub use query::{
     ChunkData, EntityChunk, Lookup, LookupMut, Mut, Query, QueryData, QueryFilter, QueryIter,
     QueryMut, ReadOnlyData,
 };
+pub use resource::{ResourceCache, ResourceError, ResourceHandle, ResourceLoader};
 pub use snapshot::{ContextsApi, Snapshot};
 pub use system::{
     Failure, Feature, FixedStep, IntoSystem, LocalFeature, MultiReactiveSystem, ReactiveFn,

@@ -3,6 +3,8 @@
 mod build_times;
 mod common;
 mod debug;
+#[cfg(feature = "peers")]
+mod hierarchy;
 mod index;
 mod parallel;
 mod snapshot;

@@ -3,6 +3,7 @@
 mod hierarchy;
 mod hierarchy_model;
 mod messages;
+mod resources;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

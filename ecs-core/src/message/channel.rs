@@ -94,7 +94,19 @@ impl<M: Clone + 'static> Channel<M> {
         let slowest = self.cursors.iter().map(|cursor| cursor.next).min();
         let read = slowest.unwrap_or(self.backlog.log.len());
         self.cursors.iter_mut().for_each(|cursor| cursor.next -= read);
+        let held = self.backlog.log.len();
         self.backlog.log.drain(..read);
+        give_back_excess(&mut self.backlog.log, held);
+    }
+}
+
+/// Frees the room that a burst of messages has left, now that only `needed` come at a time. A
+/// modest amount is kept, so that uneven traffic allocates nothing.
+pub(super) fn give_back_excess<M>(messages: &mut Vec<M>, needed: usize) {
+    const MODEST_BYTES: usize = 1 << 20;
+    let room = messages.capacity();
+    if room.saturating_mul(size_of::<M>()) > MODEST_BYTES && needed < room / 8 {
+        messages.shrink_to(needed);
     }
 }
 
@@ -149,5 +161,20 @@ impl<M: Clone + 'static> AnyChannel for Channel<M> {
         }
         self.staged.clear();
         self.trim();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::give_back_excess;
+
+    #[test]
+    fn only_much_unneeded_room_is_given_back() {
+        for (room, needed, left) in [(1000, 0, 1000), (1 << 20, 1 << 18, 1 << 20), (1 << 20, 5, 5)]
+        {
+            let mut messages = Vec::<u64>::with_capacity(room);
+            give_back_excess(&mut messages, needed);
+            assert_eq!(messages.capacity(), left);
+        }
     }
 }

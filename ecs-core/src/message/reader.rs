@@ -1,7 +1,7 @@
 //! Readers: cursors into the messages of one type.
 
 use super::Message;
-use super::channel::Cursor;
+use super::channel::{Cursor, give_back_excess};
 use crate::watch::Lease;
 use crate::{Context, Store};
 use std::fmt;
@@ -71,6 +71,7 @@ impl<C: Context, M: Message<C>> Reader<C, M> {
     pub fn read(&mut self, context: &mut Store<C>) -> &[M] {
         let unread = self.unread(context);
         self.batch.clear();
+        give_back_excess(&mut self.batch, unread.len());
         self.batch.extend_from_slice(unread);
         self.clear(context);
         &self.batch
