@@ -147,6 +147,14 @@ pub enum Error {
         /// Its name.
         name: Box<str>,
     },
+    /// A function's parameters conflict with each other, or ask for what cannot exist.
+    #[non_exhaustive]
+    SystemRefused {
+        /// Its name.
+        name: Box<str>,
+        /// What is wrong, in words.
+        reason: Box<str>,
+    },
     /// A system returned an error. What it had done by then, and the systems before it, stays done.
     #[non_exhaustive]
     SystemFailed {
@@ -324,6 +332,9 @@ impl fmt::Display for Error {
             ),
             Self::Outermost { name } => {
                 write!(f, "cannot remove `{name}` from itself; call its `tear_down`, and drop it")
+            }
+            Self::SystemRefused { name, reason } => {
+                write!(f, "cannot add the system `{name}`: {reason}")
             }
             Self::SystemFailed { path, phase, cause } => {
                 write!(f, "system `{path}` failed in `{phase}`: {cause}")

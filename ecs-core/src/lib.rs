@@ -93,12 +93,19 @@ pub use id::{AnyEntity, Entity};
 pub use marker::{ClosureIn, Context, Local, Shared, Threading, ValueIn};
 pub use matcher::{Matcher, MatcherApi};
 pub use message::{Message, Reader};
+#[cfg(feature = "parallel")]
+pub use query::lend::{
+    DataMut, DataRef, Inbox, Indexed, Outbox, QueryView, QueryViewIter, SystemParam, UniqueMut,
+    UniqueRef,
+};
 pub use query::{
     ChunkData, EntityChunk, Lookup, LookupMut, Mut, Query, QueryData, QueryFilter, QueryIter,
     QueryMut, ReadOnlyData,
 };
 pub use resource::{ResourceCache, ResourceError, ResourceHandle, ResourceLoader};
 pub use snapshot::{ContextsApi, Snapshot};
+#[cfg(feature = "parallel")]
+pub use system::Schedule;
 pub use system::{
     Failure, Feature, FixedStep, IntoSystem, LocalFeature, MultiReactiveSystem, ReactiveFn,
     ReactiveSystem, System, SystemHandle, SystemInfo, SystemKey, SystemKind, SystemStats, Triggers,

@@ -6,4 +6,6 @@ pub use crate::{
     ReactiveSystem, Reader, RemovedCollector, Snapshot, SubscriptionId, System, Trigger, reactive,
 };
 pub use crate::{ContextApi as _, ContextsApi as _, EntityWrite as _, MatcherApi as _};
+#[cfg(feature = "parallel")]
+pub use crate::{DataMut, DataRef, Inbox, Indexed, Outbox, QueryView, UniqueMut, UniqueRef};
 pub use ecs_derive::context;

@@ -6,19 +6,35 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Field};
 
-fn is_skipped(field: &Field, errors: &mut Errors) -> bool {
-    let mut skip = None;
+#[derive(PartialEq)]
+enum Role {
+    Context,
+    /// Systems can run over it and borrow it, but it holds no entities.
+    Data,
+    Skipped,
+}
+
+fn role(field: &Field, errors: &mut Errors) -> Role {
+    let (mut skip, mut data) = (None, None);
     for option in parse_list(arguments(&field.attrs, "contexts", "skip", errors), errors) {
         match option.key().as_str() {
             "skip" => option.set(&mut skip, Some(option.word(errors)), errors),
+            "data" => option.set(&mut data, Some(option.word(errors)), errors),
             _ => {
-                option.unknown(&["skip"], errors);
+                option.unknown(&["skip", "data"], errors);
                 // It was probably meant to be skipped; taking it for a context would add an error.
-                return true;
+                return Role::Skipped;
             }
         }
     }
-    skip.is_some()
+    if skip.is_some() && data.is_some() {
+        errors.at(&field.ty, "a field cannot be both `skip` and `data`; `data` alone is enough");
+    }
+    match (skip, data) {
+        (Some(_), _) => Role::Skipped,
+        (None, Some(_)) => Role::Data,
+        (None, None) => Role::Context,
+    }
 }
 
 pub fn expand(input: DeriveInput) -> TokenStream {
@@ -40,9 +56,11 @@ pub fn expand(input: DeriveInput) -> TokenStream {
     let (generics, arguments, bounds) = input.generics.split_for_impl();
     let (mut seen, mut parts, mut visits, mut visits_mut) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut members = Vec::new();
     for (field, member) in data.fields.iter().zip(data.fields.members()) {
         let (ty, spelling) = (&field.ty, field.ty.to_token_stream().to_string());
-        if is_skipped(field, &mut errors) {
+        let role = role(field, &mut errors);
+        if role == Role::Skipped {
             continue;
         }
         if seen.contains(&spelling) {
@@ -51,8 +69,11 @@ pub fn expand(input: DeriveInput) -> TokenStream {
         }
         seen.push(spelling);
         let set = quote_spanned!(ty.span()=> <#ty as #core::ContextSet>);
-        visits.push(quote!(#set::for_each_context(&this.#member, visit);));
-        visits_mut.push(quote!(#set::for_each_context_mut(&mut this.#member, visit);));
+        if role == Role::Context {
+            visits.push(quote!(#set::for_each_context(&this.#member, visit);));
+            visits_mut.push(quote!(#set::for_each_context_mut(&mut this.#member, visit);));
+        }
+        members.push(member.clone());
         parts.push(quote! {
             #[automatically_derived]
             impl #generics #core::Has<#ty> for #name #arguments #bounds {
@@ -81,6 +102,14 @@ pub fn expand(input: DeriveInput) -> TokenStream {
             #[inline]
             fn for_each_context_mut<'__a>(this: &'__a mut Self, visit: &mut dyn ::core::ops::FnMut(#core::AnyContextMut<'__a>)) {
                 #(#visits_mut)*
+            }
+
+            #[inline]
+            fn __for_each_part<'__a>(this: &'__a mut Self, visit: &mut dyn ::core::ops::FnMut(&'__a mut dyn ::core::any::Any))
+            where
+                Self: 'static,
+            {
+                #(visit(&mut this.#members);)*
             }
         }
 

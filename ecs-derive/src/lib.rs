@@ -47,7 +47,8 @@ pub fn context(input: TokenStream) -> TokenStream {
 
 /// Lets systems run over a struct of contexts, or over any one of its fields.
 ///
-/// Mark the fields that are not contexts with `#[contexts(skip)]`. On the struct,
+/// Mark the fields that are not contexts with `#[contexts(skip)]`, or with `#[contexts(data)]` if
+/// systems are to borrow them by type, through `DataRef` and `DataMut`. On the struct,
 /// `#[contexts(crate = path)]` names a renamed or re-exported `ecs-core`.
 ///
 /// ```

@@ -1,8 +1,12 @@
 //! Scheduling: control at run time, statistics, order, failures and parallel systems.
 
 mod control;
+#[cfg(feature = "parallel")]
+mod equality;
 mod flow;
 mod order;
+#[cfg(feature = "parallel")]
+mod parallel;
 mod statistics;
 
 use ecs_core::prelude::*;

@@ -35,7 +35,7 @@ use std::ops::RangeBounds;
 #[must_use = "an index ends when its last handle is dropped"]
 pub struct Index<C, K> {
     lease: Lease,
-    matcher: Matcher<C>,
+    pub(crate) matcher: Matcher<C>,
     key: PhantomData<fn(K) -> K>,
 }
 

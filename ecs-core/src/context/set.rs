@@ -2,6 +2,7 @@
 
 use crate::world::World;
 use crate::{Context, Store};
+use std::any::Any;
 use std::fmt;
 
 /// What systems run over: one context, or a struct with [`#[derive(Contexts)]`](macro@crate::Contexts).
@@ -15,6 +16,15 @@ pub trait ContextSet {
 
     /// Visits each context mutably, in the same order.
     fn for_each_context_mut<'a>(this: &'a mut Self, visit: &mut dyn FnMut(AnyContextMut<'a>));
+
+    /// Visits all that it [`Has`], so that parameters can borrow those at the same time.
+    #[doc(hidden)]
+    fn __for_each_part<'a>(this: &'a mut Self, visit: &mut dyn FnMut(&'a mut dyn Any))
+    where
+        Self: Sized + 'static,
+    {
+        visit(this);
+    }
 }
 
 /// Says that `Self` is a `V` or has one as a field, so that a system over `V` can run over `Self`.

@@ -84,6 +84,12 @@ impl Borrows {
         }
     }
 
+    /// Each borrow's slot, and whether it writes.
+    #[cfg(feature = "parallel")]
+    pub fn each(&self) -> impl Iterator<Item = (usize, bool)> {
+        (0..self.len).map(|at| (self.slots[at] as usize, self.written & (1 << at) != 0))
+    }
+
     /// The slots of the borrows whose bits are set in `bits`.
     #[inline]
     pub fn slots_of(&self, mut bits: u32) -> impl Iterator<Item = usize> {

@@ -133,7 +133,11 @@ macro_rules! narrowing_methods {
             self,
         ) -> $query<'a, C, Q, impl QueryFilter + use<C, Q, F, T>> {
             let component = $crate::component::info_of::<C, T>();
-            self.narrowed(|rest| super::filter::Needs::<F, true> { rest, component, leads: false })
+            self.narrowed(|rest| $crate::query::filter::Needs::<F, true> {
+                rest,
+                component,
+                leads: false,
+            })
         }
 
         /// Keeps the entities that lack a `T`.
@@ -142,7 +146,11 @@ macro_rules! narrowing_methods {
             self,
         ) -> $query<'a, C, Q, impl QueryFilter + use<C, Q, F, T>> {
             let component = $crate::component::info_of::<C, T>();
-            self.narrowed(|rest| super::filter::Needs::<F, false> { rest, component, leads: false })
+            self.narrowed(|rest| $crate::query::filter::Needs::<F, false> {
+                rest,
+                component,
+                leads: false,
+            })
         }
 
         /// Keeps the entities that match.
@@ -151,7 +159,7 @@ macro_rules! narrowing_methods {
             self,
             matcher: $crate::Matcher<C>,
         ) -> $query<'a, C, Q, impl QueryFilter + use<C, Q, F>> {
-            self.narrowed(|rest| super::filter::Matching { rest, matcher: matcher.expr })
+            self.narrowed(|rest| $crate::query::filter::Matching { rest, matcher: matcher.expr })
         }
 
         /// Keeps the entities that have a `T`, and visits them in the order of its pool: see
@@ -161,7 +169,11 @@ macro_rules! narrowing_methods {
             self,
         ) -> $query<'a, C, Q, impl QueryFilter + use<C, Q, F, T>> {
             let component = $crate::component::info_of::<C, T>();
-            self.narrowed(|rest| super::filter::Needs::<F, true> { rest, component, leads: true })
+            self.narrowed(|rest| $crate::query::filter::Needs::<F, true> {
+                rest,
+                component,
+                leads: true,
+            })
         }
     };
 }

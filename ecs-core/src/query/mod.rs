@@ -12,6 +12,8 @@ mod cursor;
 mod data;
 mod filter;
 mod iter;
+#[cfg(feature = "parallel")]
+pub(crate) mod lend;
 mod lookup;
 #[cfg(feature = "parallel")]
 mod parallel;

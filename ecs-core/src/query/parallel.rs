@@ -22,7 +22,7 @@ fn block_len(rows: usize) -> usize {
 
 /// Runs `work` on parts of the cursor, each with its first row and its part of `flags`, which is
 /// empty or has an entry for each row.
-fn split<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter>(
+pub(super) fn split<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter>(
     cursor: &Cursor<C, Q, F>,
     flags: &mut [u32],
     work: impl Fn(Cursor<C, Q, F>, usize, &[Cell<u32>]) + Sync,

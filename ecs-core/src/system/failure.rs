@@ -59,6 +59,9 @@ impl RefUnwindSafe for Failure {}
     note = "return nothing, or `Result<(), E>` with an error that is `Send + Sync`, such as `ecs_core::Failure`"
 )]
 pub trait Outcome {
+    /// Whether it may be an error.
+    const CAN_FAIL: bool = false;
+
     /// The same as a result.
     fn into_result(self) -> Result<(), Failure>;
 }
@@ -71,6 +74,8 @@ impl Outcome for () {
 }
 
 impl<E: Into<Failure>> Outcome for Result<(), E> {
+    const CAN_FAIL: bool = true;
+
     #[inline]
     fn into_result(self) -> Result<(), Failure> {
         self.map_err(E::into)

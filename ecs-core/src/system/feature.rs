@@ -36,42 +36,75 @@ macro_rules! feature {
             }
 
             /// Appends a system or a feature, over `W` or over one of its fields.
+            ///
+            /// # Panics
+            /// Where [`try_add`](Self::try_add) returns an error.
             #[allow(clippy::should_implement_trait)]
-            pub fn add<Form>(self, system: impl IntoSystem<W, Form $(, Node: $send)?>) -> Self {
-                let (node, info) = system.into_node();
-                self.add_node(Box::new(node), info)
+            #[track_caller]
+            pub fn add<Form>(mut self, system: impl IntoSystem<W, Form $(, Node: $send)?>) -> Self {
+                self.try_add(system).or_raise();
+                self
+            }
+
+            /// Like [`add`](Self::add), in place. If the feature has been initialized, what is
+            /// added now is not.
+            ///
+            /// # Errors
+            /// [`Error::SystemRefused`], only for a function of several parameters or of an index.
+            pub fn try_add<Form>(
+                &mut self,
+                system: impl IntoSystem<W, Form $(, Node: $send)?>,
+            ) -> Result<(), Error> {
+                let (executor, (node, info)) = (system.executor(), system.into_node());
+                self.push(Box::new(node), info)?;
+                self.list.executor = self.list.executor.or(executor);
+                Ok(())
             }
 
             /// Like [`add`](Self::add), under a name of your choice. A closure has none of its own.
+            #[track_caller]
             pub fn add_named<Form>(
-                self,
+                mut self,
                 name: impl Into<String>,
                 system: impl IntoSystem<W, Form $(, Node: $send)?>,
             ) -> Self {
+                self.list.executor = self.list.executor.or(system.executor());
                 let (node, info) = system.into_node();
                 self.add_node(Box::new(node), info.renamed(&name.into()))
             }
 
             /// Like [`add`](Self::add), with a [run condition](Self::run_if) for that system alone.
+            #[track_caller]
             pub fn add_if<Form>(
-                self,
+                mut self,
                 condition: impl FnMut(&W) -> bool $(+ $send)? + 'static,
                 system: impl IntoSystem<W, Form $(, Node: $send)?>,
             ) -> Self {
+                self.list.executor = self.list.executor.or(system.executor());
                 let (node, mut info) = system.into_node();
                 info.conditional = true;
                 self.add_node(Box::new(Conditional::new(condition, node)), info)
             }
 
+            #[track_caller]
             pub(super) fn add_node(
                 mut self,
                 node: Box<dyn Node<W> $(+ $send)?>,
                 info: SystemInfo,
             ) -> Self {
+                self.push(node, info).or_raise();
+                self
+            }
+
+            fn push(&mut self, node: Box<dyn Node<W> $(+ $send)?>, info: SystemInfo) -> Result<(), Error> {
+                if let Some(reason) = node.refusal() {
+                    let name = (*info.handle.0).into();
+                    return Err(Error::SystemRefused { name, reason: reason.into() });
+                }
                 self.list.nodes.push(node);
                 self.info.adopt(info);
                 self.progress = Progress::default();
-                self
+                Ok(())
             }
 
             /// Makes the whole feature execute only while `condition` holds, and any earlier one.
@@ -114,6 +147,44 @@ macro_rules! feature {
                 self.info.constraints.push(constraint);
                 self.progress.arranged = false;
                 self
+            }
+        }
+
+        /// Running systems at the same time.
+        #[cfg(feature = "parallel")]
+        impl<W: ContextSet + 'static> $feature<W> {
+            /// Runs this feature's systems at the same time, on rayon's threads, wherever their
+            /// [parameters](crate::SystemParam) allow. The result is the same as without this
+            /// call, the order of collectors and the ids of new entities included.
+            ///
+            /// Any other kind of system, and a feature inside this one, runs alone at its place.
+            /// [`schedule`](Self::schedule) shows who waits for whom.
+            ///
+            /// After a panic or a refused command, later systems that did not have to wait for
+            /// that one may have run: the same ones, however many threads there are.
+            pub fn parallel(mut self) -> Self {
+                self.info.parallel = true;
+                self
+            }
+
+            /// Applies the [commands](crate::Commands) that this feature's own systems queue
+            /// through a parameter when all have executed, in the listed order.
+            ///
+            /// Otherwise they are applied after each system, so the next must wait for them.
+            pub fn defer_commands(mut self) -> Self {
+                self.info.defers_commands = true;
+                self
+            }
+
+            /// Who waits for whom in each [parallel](Self::parallel) feature, at any depth. That
+            /// depends on the indices and callbacks that `contexts` have now.
+            #[must_use]
+            pub fn schedule(&self, contexts: &W) -> crate::Schedule {
+                let (mut info, mut worlds) = (self.info.clone(), Vec::new());
+                // If there is no order, the first phase says why.
+                _ = arrange(&mut info);
+                W::for_each_context(contexts, &mut |context| worlds.push(context.0));
+                crate::Schedule::of(&info, &worlds)
             }
         }
 
@@ -356,6 +427,7 @@ macro_rules! feature {
 macro_rules! list_of {
     ($over:ident $(, $send:ident)?) => {
         List<
+            $over,
             dyn Node<$over> $(+ $send)?,
             dyn FnMut(&$over) -> bool $(+ $send)?,
             dyn FnMut(&mut $over) -> u32 $(+ $send)?,

@@ -21,7 +21,7 @@ pub enum SystemKind {
     Feature,
     /// A feature with a [fixed step](crate::Feature::fixed_step).
     FixedStep,
-    /// A feature that runs its systems at the same time where it can.
+    /// A feature that runs its systems at the same time where it can, and has no fixed step.
     Parallel,
 }
 
@@ -81,6 +81,12 @@ pub struct SystemInfo {
     /// Whether a `tear_down` is owed to it.
     pub(super) initialized: bool,
     pub(super) constraints: Vec<Constraint>,
+    pub(super) parallel: bool,
+    #[cfg(feature = "parallel")]
+    pub(super) defers_commands: bool,
+    /// What a system with parameters touches.
+    #[cfg(feature = "parallel")]
+    pub(super) claims: Option<Arc<crate::query::lend::Claims>>,
 }
 
 impl SystemInfo {
@@ -100,6 +106,11 @@ impl SystemInfo {
             conditional: false,
             initialized: false,
             constraints: Vec::new(),
+            parallel: false,
+            #[cfg(feature = "parallel")]
+            defers_commands: false,
+            #[cfg(feature = "parallel")]
+            claims: None,
         }
     }
 
@@ -179,7 +190,10 @@ impl SystemInfo {
     /// What sort of thing it is.
     #[must_use]
     pub fn kind(&self) -> SystemKind {
-        self.kind
+        match self.kind {
+            SystemKind::Feature if self.parallel => SystemKind::Parallel,
+            kind => kind,
+        }
     }
 
     /// A handle that stands for it.
@@ -223,7 +237,7 @@ impl SystemInfo {
         write!(f, "{:1$}{2}", "", depth * 2, printable(&self.name))?;
         let notes = [
             (self.kind == SystemKind::FixedStep, "fixed step"),
-            (self.kind == SystemKind::Parallel, "parallel"),
+            (self.parallel, "parallel"),
             (self.conditional, "conditional"),
             (!self.enabled, "disabled"),
         ];
@@ -247,7 +261,7 @@ pub(super) fn printable(name: &str) -> String {
 }
 
 /// A type's name without its modules: `game::Spawn<game::Orc>` gives `Spawn<Orc>`.
-pub(super) fn short_name(full: &str) -> String {
+pub(crate) fn short_name(full: &str) -> String {
     if full.ends_with("{{closure}}") {
         return "closure".to_owned();
     }

@@ -2,7 +2,7 @@
 #![allow(missing_debug_implementations)]
 
 use super::SystemInfo;
-use super::node::{Collecting, Node, Phase, Ran};
+use super::node::{Collecting, Executor, Node, Phase, Ran};
 use super::stats::Stopwatch;
 
 /// Gives a node its turn in a phase.
@@ -59,6 +59,15 @@ pub(super) fn observed<R>(
         (Some(stats), Phase::Execute) => stats.begin_run(),
         (Some(_), Phase::Cleanup) => {}
         _ => return run(info),
+    }
+    timed(info, run)
+}
+
+/// Adds the time of `run` to a system's latest turn, if it is enabled and statistics are on.
+#[inline]
+pub(super) fn timed<R>(info: &mut SystemInfo, run: impl FnOnce(&mut SystemInfo) -> R) -> R {
+    if info.stats.is_none() || !info.enabled {
+        return run(info);
     }
     let stopwatch = Stopwatch::start();
     let result = run(info);
@@ -125,27 +134,53 @@ impl<W, F: FnMut(&W) -> bool + 'static, N: Node<W>> Node<W> for Conditional<F, N
     fn remove(&mut self, route: &[usize], contexts: &mut W, info: &mut SystemInfo) -> Ran {
         self.node.remove(route, contexts, info)
     }
+
+    fn refusal(&self) -> Option<&str> {
+        self.node.refusal()
+    }
+
+    #[cfg(feature = "parallel")]
+    fn task(&mut self) -> Option<&mut crate::query::lend::Task> {
+        self.node.task()
+    }
+
+    #[cfg(feature = "parallel")]
+    fn admits(&mut self, contexts: &W) -> bool {
+        (self.condition)(contexts)
+    }
 }
 
 /// `N` is the type of the nodes, `C` of a condition and `S` of what counts the steps. All three
 /// are `Send`, or none.
-pub struct List<N: ?Sized, C: ?Sized, S: ?Sized> {
+pub struct List<W, N: ?Sized, C: ?Sized, S: ?Sized> {
     pub(super) nodes: Vec<Box<N>>,
     pub(super) conditions: Vec<Box<C>>,
     pub(super) steps: Option<Box<S>>,
+    /// Runs the execute phase once there are systems with parameters. It is a pointer so that
+    /// other features do not compile it.
+    pub(super) executor: Option<Executor<W, N>>,
     gate: Gate,
 }
 
-impl<N: ?Sized, C: ?Sized, S: ?Sized> List<N, C, S> {
+impl<W, N: ?Sized, C: ?Sized, S: ?Sized> List<W, N, C, S> {
     pub(super) fn new() -> Self {
-        Self { nodes: Vec::new(), conditions: Vec::new(), steps: None, gate: Gate::default() }
+        Self {
+            nodes: Vec::new(),
+            conditions: Vec::new(),
+            steps: None,
+            executor: None,
+            gate: Gate::default(),
+        }
     }
 
     #[inline]
-    fn run_each<W>(&mut self, phase: Phase, contexts: &mut W, info: &mut SystemInfo) -> Ran
+    fn run_each(&mut self, phase: Phase, contexts: &mut W, info: &mut SystemInfo) -> Ran
     where
         N: Node<W>,
     {
+        if let (Some(execute), Phase::Execute) = (self.executor, phase) {
+            return execute(&mut self.nodes, contexts, info);
+        }
         let mut turns = (info.children.iter_mut())
             .map(|child| take_turn(&mut *self.nodes[child.at], phase, contexts, child));
         match phase {
@@ -156,8 +191,9 @@ impl<N: ?Sized, C: ?Sized, S: ?Sized> List<N, C, S> {
     }
 }
 
-impl<W, N, C, S> Node<W> for List<N, C, S>
+impl<W, N, C, S> Node<W> for List<W, N, C, S>
 where
+    W: 'static,
     N: Node<W> + ?Sized,
     C: FnMut(&W) -> bool + ?Sized + 'static,
     S: FnMut(&mut W) -> u32 + ?Sized + 'static,

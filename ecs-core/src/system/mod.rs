@@ -10,17 +10,25 @@ mod multi;
 mod node;
 mod order;
 mod reactive;
+#[cfg(feature = "parallel")]
+mod schedule;
 mod stats;
 mod step;
+#[cfg(feature = "parallel")]
+mod tasks;
 
 pub use failure::{Failure, Outcome};
 pub use feature::{Feature, LocalFeature};
 pub use find::SystemKey;
 pub(crate) use generated::{cleanup_systems, event_systems};
+#[cfg(feature = "parallel")]
+pub(crate) use info::short_name;
 pub use info::{SystemHandle, SystemInfo, SystemKind};
 pub use multi::{MultiReactiveSystem, Triggers};
 pub use node::IntoSystem;
 pub use reactive::{EntityId, ReactiveFn, ReactiveSystem};
+#[cfg(feature = "parallel")]
+pub use schedule::Schedule;
 pub use stats::SystemStats;
 pub use step::FixedStep;
 

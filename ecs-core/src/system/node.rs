@@ -38,6 +38,9 @@ impl Phase {
 /// Boxed, so that success is returned in a register.
 pub type Ran = Result<(), Box<Error>>;
 
+/// Runs the execute phase of a feature's nodes.
+pub type Executor<W, N> = fn(&mut [Box<N>], &mut W, &mut SystemInfo) -> Ran;
+
 /// What can be done to a reactive system's collector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Collecting {
@@ -61,12 +64,30 @@ pub trait Node<W>: 'static {
     fn remove(&mut self, _: &[usize], _: &mut W, _: &mut SystemInfo) -> Ran {
         unreachable!("routes lead only through features")
     }
+
+    /// Why it cannot be added, if it cannot.
+    fn refusal(&self) -> Option<&str> {
+        None
+    }
+
+    /// For a system with parameters, what its feature runs in place of `run`.
+    #[cfg(feature = "parallel")]
+    fn task(&mut self) -> Option<&mut crate::query::lend::Task> {
+        None
+    }
+
+    /// Whether its task is to run now.
+    #[cfg(feature = "parallel")]
+    fn admits(&mut self, _: &W) -> bool {
+        true
+    }
 }
 
 /// Anything that a feature over `W` can take: a [`System`], a function or closure, a
 /// [`ReactiveSystem`](crate::ReactiveSystem), a `#[reactive]` function, a
 /// [`MultiReactiveSystem`](crate::MultiReactiveSystem), or another feature. Each may be over `W`
-/// or over one of its fields. `Form` only tells these apart, and is inferred.
+/// or over one of its fields. With the feature `parallel`, so is a function of `SystemParam`s.
+/// `Form` only tells these apart, and is inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system that can run over `{W}`",
     note = "a system is a function of `&mut W`, or implements `System<W>` or `ReactiveSystem<W>`, where `W` is the feature's type or one of its contexts"
@@ -77,6 +98,12 @@ pub trait IntoSystem<W, Form> {
 
     #[doc(hidden)]
     fn into_node(self) -> (Self::Node, SystemInfo);
+
+    /// What must run the execute phase of a feature that holds it, if the plain loop cannot.
+    #[doc(hidden)]
+    fn executor<N: Node<W> + ?Sized>(&self) -> Option<Executor<W, N>> {
+        None
+    }
 }
 
 /// A node over `V`, run over a `W` that has one.

@@ -11,6 +11,8 @@ mod image;
 mod index;
 mod lease;
 mod notify;
+#[cfg(feature = "parallel")]
+mod reach;
 mod removed;
 mod wiring;
 

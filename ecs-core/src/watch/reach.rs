@@ -1,0 +1,26 @@
+//! How far the news of a write reaches, for those who must put off telling it.
+
+use super::Watchers;
+use super::wiring::{Observer, Role};
+
+impl Watchers {
+    fn readers(&self, slot: usize) -> impl Iterator<Item = &Observer> {
+        let readers = self.slots.get(slot).map_or(&[][..], |slot| &slot.wiring.readers);
+        readers.iter().map(|&observer| &self.observers[observer])
+    }
+
+    /// Whether a write to the component of `slot` may call a callback.
+    pub fn calls_back(&self, slot: usize) -> bool {
+        self.readers(slot).any(|observer| !matches!(observer.role, Role::Index(_)))
+    }
+
+    /// Whether some index follows both components, which may be the same one.
+    pub fn share_an_index(&self, slot: usize, other: usize) -> bool {
+        let mut shared =
+            slot == other && self.slots.get(slot).is_some_and(|slot| !slot.indices.is_empty());
+        for observer in self.readers(slot) {
+            observer.matcher.for_each_leaf(&mut |leaf| shared |= leaf.slot == other);
+        }
+        shared
+    }
+}
