@@ -1,0 +1,69 @@
+//! Random operations on a context and on a naive model of it, which must agree after every step.
+//!
+//! A run is a series of episodes, each decided by one seed. Every other episode is run again with
+//! nobody reading the context between steps, and must give the same ids and orders.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `ECS_MODEL_SEED` | The seed of the first episode; the next has the next number |
+//! | `ECS_MODEL_OPS` | How many operations the three tests make between them, at least |
+//! | `ECS_MODEL_TRACE` | If set, each operation is printed before it is made |
+#![allow(missing_docs, missing_debug_implementations)]
+
+mod check;
+mod components;
+mod episode;
+mod items;
+mod journal;
+mod kinds;
+mod ledger;
+mod logic;
+mod model;
+mod ops;
+mod queries;
+mod recover;
+
+use episode::{Episode, Size, Tally};
+
+const DEFAULT_OPS: u64 = 20_000;
+
+fn setting(name: &str, default: u64) -> u64 {
+    let Ok(text) = std::env::var(name) else { return default };
+    text.replace('_', "").parse().unwrap_or_else(|_| panic!("{name} must be a number: `{text}`"))
+}
+
+/// Runs episodes of one size until they have made their share of the operations.
+fn run(size: Size, percent: u64) {
+    let wanted = (setting("ECS_MODEL_OPS", DEFAULT_OPS) * percent).div_ceil(100);
+    let (first, mut tally) = (setting("ECS_MODEL_SEED", 1), Tally::default());
+    let mut seed = first;
+    while tally.operations < wanted {
+        let watched = Episode::play(size, seed, true, &mut tally);
+        if seed.is_multiple_of(2) {
+            let unread = Episode::play(size, seed, false, &mut Tally::default());
+            let step = watched.iter().zip(&unread).position(|(a, b)| a != b);
+            assert_eq!(step, None, "reading changed an order: ECS_MODEL_SEED={seed}");
+        }
+        seed += 1;
+    }
+    println!("{size:?} worlds, seeds {first}..{seed}: {tally:?}");
+    if wanted >= 500 {
+        assert!(tally.panics > 0 && tally.replays > 0, "the run missed whole paths: {tally:?}");
+        assert!(size == Size::Small || tally.realignments > 0, "no query reordered its pools");
+    }
+}
+
+#[test]
+fn small_worlds_agree_with_the_model() {
+    run(Size::Small, 89);
+}
+
+#[test]
+fn large_worlds_agree_with_the_model() {
+    run(Size::Large, 8);
+}
+
+#[test]
+fn wide_worlds_agree_with_the_model() {
+    run(Size::Wide, 3);
+}

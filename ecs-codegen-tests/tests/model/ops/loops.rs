@@ -1,0 +1,116 @@
+//! Queries and lookups.
+
+use crate::components::GameEntity;
+use crate::episode::Episode;
+use crate::items::Visit;
+use crate::kinds::Refusal;
+use crate::logic::Condition;
+use crate::queries::{Case, QUERIES, Style};
+use ecs_core::prelude::*;
+
+fn any_query(episode: &mut Episode) -> (&'static Case, Condition, Style) {
+    let query = &QUERIES[*episode.rng.choice(&episode.plan.queries).expect("there are queries")];
+    let filter = query.filter(|| episode.any_condition());
+    // Most loops are sequential, since waking threads is slow.
+    let styles = if episode.rng.u32(..4) == 0 { Style::ALL } else { Style::SEQUENTIAL };
+    (query, filter, *episode.rng.choice(styles).expect("there are styles"))
+}
+
+fn ids(visits: &[Visit]) -> Vec<GameEntity> {
+    visits.iter().map(|visit| visit.id).collect()
+}
+
+/// Returns the order of the loop.
+fn run(episode: &mut Episode, query: &Case, filter: &Condition, style: Style) -> Vec<GameEntity> {
+    let salt = episode.rng.u32(..1000);
+    episode.say(format_args!("{style:?} over {}, matching {filter:?}", query.text));
+    if style.is_parallel() {
+        // The order is read afterwards, so nothing may move.
+        episode.refuel(0);
+    }
+    let real = (query.write)(&mut episode.game, filter, style, salt);
+    if style == Style::Lending {
+        episode.game.apply(&mut Commands::new());
+    }
+    let refused = style.is_iterator() && query.written & episode.model.needs_for_each() != 0;
+    episode.agree(real.as_ref().err().copied(), refused.then_some(Refusal::NeedsForEach));
+    let Ok(mut visits) = real else { return Vec::new() };
+    query.check(&episode.model, filter, &visits, style);
+    if style.is_parallel() {
+        let order = ids(&(query.read)(&episode.game, filter, Style::ForEach));
+        let place = |id| visits.binary_search_by_key(id, |visit| visit.id).expect("it was visited");
+        visits = order.iter().map(|id| visits[place(id)].clone()).collect();
+    }
+    episode.model.as_one(|model| {
+        visits.iter().for_each(|visit| model.edit(visit.id, &visit.written).unwrap());
+    });
+    episode.observe(&ids(&visits));
+    ids(&visits)
+}
+
+pub fn query_mut(episode: &mut Episode) {
+    let (query, filter, style) = any_query(episode);
+    run(episode, query, &filter, style);
+}
+
+/// Runs one query several times, as a frame loop does. Idle runs make reviews come due cheaply.
+pub fn repeat(episode: &mut Episode) {
+    let (query, filter, style) = any_query(episode);
+    episode.refuel(0);
+    let first = run(episode, query, &filter, Style::ForEach);
+    for _ in 0..[0, 3, 17, 40][episode.rng.usize(..4)] {
+        (query.idle)(&mut episode.game, &filter);
+    }
+    let last = run(episode, query, &filter, style);
+    episode.tally.realignments += u64::from(first.len() == last.len() && first != last);
+}
+
+pub fn read(episode: &mut Episode) {
+    let (query, filter, style) = any_query(episode);
+    episode.say(format_args!("read {style:?} over {}, matching {filter:?}", query.text));
+    let visits = (query.read)(&episode.game, &filter, style);
+    query.check(&episode.model, &filter, &visits, style);
+    episode.observe(&ids(&visits));
+    for _ in 0..4 {
+        let id = episode.any_entity();
+        check_found(episode, query, id, (query.lookup)(&episode.game, id).as_ref());
+    }
+}
+
+fn check_found(episode: &Episode, query: &Case, id: GameEntity, visit: Option<&Visit>) {
+    let expected = Condition::of(query.required, 0).admits(episode.model.has(id));
+    assert_eq!(visit.is_some(), expected, "whether {} finds {id:?}", query.text);
+    visit.into_iter().for_each(|visit| query.check_visit(&episode.model, visit));
+}
+
+pub fn lookup_mut(episode: &mut Episode) {
+    let (query, salt) = (any_query(episode).0, episode.rng.u32(..1000));
+    let ids: Vec<_> = (0..4).map(|_| episode.any_entity()).collect();
+    episode.say(format_args!("look up {} of {ids:?}", query.text));
+    let real = (query.lookup_mut)(&mut episode.game, &ids, salt);
+    let refused = query.written & episode.model.needs_for_each() != 0;
+    episode.agree(real.as_ref().err().copied(), refused.then_some(Refusal::NeedsForEach));
+    for (id, visit) in ids.into_iter().zip(real.unwrap_or_default()) {
+        check_found(episode, query, id, visit.as_ref());
+        visit.into_iter().for_each(|visit| episode.model.edit(id, &visit.written).unwrap());
+    }
+}
+
+pub fn update_pair(episode: &mut Episode) {
+    let (query, salt) = (any_query(episode).0, episode.rng.u32(..1000));
+    let pair = [episode.any_entity(), episode.any_entity()];
+    episode.say(format_args!("update {} of {pair:?}", query.text));
+    let real = (query.update_pair)(&mut episode.game, pair, salt);
+    let refusal = |id| match episode.model.has(id) {
+        _ if pair[0] == pair[1] => Some(Refusal::SameEntity),
+        None => Some(Refusal::Dead),
+        Some(has) => (query.required & !has != 0).then_some(Refusal::Missing),
+    };
+    episode.agree(real.as_ref().err().copied(), refusal(pair[0]).or(refusal(pair[1])));
+    episode.model.as_one(|model| {
+        for visit in real.iter().flatten() {
+            query.check_visit(model, visit);
+            model.edit(visit.id, &visit.written).unwrap();
+        }
+    });
+}
