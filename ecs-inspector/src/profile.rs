@@ -88,9 +88,9 @@ impl Profile {
             self.borrowed.retain(|other| *other != root);
             self.borrowed.push(root);
             self.tracks.clear();
-        } else if !watched && !(self.borrowed.is_empty() && self.tracks.is_empty()) {
-            let root = systems.tree().handle();
-            if let Some(place) = self.borrowed.iter().position(|other| *other == root) {
+        } else if !watched {
+            let root = systems.tree();
+            if let Some(place) = self.borrowed.iter().position(|other| *other == root.handle()) {
                 self.borrowed.swap_remove(place);
                 systems.keep_statistics(false);
             }

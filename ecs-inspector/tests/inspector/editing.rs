@@ -126,3 +126,20 @@ fn a_panicking_callback_does_not_end_the_game() {
     game.client.op("resume");
     game.assert_runs_on();
 }
+
+#[test]
+fn the_hierarchy_checks_edits_to_its_links() {
+    let game = Running::paused(0);
+    let link = |parent: &str| json!({ "parent": parent, "after": "77v1" }).to_string();
+    game.client.ask(add(HERO, "ecs_child_of", &link(ORC)));
+    game.client.refused(add(ORC, "ecs_child_of", &link(HERO)), "cycle");
+    game.client.refused(set(HERO, "ecs_child_of", &["parent"], "\"77v1\""), "not alive");
+    assert_eq!(
+        game.client.component(0, &json!(HERO), "ecs_child_of")["fields"][0]["target"]["id"],
+        ORC
+    );
+    game.with(|Contexts { game, .. }| {
+        let [orc, hero] = ["orc", "hero"].map(|name| game.entity_with_name(name).unwrap());
+        assert_eq!(Vec::from_iter(game.children_of(orc)), [hero]);
+    });
+}
