@@ -1,6 +1,9 @@
 //! All the game's data. Each derive generates methods such as `add_health` and `is_dead`.
+//!
+//! Serde is there so that the inspector can edit them.
 
 use ecs_core::prelude::*;
+use serde::{Deserialize, Serialize};
 
 context!(pub Game);
 context!(pub Input);
@@ -16,7 +19,7 @@ pub struct Contexts {
 pub const STEP_SECONDS: f32 = 1.0 / 60.0;
 
 /// The side of a unit, or of an order.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[context(Game, Input)]
 pub enum Team {
     Red,
@@ -24,7 +27,7 @@ pub enum Team {
 }
 
 /// In cells, from the corner of the field.
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Position {
     pub x: f32,
@@ -32,7 +35,7 @@ pub struct Position {
 }
 
 /// In cells per second.
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Velocity {
     pub x: f32,
@@ -40,7 +43,7 @@ pub struct Velocity {
 }
 
 /// The square of the grid that a unit stands in. `entities_with_cell` finds all who stand there.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[context(Game)]
 #[component(index)]
 pub struct Cell {
@@ -54,25 +57,25 @@ impl Cell {
     }
 }
 
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Health(pub i32);
 
 /// The unit loses health at each step, until the poison wears off.
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Poisoned {
     pub steps_left: u32,
 }
 
 /// A flag. The cleanup systems destroy the unit once every other system has had its turn.
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[context(Game)]
 #[component(cleanup = destroy)]
 pub struct Dead;
 
 /// The square field. It is unique, so the context has `field()`.
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[context(Game)]
 #[component(unique)]
 pub struct Field {
@@ -80,7 +83,7 @@ pub struct Field {
 }
 
 /// How many enemies each team has killed.
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[context(Game)]
 #[component(unique)]
 pub struct Score {
@@ -89,7 +92,7 @@ pub struct Score {
 }
 
 /// An order to a team. It lasts for one frame.
-#[derive(Component, Clone, Copy, Debug)]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[context(Input)]
 #[component(cleanup = destroy)]
 pub enum Order {

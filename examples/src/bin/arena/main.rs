@@ -10,6 +10,7 @@ mod cleanup;
 mod combat;
 mod components;
 mod input;
+mod inspect;
 mod movement;
 mod options;
 mod report;
@@ -17,6 +18,7 @@ mod setup;
 
 use components::Contexts;
 use ecs_core::prelude::*;
+use inspect::Spectator;
 use options::Options;
 use std::error::Error;
 use std::io;
@@ -41,8 +43,12 @@ fn play(options: &Options) -> Result<(), Box<dyn Error>> {
     let mut systems = systems(options);
     systems.initialize(&mut contexts);
 
+    let mut spectator = options.inspect.then(|| Spectator::start(options.paused)).transpose()?;
     let mut elapsed = Duration::ZERO;
     for frame in 1..=options.frames {
+        if let Some(spectator) = &mut spectator {
+            spectator.wait(&mut contexts, &mut systems);
+        }
         let start = Instant::now();
         systems.execute(&mut contexts);
         systems.cleanup(&mut contexts);

@@ -10,9 +10,11 @@ Runs a battle without graphics, and prints a checksum of how it ends.
 Usage: arena [OPTIONS]
 
   --entities N  How many units there are at the start (default: 100000)
-  --frames N    How many frames to run (default: 600)
+  --frames N    How many frames to run (default: 600, or an hour's with --inspect)
   --seed N      The same seed gives the same battle (default: 1)
   --threads N   How many threads to use; the battle is the same on any (default: one per core)
+  --inspect     Run at 60 frames a second, and print the address of the inspector
+  --paused      Like --inspect, but wait for its page before the first frame
   -h, --help    Print this text";
 
 pub struct Options {
@@ -21,6 +23,8 @@ pub struct Options {
     pub seed: u64,
     /// Zero for one per core.
     pub threads: usize,
+    pub inspect: bool,
+    pub paused: bool,
 }
 
 impl Options {
@@ -35,14 +39,24 @@ impl Options {
     fn parse(mut parser: lexopt::Parser) -> Result<Self, lexopt::Error> {
         use lexopt::Arg::{Long, Short};
 
-        let mut options = Self { entities: 100_000, frames: 600, seed: 1, threads: 0 };
+        let mut options = Self {
+            entities: 100_000,
+            frames: 0,
+            seed: 1,
+            threads: 0,
+            inspect: false,
+            paused: false,
+        };
+        let mut frames = None;
         let parser = &mut parser;
         while let Some(argument) = parser.next()? {
             match argument {
                 Long("entities") => options.entities = number(parser, "entities", 0..=20_000_000)?,
-                Long("frames") => options.frames = number(parser, "frames", 0..=u32::MAX)?,
+                Long("frames") => frames = Some(number(parser, "frames", 0..=u32::MAX)?),
                 Long("seed") => options.seed = number(parser, "seed", 0..=u64::MAX)?,
                 Long("threads") => options.threads = number(parser, "threads", 1..=256)?,
+                Long("inspect") => options.inspect = true,
+                Long("paused") => (options.inspect, options.paused) = (true, true),
                 Short('h') | Long("help") => {
                     println!("{USAGE}");
                     std::process::exit(0)
@@ -50,6 +64,7 @@ impl Options {
                 _ => return Err(argument.unexpected()),
             }
         }
+        options.frames = frames.unwrap_or(if options.inspect { 60 * 60 * 60 } else { 600 });
         Ok(options)
     }
 }

@@ -1,0 +1,27 @@
+//! `--inspect`: the battle in the browser, at a pace that can be watched.
+
+use crate::components::{Contexts, STEP_SECONDS};
+use ecs_core::prelude::*;
+use ecs_inspector::Inspector;
+use std::thread;
+use std::time::{Duration, Instant};
+
+pub struct Spectator {
+    inspector: Inspector,
+    next_frame: Instant,
+}
+
+impl Spectator {
+    /// Prints the address to open.
+    pub fn start(paused: bool) -> Result<Self, ecs_inspector::Error> {
+        let inspector = Inspector::options().paused(paused).start()?;
+        Ok(Self { inspector, next_frame: Instant::now() })
+    }
+
+    /// Answers the page, and returns when the next frame may run.
+    pub fn wait(&mut self, contexts: &mut Contexts, systems: &mut Feature<Contexts>) {
+        thread::sleep(self.next_frame.saturating_duration_since(Instant::now()));
+        while !self.inspector.frame(contexts, systems) {}
+        self.next_frame = Instant::now() + Duration::from_secs_f32(STEP_SECONDS);
+    }
+}
