@@ -2,7 +2,7 @@
 
 use crate::component::info_of;
 use crate::id::RawId;
-use crate::storage::{Storage, Terms};
+use crate::storage::{Mask, Storage, Terms};
 use crate::{Component, ComponentInfo, Context};
 use std::cmp::Ordering;
 use std::fmt;
@@ -109,6 +109,19 @@ impl Expr {
     #[inline]
     pub fn matches(&self, storage: &Storage, index: u32) -> bool {
         self.eval(&|slot| storage.has(slot, index))
+    }
+
+    /// Its form for the storage's present layout.
+    pub fn mask(&self, storage: &Storage) -> Mask {
+        let slot = |term: &Self| if let Self::Has(leaf) = term { Some(leaf.slot) } else { None };
+        self.conjuncts().iter().fold(Mask::EVERYTHING, |mask, term| match term {
+            Self::Has(leaf) => mask.and(storage, leaf.slot, true),
+            Self::Lacks(leaf) => mask.and(storage, leaf.slot, false),
+            Self::Any(terms) if terms.iter().all(|term| slot(term).is_some()) => {
+                mask.and_any(storage, terms.iter().filter_map(slot))
+            }
+            _ => Mask::UNKNOWN,
+        })
     }
 
     pub fn matches_empty(&self) -> bool {

@@ -5,7 +5,7 @@ use crate::component::info_of;
 use crate::error::OrRaise;
 use crate::id::RawId;
 use crate::query::Access;
-use crate::storage::ValueRef;
+use crate::storage::{Columns, ValueRef};
 use crate::world::World;
 use crate::{Component, ComponentInfo, Context, Entity, Error, Store};
 
@@ -17,9 +17,9 @@ use crate::{Component, ComponentInfo, Context, Entity, Error, Store};
 pub trait Bundle<C: Context>: sealed::Bundle<C> {}
 
 mod sealed {
-    use super::{Access, ComponentInfo, RawId, ValueRef, World};
+    use super::{Access, Columns, ComponentInfo, RawId, ValueRef, World};
 
-    pub trait Bundle<C> {
+    pub trait Bundle<C>: Columns<C> {
         const ACCESS: Access;
 
         fn for_each_info(visit: &mut dyn FnMut(&'static ComponentInfo));
@@ -149,12 +149,18 @@ fn create_all<C: Context, B: Bundle<C>>(
     let mut ids = Vec::with_capacity(expected);
     world.storage.reserve_entities(expected);
     B::for_each_info(&mut |info| world.storage.reserve(info.slot(), expected));
-    world.as_one(|world, _| {
-        ids.extend(bundles.map(|bundle| {
-            let id = world.create();
-            bundle.add_to(world, id);
-            id.typed()
-        }));
+    let mut bundles = bundles.fuse();
+    world.as_one(|world, panics| {
+        if !world.watch.hears_creation {
+            world.storage.quick_create_many(&mut bundles, &mut ids, panics);
+        }
+        if !panics.any() {
+            ids.extend(bundles.map(|bundle| {
+                let id = world.create();
+                bundle.add_to(world, id);
+                id.typed()
+            }));
+        }
     });
     ids
 }

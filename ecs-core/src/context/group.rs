@@ -2,7 +2,6 @@
 
 use crate::commands::AnyCommands;
 use crate::component::info_of;
-use crate::id::RawId;
 use crate::matcher::Expr;
 use crate::storage::typed_ids;
 use crate::watch::{Callback, Lease, Notice, Topic};
@@ -98,7 +97,7 @@ impl<'a, C: Context> GroupEvent<'a, C> {
 impl<C: Context> Group<C> {
     #[inline]
     #[track_caller]
-    fn members<'a>(&self, context: &'a Store<C>) -> &'a crate::storage::SparseMap<RawId> {
+    fn members<'a>(&self, context: &'a Store<C>) -> &'a crate::storage::IdSet {
         let watch = &context.world().watch;
         &watch.groups[self.lease.key(&watch.tie, "group")].members
     }

@@ -132,7 +132,8 @@ fn declared<C: Context, T: Component<C>, K: 'static, H: Holders>(
     store: &Store<C>,
     number: usize,
 ) -> Option<&KeyIndex<K, H>> {
-    let watch = store.world().watch.slots.get(info_of::<C, T>().slot())?;
+    let (slots, info) = (&store.world().watch.slots, info_of::<C, T>());
+    let watch = slots.get(info.slot_hint()).or_else(|| slots.get(info.slot()))?;
     Some(watch.indices[number].downcast().expect("the derive declares the key that it looks up"))
 }
 

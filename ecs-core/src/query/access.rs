@@ -92,7 +92,7 @@ impl Borrows {
 
     /// The slots of the borrows whose bits are set in `bits`.
     #[inline]
-    pub fn slots_of(&self, mut bits: u32) -> impl Iterator<Item = usize> {
+    pub fn slots_of(&self, mut bits: u32) -> impl Iterator<Item = usize> + Clone {
         std::iter::from_fn(move || {
             let slot = self.slots.get(bits.trailing_zeros() as usize)?;
             bits &= bits - 1;

@@ -208,12 +208,13 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
                 let (mut row, end, indices) = (self.row, self.stretch_end, self.plan.indices);
                 self.row = end;
                 if let Some((rows, first)) = self.run {
-                    while row < end {
-                        let found =
-                            Found { rows, offset: row - first, index: *indices.add(row), row };
-                        sum = visit(sum, &self.data, found);
-                        row += 1;
+                    let (mut offset, len, indices) = (row - first, end - first, indices.add(first));
+                    while offset < len {
+                        let (index, row) = (*indices.add(offset), first + offset);
+                        sum = visit(sum, &self.data, Found { rows, offset, index, row });
+                        offset += 1;
                     }
+                    continue;
                 }
                 while row < end {
                     if let Some(found) = self.probe(row) {

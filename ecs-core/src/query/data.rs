@@ -56,6 +56,7 @@ pub trait Fetch<C> {
     type Rows: Copy;
     const ACCESS: Access;
     const HAS_OPTION: bool = false;
+    const HAS_MUT: bool = false;
 
     fn borrow(borrows: &mut Borrows, optional: bool);
 
@@ -67,6 +68,15 @@ pub trait Fetch<C> {
     /// # Safety
     /// `state` must be valid.
     unsafe fn probe(state: &Self::State, index: u32, guess: usize) -> Option<Self::Rows>;
+
+    /// Whether every pool that is not optional is common.
+    fn is_common(state: &Self::State) -> bool;
+
+    /// Like `probe`, with fewer checks.
+    ///
+    /// # Safety
+    /// `state` must be valid and common, and `index` that of a living entity.
+    unsafe fn find_common(state: &Self::State, index: u32) -> Option<Self::Rows>;
 
     /// Finds the first of `indices`, and says how many of them, one at least, follow it in
     /// consecutive rows.
@@ -104,6 +114,16 @@ impl<C: Context> Fetch<C> for Entity<C> {
     }
 
     #[inline(always)]
+    fn is_common(_: &*const u32) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn find_common(_: &*const u32, _: u32) -> Option<()> {
+        Some(())
+    }
+
+    #[inline(always)]
     unsafe fn run(_: &*const u32, _: usize, indices: &[u32], _: bool) -> Option<((), usize)> {
         Some(((), indices.len()))
     }
@@ -128,11 +148,12 @@ impl<C: Context> QueryData<C> for Entity<C> {
 
 /// `Fetch` for a borrow of one component.
 macro_rules! fetch_component {
-    ($data:ty, $access:ident, $write:literal $(, $bound:ident)?) => {
+    ($data:ty, $access:ident, $write:literal, $lazy:literal $(, $bound:ident)?) => {
         impl<C: Context, T: Component<C> $(+ $bound)?> Fetch<C> for $data {
             type State = (PoolView<T>, Written);
             type Rows = *mut T;
             const ACCESS: Access = Access::$access(T::KEY);
+            const HAS_MUT: bool = $lazy;
 
             #[inline(always)]
             fn borrow(borrows: &mut Borrows, optional: bool) {
@@ -158,6 +179,17 @@ macro_rules! fetch_component {
             }
 
             #[inline(always)]
+            fn is_common(state: &Self::State) -> bool {
+                state.0.is_common()
+            }
+
+            #[inline(always)]
+            unsafe fn find_common(state: &Self::State, index: u32) -> Option<*mut T> {
+                // SAFETY: the caller promises the same.
+                unsafe { state.0.find_common(index) }
+            }
+
+            #[inline(always)]
             unsafe fn run(state: &Self::State, row: usize, indices: &[u32], in_line: bool) -> Option<(*mut T, usize)> {
                 // SAFETY: the view is valid, and the row is vouched for by the caller or by it.
                 unsafe {
@@ -172,21 +204,22 @@ macro_rules! fetch_component {
     };
 }
 
-const UNWATCHED: Written = Written { slot: 0, bit: 0 };
+const UNWATCHED: Written = Written { slot: 0, bit: 0, inbox: None };
 
 #[inline]
 fn watched(storage: &Storage, slot: usize, position: u32) -> Written {
     match storage.pools().get(slot) {
         Some(pool) if pool.hooks.values != Audience::Nobody => {
-            Written { slot: slot as u32, bit: 1 << position }
+            let inbox = (pool.hooks.values == Audience::OneCollector).then_some(pool.hooks.inbox);
+            Written { slot: slot as u32, bit: 1 << position, inbox }
         }
         _ => UNWATCHED,
     }
 }
 
-fetch_component!(&T, Read, false);
-fetch_component!(&mut T, Write, true, Editable);
-fetch_component!(Mut<'_, T>, Write, true, Editable);
+fetch_component!(&T, Read, false, false);
+fetch_component!(&mut T, Write, true, false, Editable);
+fetch_component!(Mut<'_, T>, Write, true, true, Editable);
 
 impl<C: Context, T: Component<C>> OnlyReads<C> for &T {}
 
@@ -248,6 +281,7 @@ impl<C, Q: Fetch<C>> Fetch<C> for Option<Q> {
     type Rows = Option<Q::Rows>;
     const ACCESS: Access = Q::ACCESS;
     const HAS_OPTION: bool = true;
+    const HAS_MUT: bool = Q::HAS_MUT;
 
     #[inline(always)]
     fn borrow(borrows: &mut Borrows, _: bool) {
@@ -263,6 +297,17 @@ impl<C, Q: Fetch<C>> Fetch<C> for Option<Q> {
     unsafe fn probe(state: &Q::State, index: u32, guess: usize) -> Option<Self::Rows> {
         // SAFETY: the state is valid.
         Some(unsafe { Q::probe(state, index, guess) })
+    }
+
+    #[inline(always)]
+    fn is_common(_: &Q::State) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn find_common(state: &Q::State, index: u32) -> Option<Self::Rows> {
+        // SAFETY: the state is valid.
+        Some(unsafe { Q::probe(state, index, usize::MAX) })
     }
 
     /// A run is of entities that all have it, or that all lack it.
@@ -312,6 +357,7 @@ macro_rules! fetch_tuple {
             type Rows = ($($part::Rows,)+);
             const ACCESS: Access = Access::All(&[$($part::ACCESS),+]);
             const HAS_OPTION: bool = $($part::HAS_OPTION)||+;
+            const HAS_MUT: bool = $($part::HAS_MUT)||+;
 
             #[inline(always)]
             fn borrow(borrows: &mut Borrows, optional: bool) {
@@ -332,6 +378,17 @@ macro_rules! fetch_tuple {
                         None => return None,
                     },)+)
                 })
+            }
+
+            #[inline(always)]
+            fn is_common(state: &Self::State) -> bool {
+                $($part::is_common(&state.$at))&&+
+            }
+
+            #[inline(always)]
+            unsafe fn find_common(state: &Self::State, index: u32) -> Option<Self::Rows> {
+                // SAFETY: the caller's promises hold for each part.
+                Some(unsafe { ($($part::find_common(&state.$at, index)?,)+) })
             }
 
             #[inline(always)]

@@ -1,10 +1,13 @@
 //! The iterator of a query.
 
+use super::access::Borrows;
 use super::cursor::Cursor;
 use super::data::QueryData;
 use super::filter::QueryFilter;
 use super::report::Report;
+use super::write::written_by;
 use crate::Context;
+use crate::panics::Panics;
 use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
@@ -90,6 +93,41 @@ impl<C: Context, Q: QueryData<C>, F: QueryFilter> Cursor<C, Q, F> {
                 (),
                 #[inline(always)]
                 |(), data, at| visit(Q::item(data, at.rows, at.offset, at.index, Report::Silent)),
+            );
+        }
+    }
+
+    /// The loop for a query without `Mut` whose writes only collectors watch. They hear of each
+    /// run as a whole, once it is visited.
+    ///
+    /// # Safety
+    /// As for `QueryIter::new`. The cursor must be unused, and `borrows` those of `Q`.
+    #[inline(always)]
+    pub(super) unsafe fn for_each_marking(
+        self,
+        borrows: &Borrows,
+        report: Report,
+        mut visit: impl FnMut(Q::Item<'_>),
+    ) {
+        // SAFETY: the caller promises all this, and the cursor finds each entity once.
+        unsafe {
+            self.for_each_run(
+                #[inline(always)]
+                |data, rows, _, indices| {
+                    if let &[index] = indices {
+                        return visit(Q::item(data, rows, 0, index, report));
+                    }
+                    let flags = written_by::<C, Q>(data, rows, indices[0]);
+                    let (mut panics, mut visited) = (Panics::default(), 0);
+                    panics.run(|| {
+                        for (offset, &index) in indices.iter().enumerate() {
+                            visited = offset + 1;
+                            visit(Q::item(data, rows, offset, index, Report::Silent));
+                        }
+                    });
+                    report.write_run(borrows, flags, &indices[..visited]);
+                    panics.resume();
+                },
             );
         }
     }

@@ -4,6 +4,7 @@ use super::access::Borrows;
 use super::data::{QueryData, ReadOnlyData};
 use super::report::{Report, announce};
 use crate::error::OrRaise;
+use crate::id::RawId;
 use crate::panics::Panics;
 use crate::storage::{Fenced, Storage};
 use crate::{Context, Entity, Error, Store};
@@ -15,12 +16,16 @@ use std::marker::PhantomData;
 struct Resolved<C: Context, Q: QueryData<C>> {
     data: Q::State,
     generations: *const [u32],
+    /// How many generations there are if the pools are common, and else zero.
+    common_len: usize,
 }
 
 impl<C: Context, Q: QueryData<C>> Resolved<C, Q> {
     #[inline(always)]
     fn new(storage: &Storage) -> Self {
-        Self { data: Q::resolve(storage, &mut 0), generations: storage.entities().generations() }
+        let (data, generations) = (Q::resolve(storage, &mut 0), storage.entities().generations());
+        let common_len = if Q::is_common(&data) { generations.len() } else { 0 };
+        Self { data, generations, common_len }
     }
 
     /// # Safety
@@ -29,12 +34,27 @@ impl<C: Context, Q: QueryData<C>> Resolved<C, Q> {
     unsafe fn find(&self, id: Entity<C>) -> Option<Q::Rows> {
         // SAFETY: the generations and the views are still those of the storage.
         unsafe {
-            let (generations, index) = (&*self.generations, id.raw.index as usize);
-            if index < generations.len() && generations[index] == id.raw.generation.get() {
-                Q::probe(&self.data, id.raw.index, usize::MAX)
+            let RawId { index, generation } = id.raw;
+            if index as usize >= self.common_len {
+                self.find_rare(id.raw)
+            } else if *self.generations.cast::<u32>().add(index as usize) == generation.get() {
+                Q::find_common(&self.data, index)
             } else {
                 None
             }
+        }
+    }
+
+    /// # Safety
+    /// As for `find`.
+    #[cold]
+    #[inline(never)]
+    unsafe fn find_rare(&self, id: RawId) -> Option<Q::Rows> {
+        // SAFETY: as in `find`.
+        unsafe {
+            let generation = (&*self.generations).get(id.index as usize)?;
+            (*generation == id.generation.get())
+                .then(|| Q::probe(&self.data, id.index, usize::MAX))?
         }
     }
 }

@@ -67,6 +67,22 @@ impl<'a, C: Context, Q: ReadOnlyData<C>, F: QueryFilter> Query<'a, C, Q, F> {
         unsafe { QueryIter::new(self.cursor(), Report::Silent) }
     }
 
+    /// How many entities it visits.
+    #[must_use]
+    pub fn count(&self) -> usize {
+        let items = self.iter();
+        match items.size_hint() {
+            (least, Some(most)) if least == most => least,
+            _ => items.count(),
+        }
+    }
+
+    /// Whether it visits no entity.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.iter().next().is_none()
+    }
+
     /// Calls `visit` with each item. This optimises better than a `for` loop.
     #[inline]
     pub fn for_each(&self, mut visit: impl FnMut(Q::Item<'a>)) {

@@ -3,7 +3,7 @@
 use super::access::Borrows;
 use crate::Error;
 use crate::panics::Panics;
-use crate::storage::{Audience, OldValues, Storage};
+use crate::storage::{Audience, Inbox, OldValues, Storage};
 use crate::watch::Watchers;
 use crate::world::World;
 use std::cell::Cell;
@@ -27,6 +27,8 @@ pub struct Written {
     pub(super) slot: u32,
     /// Its bit among the query's borrows, or zero if nobody watches it.
     pub(super) bit: u32,
+    /// Who watches it, if that is just one collector.
+    pub(super) inbox: Option<Inbox>,
 }
 
 impl Report {
@@ -51,18 +53,31 @@ impl Report {
             // SAFETY: the caller vouches for the pointers. Marking runs no user code, so this is
             // the only reference to the watchers, and it touches no component value.
             Self::Mark { storage, watch } => unsafe {
-                mark(&*storage, &mut *watch, written.slot, index)
+                mark(&*storage, &mut *watch, written, index)
             },
             // SAFETY: the caller vouches for the pointer.
             Self::Flag(flags) => unsafe { (*flags).set((*flags).get() | written.bit) },
         }
     }
+
+    /// Tells the collectors that the borrows in `flags` were written for each of `indices`.
+    ///
+    /// # Safety
+    /// As for `write`.
+    pub(super) unsafe fn write_run(self, borrows: &Borrows, flags: u32, indices: &[u32]) {
+        if let Self::Mark { storage, watch } = self {
+            // SAFETY: as in `write`.
+            unsafe { (*watch).mark_run(&*storage, borrows.slots_of(flags), indices) }
+        }
+    }
 }
 
-#[inline]
-fn mark(storage: &Storage, watch: &mut Watchers, slot: u32, index: u32) {
-    if let Some(id) = storage.entities().at(index) {
-        watch.mark_changed(storage, slot as usize, id);
+#[inline(always)]
+fn mark(storage: &Storage, watch: &mut Watchers, written: Written, index: u32) {
+    match (storage.entities().at(index), written.inbox) {
+        (Some(id), Some(inbox)) => watch.collectors.post(inbox, id),
+        (Some(id), None) => watch.mark_changed(storage, written.slot as usize, id),
+        (None, _) => {}
     }
 }
 
@@ -119,6 +134,18 @@ impl<'a, T> Mut<'a, T> {
         index: u32,
     ) -> Self {
         Self { value, report, written, index }
+    }
+}
+
+impl<T: PartialEq> Mut<'_, T> {
+    /// Writes `value`, unless the component equals it already. Returns whether it wrote.
+    #[inline]
+    pub fn replace_if_different(&mut self, value: T) -> bool {
+        let differs = **self != value;
+        if differs {
+            **self = value;
+        }
+        differs
     }
 }
 

@@ -199,6 +199,10 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
         if let Ok(report) = Report::lasting(self.world.0, &request.borrows) {
             let cursor =
                 Cursor::<C, Q, F>::new(&self.world.0.storage, &request.terms, &self.filter);
+            if !Q::HAS_MUT {
+                // SAFETY: the world is borrowed and otherwise unused, and the borrows are checked.
+                return unsafe { cursor.for_each_marking(&request.borrows, report, visit) };
+            }
             // SAFETY: the world is borrowed and otherwise unused, and the borrows are checked.
             return unsafe {
                 cursor.fold((), |(), data, at| {
@@ -290,7 +294,7 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
 /// # Safety
 /// As for `QueryData::item`, for the run's first entity.
 #[inline]
-pub(super) unsafe fn written_by<C: Context, Q: ChunkData<C>>(
+pub(super) unsafe fn written_by<C: Context, Q: QueryData<C>>(
     data: &Q::State,
     rows: Q::Rows,
     index: u32,

@@ -146,9 +146,14 @@ impl Storage {
         fetched.fold(first.len(), |len, indices| common_prefix(&first[..len], indices))
     }
 
-    fn is_match(&self, terms: &Terms, index: u32) -> bool {
-        terms.required.iter().all(|&slot| self.has(slot as usize, index))
-            && !terms.excluded.iter().any(|&slot| self.has(slot as usize, index))
+    fn matcher<'a>(&'a self, terms: &'a Terms) -> impl Fn(u32) -> bool + Copy + 'a {
+        let mask = self.mask_of(&terms.required, &terms.excluded);
+        move |index| {
+            mask.test(self.word(index)).unwrap_or_else(|| {
+                let has = |&slot: &u32| self.has(slot as usize, index);
+                terms.required.iter().all(has) && !terms.excluded.iter().any(has)
+            })
+        }
     }
 
     #[cold]
@@ -161,7 +166,8 @@ impl Storage {
         let mut order = std::mem::take(&mut self.order);
         order.clear();
         let candidates = self.shortest(&terms.required)?.indices();
-        order.extend(candidates.iter().copied().filter(|&index| self.is_match(terms, index)));
+        let is_match = self.matcher(terms);
+        order.extend(candidates.iter().copied().filter(|&index| is_match(index)));
         let matches = order.len();
         if !self.matches_lead(terms, matches) {
             self.reorder(number, terms, &mut order);
@@ -174,7 +180,7 @@ impl Storage {
     fn matches_lead(&self, terms: &Terms, matches: usize) -> bool {
         let indices = self.pools[terms.fetched[0] as usize].indices();
         self.rows_in_line(terms) >= matches
-            && indices[..matches].iter().all(|&index| self.is_match(terms, index))
+            && indices[..matches].iter().copied().all(self.matcher(terms))
     }
 
     /// `order` comes in holding the matches.
@@ -218,9 +224,10 @@ impl Storage {
         let fetched = terms.fetched.iter().map(|&slot| &self.pools[slot as usize]);
         let Some(longest) = fetched.max_by_key(|pool| (pool.len(), pool.rank)) else { return };
         let (head, tail) = longest.indices.split_at(order.len());
-        let mut strays = tail.iter().copied().filter(|&index| self.is_match(terms, index));
+        let is_match = self.matcher(terms);
+        let mut strays = tail.iter().copied().filter(|&index| is_match(index));
         for (place, &index) in order.iter_mut().zip(head) {
-            let stays = self.is_match(terms, index);
+            let stays = is_match(index);
             *place = if stays { index } else { strays.next().expect("a match for each gap") };
         }
     }

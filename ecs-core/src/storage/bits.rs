@@ -1,5 +1,10 @@
 //! A few bits for each entity index, side by side in memory.
 
+use super::Entities;
+use crate::id::RawId;
+use std::num::NonZeroU32;
+use std::ops::Range;
+
 /// A column of a [`BitRows`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Bit {
@@ -31,6 +36,7 @@ impl BitRows {
         ((index as usize) << self.shift) + bit.byte as usize
     }
 
+    #[inline]
     pub fn rows(&self) -> usize {
         self.bytes.len() >> self.shift
     }
@@ -57,6 +63,36 @@ impl BitRows {
         before & bit.mask == 0
     }
 
+    /// Sets `bit` for the entities that live at `indices`, and appends to `newly` those for which
+    /// it was clear.
+    pub fn set_each(
+        &mut self,
+        bit: Bit,
+        entities: &Entities,
+        indices: &[u32],
+        newly: Option<&mut Vec<RawId>>,
+    ) {
+        if self.rows() < entities.extent() {
+            self.resize(entities.extent().next_power_of_two());
+        }
+        let (bytes, shift) = (self.bytes.as_mut_slice(), self.shift);
+        let mut was_clear = |index: u32| {
+            let byte = &mut bytes[((index as usize) << shift) + bit.byte as usize];
+            std::mem::replace(byte, *byte | bit.mask) & bit.mask == 0
+        };
+        let Some(newly) = newly else { return indices.iter().for_each(|&at| _ = was_clear(at)) };
+        // A local vector can stay in registers, whatever the bytes might alias.
+        let (mut list, generations) = (std::mem::take(newly), entities.generations());
+        for &index in indices {
+            if was_clear(index)
+                && let Some(generation) = NonZeroU32::new(generations[index as usize])
+            {
+                list.push(RawId { index, generation });
+            }
+        }
+        *newly = list;
+    }
+
     #[cold]
     fn grow_to(&mut self, index: u32, place: usize) -> &mut u8 {
         self.resize((index as usize + 1).next_power_of_two());
@@ -74,10 +110,79 @@ impl BitRows {
     /// Clears `bit` in the rows of `indices`, or in all rows if that is quicker.
     #[inline]
     pub fn clear_column(&mut self, bit: Bit, indices: impl ExactSizeIterator<Item = u32>) {
-        if self.shift == 0 && indices.len() * 32 > self.bytes.len() {
-            self.bytes.iter_mut().for_each(|byte| *byte &= !bit.mask);
+        if self.shift > 4 || indices.len() * 128 <= self.bytes.len() {
+            return indices.for_each(|index| self.clear(index, bit));
+        }
+        let mut keep = [u8::MAX; 16];
+        keep[bit.byte as usize..]
+            .iter_mut()
+            .step_by(1 << self.shift)
+            .for_each(|at| *at = !bit.mask);
+        let and = |bytes: &mut [u8]| bytes.iter_mut().zip(keep).for_each(|(at, keep)| *at &= keep);
+        let (whole, rest) = self.bytes.as_chunks_mut::<16>();
+        whole.iter_mut().for_each(|bytes| and(bytes));
+        and(rest);
+    }
+
+    /// Sets `bit` in rows that exist.
+    pub(super) fn set_column(&mut self, bit: Bit, rows: Range<usize>) {
+        let bytes = &mut self.bytes[rows.start << self.shift..rows.end << self.shift];
+        if self.shift == 0 {
+            bytes.iter_mut().for_each(|byte| *byte |= bit.mask);
         } else {
-            indices.for_each(|index| self.clear(index, bit));
+            let rows = bytes.chunks_exact_mut(1 << self.shift);
+            rows.for_each(|row| row[bit.byte as usize] |= bit.mask);
+        }
+    }
+
+    /// The first 64 bits of a row.
+    #[inline(always)]
+    pub(super) fn word(&self, index: u32) -> u64 {
+        let (bytes, index) = (self.bytes.as_slice(), index as usize);
+        if self.shift == 0 {
+            if index < bytes.len() { bytes[index] as u64 } else { 0 }
+        } else if self.shift == 1 {
+            bytes.as_chunks().0.get(index).map_or(0, |&row| u16::from_le_bytes(row).into())
+        } else if self.shift == 2 {
+            bytes.as_chunks().0.get(index).map_or(0, |&row| u32::from_le_bytes(row).into())
+        } else {
+            let row = bytes.as_chunks().0.get(index << (self.shift - 3));
+            row.map_or(0, |&row| u64::from_le_bytes(row))
+        }
+    }
+
+    /// Clears a row and returns its bits, if they are all among `allowed`.
+    #[inline(always)]
+    pub fn take_within(&mut self, index: u32, allowed: u64) -> Option<u64> {
+        #[inline(always)]
+        fn take<const N: usize>(bytes: &mut [u8], index: usize, allowed: u64) -> Option<u64> {
+            let Some(row) = bytes.as_chunks_mut::<N>().0.get_mut(index) else { return Some(0) };
+            let mut word = [0; 8];
+            word[..N].copy_from_slice(row);
+            let word = Some(u64::from_le_bytes(word)).filter(|word| word & !allowed == 0)?;
+            *row = [0; N];
+            Some(word)
+        }
+
+        let (bytes, at) = (self.bytes.as_mut_slice(), index as usize);
+        if self.shift == 0 {
+            if at >= bytes.len() {
+                return Some(0);
+            }
+            let word = bytes[at] as u64;
+            if word & !allowed != 0 {
+                return None;
+            }
+            bytes[at] = 0;
+            Some(word)
+        } else if self.shift == 1 {
+            take::<2>(bytes, at, allowed)
+        } else if self.shift == 2 {
+            take::<4>(bytes, at, allowed)
+        } else if self.row(index).iter().skip(8).all(|&byte| byte == 0) {
+            take::<8>(&mut self.bytes, at << (self.shift - 3), allowed)
+        } else {
+            None
         }
     }
 

@@ -182,6 +182,7 @@ impl Storage {
             }
             pool.refresh();
         }
+        self.lay_out();
 
         let mut orphans = Vec::new();
         for (slot, ids) in transients {

@@ -61,6 +61,19 @@ impl Members {
         }
     }
 
+    /// Forgets all of an entity's components.
+    #[inline]
+    pub fn clear(&mut self, index: u32) {
+        if self.bits.take_within(index, !u64::from(RARE.mask)).is_some() {
+            return;
+        }
+        let mut at = self.heads.take(index);
+        while let Some((_, next)) = self.links.get_mut(at as usize) {
+            (at, self.spare) = (std::mem::replace(next, self.spare), at);
+        }
+        self.bits.row_mut(index).fill(0);
+    }
+
     /// Says whether that was the entity's last rare component.
     fn unlink(&mut self, index: u32, slot: u32) -> bool {
         let (mut before, mut at) = (NONE, self.heads.get(index));
@@ -158,5 +171,6 @@ impl Storage {
         pool.bit = bit;
         pool.sparse.set_flat_len(if bit == RARE { 0 } else { self.reach });
         pool.refresh();
+        self.lay_out();
     }
 }

@@ -5,11 +5,13 @@
 #![allow(unsafe_code)]
 
 mod align;
+mod batch;
 mod bits;
 mod cast;
 mod column;
 mod entities;
 mod image;
+mod mask;
 mod members;
 mod pack;
 mod plan;
@@ -20,15 +22,18 @@ mod sparse;
 mod value;
 mod view;
 
+pub(crate) use batch::{BLOCK, Columns};
 pub(crate) use bits::{Bit, BitRows, for_each_bit};
 pub(crate) use cast::{Fenced, Tagged, ThreadBound, typed_ids};
 pub(crate) use column::Column;
 pub(crate) use entities::Entities;
 pub(crate) use image::Image;
+pub(crate) use mask::{Mask, Word};
 pub(crate) use pack::PackSpec;
 pub(crate) use plan::{MAX_TERMS, Plan, Terms};
-pub(crate) use pool::{Audience, Hooks, Pool};
-pub(crate) use sparse::SparseMap;
+pub(crate) use pool::{Audience, Hooks, Inbox, Pool};
+pub(crate) use quick::Quick;
+pub(crate) use sparse::{IdSet, Sparse, SparseMap};
 pub use value::Cloner;
 pub(crate) use value::{Loose, ValueRef, ValueType};
 pub(crate) use view::{PoolView, Presence};
@@ -50,6 +55,9 @@ pub(crate) struct Storage {
     /// less than the entities' extent.
     reach: usize,
     members: Members,
+    /// The word bits of the common pools that are trivial.
+    trivial: u64,
+    layout: u64,
     /// By slot. A component that registered since the last `add_pools` has none yet.
     pools: Vec<Pool>,
     /// The slots, ordered by their components' names.
@@ -109,7 +117,17 @@ impl Storage {
 
     pub fn set_hooks(&mut self, slot: usize, hooks: Hooks) {
         self.pools[slot].hooks = hooks;
-        self.pools[slot].refresh();
+        self.refresh(slot);
+    }
+
+    /// Recomputes what admits a pool to the quick paths.
+    fn refresh(&mut self, slot: usize) {
+        let pool = &mut self.pools[slot];
+        pool.refresh();
+        self.trivial &= !pool.word_bit;
+        if pool.plain && pool.is_trivial() {
+            self.trivial |= pool.word_bit;
+        }
     }
 
     /// Whether the entity at `index` has the component of `slot`.
@@ -206,9 +224,23 @@ impl Storage {
         let pool = &mut self.pools[slot];
         pool.push(id.index, value);
         self.members.add(id.index, slot, pool.bit);
-        if !pool.chains.is_empty() {
-            self.repack(slot, id.index, pack::Going::Nothing);
-        }
+        self.settle_added(slot, id.index);
+    }
+
+    /// Brings the packs up to date with a component that was just added.
+    #[inline]
+    pub fn settle_added(&mut self, slot: usize, index: u32) {
+        self.repack(slot, index, pack::Going::Nothing);
+    }
+
+    /// Takes a component off an entity that has it, without dropping the value.
+    #[inline]
+    pub fn forget(&mut self, slot: usize, index: u32) {
+        assert!(self.has(slot, index));
+        self.repack(slot, index, pack::Going::Component);
+        let pool = &mut self.pools[slot];
+        self.members.remove(index, slot, pool.bit);
+        pool.forget(index);
     }
 
     /// Exchanges `value` with the entity's.
@@ -245,11 +277,13 @@ impl Storage {
     }
 
     /// Destroys a living entity, whose components are `slots`. Then calls `after` with their
-    /// values, and drops those that it leaves, in order.
+    /// values, and drops those that it leaves, in order. Unless `show_all`, values that can be
+    /// forgotten are.
     pub fn destroy(
         &mut self,
         id: RawId,
         slots: &[u32],
+        show_all: bool,
         panics: &mut Panics,
         after: impl FnOnce(&Self, &mut [Option<Loose<'_>>], &mut Panics),
     ) {
@@ -259,11 +293,17 @@ impl Storage {
         }
         let mut values = mem::take(&mut self.departed);
         for &slot in slots {
+            let pool = &mut self.pools[slot as usize];
+            if !show_all && pool.can_forget() {
+                self.members.remove(id.index, slot as usize, pool.bit);
+                pool.forget(id.index);
+                continue;
+            }
             // SAFETY: a slot cannot come twice, since the entity would lack it the second time.
             // So no pool changes again before `values` is emptied below, or dropped by a panic.
             values.push(Some(unsafe { self.detach(slot as usize, id.index) }));
         }
-        assert!(self.members.bits.row(id.index).iter().all(|&byte| byte == 0));
+        assert!(self.members.bits.take_within(id.index, 0).is_some());
         self.entities.release(id);
         after(self, &mut values, panics);
         values.drain(..).flatten().for_each(|value| panics.drop(value));

@@ -5,6 +5,7 @@
 //! that their rows nest.
 
 use super::Storage;
+use super::mask::{Mask, Word};
 use super::pool::Order;
 use crate::Error;
 
@@ -38,6 +39,7 @@ impl PackSpec {
 pub(super) struct Pack {
     pub spec: PackSpec,
     pub len: usize,
+    pub mask: Mask,
 }
 
 /// Nested packs, the widest first.
@@ -113,10 +115,11 @@ impl Storage {
             if spec.owned.contains(&(slot as u32)) {
                 (pool.packed, pool.order) = (true, Order::Free);
             }
-            pool.refresh();
+            self.refresh(slot);
         }
         let depth = self.chains[chain].partition_point(|pack| spec.narrows(&pack.spec));
-        self.chains[chain].insert(depth, Pack { spec, len: 0 });
+        let mask = self.mask_of(&spec.required, &spec.excluded);
+        self.chains[chain].insert(depth, Pack { spec, len: 0, mask });
         self.fill_chain(chain);
         Ok(())
     }
@@ -127,7 +130,8 @@ impl Storage {
         let owned = self.chains[chain][0].spec.owned.iter().map(|&slot| &self.pools[slot as usize]);
         let lead = owned.min_by_key(|pool| (pool.len(), pool.rank)).expect("a pack owns a pool");
         for index in lead.indices.clone() {
-            self.settle(chain, index, None, Going::Nothing);
+            let wanted = self.packs_that_fit(chain, index, self.word(index), None);
+            self.settle(chain, index, wanted, |_| false);
         }
     }
 
@@ -135,36 +139,68 @@ impl Storage {
     /// component, or before it loses it.
     #[inline]
     pub(super) fn repack(&mut self, slot: usize, index: u32, going: Going) {
-        for at in 0..self.pools[slot].chains.len() {
-            let lost = (going == Going::Component).then_some(slot as u32);
-            self.settle(self.pools[slot].chains[at], index, lost, going);
+        if !self.pools[slot].chains.is_empty() {
+            self.repack_chains(slot, index, going);
         }
     }
 
-    fn settle(&mut self, chain: usize, index: u32, lost: Option<u32>, going: Going) {
-        let packs = &self.chains[chain];
-        let Some(row) = self.pools[packs[0].spec.owned[0] as usize].row(index) else { return };
-        let depth = packs.iter().take_while(|pack| row < pack.len).count();
-        let has = |&slot: &u32| Some(slot) != lost && self.has(slot as usize, index);
-        let fits = |pack: &&Pack| {
-            pack.spec.required.iter().all(has) && !pack.spec.excluded.iter().any(has)
-        };
-        let wanted = if going == Going::Entity { 0 } else { packs.iter().take_while(fits).count() };
+    fn repack_chains(&mut self, slot: usize, index: u32, going: Going) {
+        let ((with, without), own) = (self.words_around(slot, index), slot as u32);
+        for at in 0..self.pools[slot].chains.len() {
+            let chain = self.pools[slot].chains[at];
+            let (word, lost) = match going {
+                Going::Nothing => (with, None),
+                Going::Component => (without, Some(own)),
+                // Once for each chain: whoever is in it has its first component.
+                Going::Entity if self.chains[chain][0].spec.owned[0] == own => {
+                    self.settle(chain, index, 0, |_| true);
+                    continue;
+                }
+                Going::Entity => continue,
+            };
+            let wanted = self.packs_that_fit(chain, index, word, lost);
+            self.settle(chain, index, wanted, |slot| Some(slot) == lost);
+        }
+    }
 
-        let Self { chains, pools, .. } = self;
-        let mut move_to_end = |pack: &Pack| {
+    /// How many of a chain's packs an entity belongs in, once it has lost `lost`.
+    #[inline]
+    fn packs_that_fit(&self, chain: usize, index: u32, word: Word, lost: Option<u32>) -> usize {
+        let has = |&slot: &u32| Some(slot) != lost && self.has(slot as usize, index);
+        let fits = |Pack { spec, mask, .. }: &&Pack| {
+            (mask.test(word))
+                .unwrap_or_else(|| spec.required.iter().all(has) && !spec.excluded.iter().any(has))
+        };
+        self.chains[chain].iter().take_while(fits).count()
+    }
+
+    /// Puts an entity in the first `wanted` packs of a chain. `leaves` says which pools it is
+    /// about to be removed from.
+    #[inline]
+    fn settle(&mut self, chain: usize, index: u32, wanted: usize, leaves: impl Fn(u32) -> bool) {
+        let (packs, pools) = (self.chains[chain].as_mut_slice(), self.pools.as_mut_slice());
+        let Some(row) = pools[packs[0].spec.owned[0] as usize].row(index) else { return };
+        let mut depth = packs.iter().take_while(|pack| row < pack.len).count();
+        while depth < wanted {
+            let pack = &mut packs[depth];
             for &slot in &pack.spec.owned {
                 let pool = &mut pools[slot as usize];
                 pool.swap(pool.sparse.get(index) as usize, pack.len);
             }
-        };
-        for pack in chains[chain].iter_mut().take(wanted).skip(depth) {
-            move_to_end(pack);
             pack.len += 1;
+            depth += 1;
         }
-        for pack in chains[chain].iter_mut().take(depth).skip(wanted).rev() {
+        while depth > wanted {
+            depth -= 1;
+            let pack = &mut packs[depth];
             pack.len -= 1;
-            move_to_end(pack);
+            for &slot in &pack.spec.owned {
+                let pool = &mut pools[slot as usize];
+                // If the pack ends the pool, the removal is about to make this very exchange.
+                if !(depth == 0 && pack.len + 1 == pool.len() && leaves(slot)) {
+                    pool.swap(pool.sparse.get(index) as usize, pack.len);
+                }
+            }
         }
     }
 }

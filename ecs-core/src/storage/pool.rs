@@ -12,7 +12,9 @@ use crate::ComponentInfo;
 pub(crate) enum Audience {
     #[default]
     Nobody,
-    /// Collectors, which need only the entity.
+    /// The one clause of one collector, whatever else the entity has: [`Hooks::inbox`].
+    OneCollector,
+    /// Collectors, which need only the entity. Up to here, telling runs no user code.
     Collectors,
     /// `collect_removed`, which needs the value that a `replace` pushes out.
     OldValues,
@@ -26,6 +28,16 @@ pub(crate) struct Hooks {
     /// Whether anybody must hear of additions and removals.
     pub structure: bool,
     pub values: Audience,
+    pub inbox: Inbox,
+    /// All who hear of a new value are collectors and one index that the component declares.
+    pub sole_index: bool,
+}
+
+/// A collector, and the bit that says which entities it holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Inbox {
+    pub collector: u32,
+    pub held: Bit,
 }
 
 /// Who decides the order of a pool that no pack owns.
@@ -47,13 +59,13 @@ pub(crate) struct Pool {
     /// The inverse of `indices`. Its array has `Storage::reach` entries if the pool is common,
     /// and none if it is rare.
     pub(super) sparse: Sparse,
-    /// The capacity while `plain` holds, and else zero: one comparison admits a quick insert.
+    /// The capacity if the pool is common and adding to it needs no check and runs no user code,
+    /// and else zero: one comparison admits a quick insert.
     pub(super) quick_capacity: usize,
-    /// The pool is common, and adding and removing concern no watcher, pack or unique check.
+    /// The pool is common, and adding and removing concern no watcher or pack.
     pub(super) plain: bool,
-    /// `plain`, and its values need no drop.
-    pub(super) trivial: bool,
     pub(super) bit: Bit,
+    pub(super) word_bit: u64,
     pub(crate) hooks: Hooks,
     /// Grows by one for a swap and by two for a removal, so that `stamp` always grows.
     pub(super) moves: u64,
@@ -75,8 +87,8 @@ impl Pool {
             sparse: Sparse::default(),
             quick_capacity: 0,
             plain: false,
-            trivial: false,
             bit: RARE,
+            word_bit: RARE.mask.into(),
             hooks: Hooks::default(),
             moves: 0,
             rank: 0,
@@ -131,12 +143,24 @@ impl Pool {
 
     /// Recomputes the fields that admit the quick paths.
     pub(super) fn refresh(&mut self) {
-        let info = self.info();
-        self.plain =
-            self.bit != RARE && !self.hooks.structure && self.chains.is_empty() && !info.unique;
-        self.trivial = self.plain && info.value.drop.is_none();
+        let common = self.bit != RARE;
+        self.plain = common && !self.hooks.structure && self.chains.is_empty();
+        self.word_bit = self.find_word_bit();
+        let quick = common && self.hooks.values <= Audience::Collectors && !self.info().unique;
         let capacity = self.values.capacity().min(self.indices.capacity());
-        self.quick_capacity = if self.plain { capacity } else { 0 };
+        self.quick_capacity = if quick { capacity } else { 0 };
+    }
+
+    /// Whether a value that leaves need not be dropped, nor be shown to anybody.
+    #[inline]
+    pub fn can_forget(&self) -> bool {
+        self.hooks.values <= Audience::Collectors && self.info().value.drop.is_none()
+    }
+
+    /// Whether an entity can leave it with nothing else to be done.
+    #[inline]
+    pub(super) fn is_trivial(&self) -> bool {
+        !self.hooks.structure && self.chains.is_empty() && self.can_forget()
     }
 
     #[inline]
@@ -189,13 +213,24 @@ impl Pool {
         self.values.pop()
     }
 
-    /// Closes the gap at `row` with the last row, without dropping the value that was there.
+    /// Like `remove`, without dropping the value.
+    #[inline]
+    pub(super) fn forget(&mut self, index: u32) {
+        if self.sparse.flat.get(index as usize).is_some_and(|&row| row != NONE) {
+            // SAFETY: only a common pool has an array, and that has just shown the entity.
+            unsafe { self.forget_row(index, self.values.size) }
+        } else {
+            std::mem::forget(self.remove(index));
+        }
+    }
+
+    /// Closes an entity's gap with the last row, without dropping the value that was there.
     ///
     /// # Safety
-    /// The pool must be common, `row` must be that of `index`, and `size` that of its values.
+    /// The pool must be common and hold `index`, and `size` must be that of its values.
     #[inline(always)]
-    pub(super) unsafe fn forget_row(&mut self, index: u32, row: usize, size: usize) {
-        debug_assert!(self.bit != RARE && self.indices[row] == index && size == self.values.size);
+    pub(super) unsafe fn forget_row(&mut self, index: u32, size: usize) {
+        debug_assert!(self.sparse.flat[index as usize] != NONE && size == self.values.size);
         let last = self.values.len - 1;
         let (values, indices) = (self.values.start().as_ptr(), self.indices.as_mut_ptr());
         let rows = self.sparse.flat.as_mut_ptr();
@@ -203,6 +238,7 @@ impl Pool {
         self.moves += 2;
         // SAFETY: `row` and `last` are rows, and a common pool's array covers every entity.
         unsafe {
+            let row = *rows.add(index as usize) as usize;
             self.indices.set_len(last);
             let moved = *indices.add(last);
             *indices.add(row) = moved;

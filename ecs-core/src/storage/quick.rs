@@ -2,12 +2,22 @@
 //! the operation to the general write path.
 
 use super::Storage;
-use super::bits::for_each_bit;
-use super::pool::{Audience, Pool};
+use super::members::RARE;
+use super::pool::{Audience, Hooks, Pool};
 use super::sparse::NONE;
 use crate::component::Declared;
 use crate::id::RawId;
 use std::ptr::{self, NonNull};
+
+/// What `quick_write` did.
+pub(crate) enum Quick<'a, T> {
+    Added,
+    /// `settle_added` must follow, and the watchers must be told.
+    AddedUnsettled,
+    /// With the old value. The collectors must be told.
+    Replaced(T, &'a Hooks),
+    Declined(T),
+}
 
 impl Storage {
     /// `T`'s pool, if it exists and `declared` is the description that it was made from.
@@ -70,48 +80,63 @@ impl Storage {
         &mut self,
         declared: &'static Declared<C, T>,
         id: RawId,
-    ) -> Option<(&mut T, Audience)> {
+    ) -> Option<(&mut T, &Hooks)> {
+        if !self.entities.contains(id) {
+            return None;
+        }
         match self.locate(declared, id.index) {
-            Some((pool, mut value)) if self.entities.contains(id) => {
-                // SAFETY: the value is initialised, and `self` is borrowed mutably.
-                Some((unsafe { value.as_mut() }, pool.hooks.values))
-            }
-            _ => None,
+            // SAFETY: the value is initialised, and `self` is borrowed mutably.
+            Some((pool, mut value)) => Some((unsafe { value.as_mut() }, &pool.hooks)),
+            None => None,
         }
     }
 
-    /// Adds a component if the entity lives and lacks it, and the pool is plain and has room.
+    /// Adds a component if the entity lives and lacks it, and the pool admits that and has room.
+    /// With `overwrite`, also replaces one that only collectors watch.
     #[inline(always)]
-    pub fn quick_insert<C, T>(
+    pub fn quick_write<C, T>(
         &mut self,
         declared: &'static Declared<C, T>,
         id: RawId,
         value: T,
-    ) -> Result<(), T> {
+        overwrite: bool,
+    ) -> Quick<'_, T> {
+        if !self.entities.contains(id) {
+            return Quick::Declined(value);
+        }
         let Some(pool) = Self::quick_pool(self.pools.as_mut_slice(), declared) else {
-            return Err(value);
+            return Quick::Declined(value);
         };
-        let row = pool.values.len;
-        if row >= pool.quick_capacity || !self.entities.contains(id) {
-            return Err(value);
+        let (len, index) = (pool.values.len, id.index as usize);
+        if index >= pool.sparse.flat.len() {
+            return Quick::Declined(value);
         }
-        let (values, indices) = (pool.values.start().cast::<T>(), pool.indices.as_mut_ptr());
-        let (place, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
-        // SAFETY: the pool holds `T`s, is common and has room in both of its vectors. A living
-        // index is below `reach`, which the pool's array and the member bits cover.
+        // SAFETY: the pool holds `T`s, and its array covers `index`, so it is common. A living
+        // index is below `reach`, which the member bits cover. `quick_capacity` is within the room
+        // of both of the pool's vectors.
         unsafe {
-            let member = self.members.bits.bytes.as_mut_ptr().add(place);
-            if *member & mask != 0 {
-                return Err(value);
+            let (values, row) =
+                (pool.values.start().cast::<T>(), pool.sparse.flat.as_mut_ptr().add(index));
+            if (*row as usize) < len {
+                if overwrite && pool.hooks.values as u8 <= Audience::Collectors as u8 {
+                    return Quick::Replaced(values.add(*row as usize).replace(value), &pool.hooks);
+                }
+                return Quick::Declined(value);
             }
-            *pool.sparse.flat.as_mut_ptr().add(id.index as usize) = row as u32;
+            if len >= pool.quick_capacity {
+                return Quick::Declined(value);
+            }
+            let (place, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
+            let (indices, plain) = (pool.indices.as_mut_ptr(), pool.plain);
+            let member = self.members.bits.bytes.as_mut_ptr().add(place);
+            pool.indices.set_len(len + 1);
+            pool.values.len = len + 1;
+            *row = len as u32;
+            *indices.add(len) = id.index;
             *member |= mask;
-            values.add(row).write(value);
-            *indices.add(row) = id.index;
-            pool.indices.set_len(row + 1);
+            values.add(len).write(value);
+            if plain { Quick::Added } else { Quick::AddedUnsettled }
         }
-        pool.values.len = row + 1;
-        Ok(())
     }
 
     /// Removes a component if the entity lives and has it, and the pool is plain.
@@ -121,21 +146,24 @@ impl Storage {
         declared: &'static Declared<C, T>,
         id: RawId,
     ) -> Option<T> {
+        if !self.entities.contains(id) {
+            return None;
+        }
         let pool = Self::quick_pool(self.pools.as_mut_slice(), declared)?;
-        if !pool.plain || !self.entities.contains(id) {
+        if !pool.plain {
             return None;
         }
         let (place, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
         // SAFETY: the pool holds `T`s and is common. A living index is below `reach`, which the
         // pool's array and the member bits cover. The value is read out before its row is reused.
         unsafe {
-            let row = *pool.sparse.flat.as_ptr().add(id.index as usize);
-            if row == NONE {
+            let row = *pool.sparse.flat.as_ptr().add(id.index as usize) as usize;
+            if row >= pool.values.len {
                 return None;
             }
             let member = self.members.bits.bytes.as_mut_ptr().add(place);
-            let value = pool.values.start().cast::<T>().add(row as usize).read();
-            pool.forget_row(id.index, row as usize, size_of::<T>());
+            let value = pool.values.start().cast::<T>().add(row).read();
+            pool.forget_row(id.index, size_of::<T>());
             *member &= !mask;
             Some(value)
         }
@@ -147,30 +175,37 @@ impl Storage {
         if !self.entities.contains(id) {
             return false;
         }
-        let (slots, pools) = (self.members.slots.as_slice(), self.pools.as_mut_slice());
-        let row = self.members.bits.row_mut(id.index);
-        let mut trivial = true;
-        for_each_bit(row, |number| {
-            let pool = slots.get(number).and_then(|&slot| pools.get(slot as usize));
-            trivial &= pool.is_some_and(|pool| pool.trivial);
-        });
-        if !trivial {
-            return false;
-        }
-        for_each_bit(row, |number| {
-            // SAFETY: the loop above found each of these pools, and found it common. The bit says
-            // that the entity is in it, and its values need no drop.
+        let Some(mut word) = self.members.bits.take_within(id.index, self.trivial) else {
+            return self.quick_destroy_unusual(id);
+        };
+        let (slots, pools) = (self.members.slots.as_ptr(), self.pools.as_mut_ptr());
+        while word != 0 {
+            // SAFETY: each bit of `trivial` is that of a common pool, and the entity's word says
+            // that it is in that pool.
             unsafe {
-                let pool = pools.get_unchecked_mut(*slots.get_unchecked(number) as usize);
-                let at = *pool.sparse.flat.as_ptr().add(id.index as usize);
-                pool.forget_row(id.index, at as usize, pool.values.size);
+                let pool = &mut *pools.add(*slots.add(word.trailing_zeros() as usize) as usize);
+                pool.forget_row(id.index, pool.values.size);
             }
-        });
-        match row {
-            [only] => *only = 0,
-            _ => row.fill(0),
+            word &= word - 1;
         }
         self.entities.release(id);
         true
+    }
+
+    /// `quick_destroy` for a living entity whose word does not tell.
+    #[inline(never)]
+    fn quick_destroy_unusual(&mut self, id: RawId) -> bool {
+        let Self { members, pools, .. } = self;
+        if members.bits.word(id.index) & !(self.trivial | u64::from(RARE.mask) | 1 << 63) != 0 {
+            return false;
+        }
+        let mut trivial = true;
+        members.for_each(id.index, |slot| trivial &= pools[slot as usize].is_trivial());
+        if trivial {
+            members.for_each(id.index, |slot| pools[slot as usize].forget(id.index));
+            members.clear(id.index);
+            self.entities.release(id);
+        }
+        trivial
     }
 }

@@ -1,18 +1,32 @@
 //! Maps from entity indices: an array where entities are dense, a hash table where they are rare.
 
 use super::bits::resize_exact;
+use crate::id::RawId;
 use hashbrown::HashTable;
 
 /// No row.
 pub(crate) const NONE: u32 = u32::MAX;
 
-/// From entity index to row.
-#[derive(Default)]
-pub(crate) struct Sparse {
-    /// The rows of the indices below its length.
-    pub(super) flat: Vec<u32>,
-    /// The other indices, each with its row.
-    table: HashTable<(u32, u32)>,
+/// What a [`Sparse`] holds.
+pub(crate) trait Entry: Copy + Eq {
+    const NONE: Self;
+}
+
+impl Entry for u32 {
+    const NONE: Self = NONE;
+}
+
+impl Entry for u64 {
+    const NONE: Self = u64::MAX;
+}
+
+/// From entity index to a number, most often a row.
+#[derive(Clone, Default)]
+pub(crate) struct Sparse<T = u32> {
+    /// The entries of the indices below its length.
+    pub(super) flat: Vec<T>,
+    /// The other indices, each with its entry.
+    table: HashTable<(u32, T)>,
 }
 
 #[inline]
@@ -21,65 +35,137 @@ pub(crate) fn spread(number: u32) -> u64 {
     product ^ (product >> 32)
 }
 
-impl Sparse {
-    /// The row of `index`, or `NONE`.
+impl<T: Entry> Sparse<T> {
+    /// The entry of `index`, or `NONE`.
     #[inline(always)]
-    pub fn get(&self, index: u32) -> u32 {
-        match self.flat.get(index as usize) {
-            Some(&row) => row,
-            None => self.get_rare(index),
-        }
+    pub fn get(&self, index: u32) -> T {
+        let (flat, at) = (self.flat.as_slice(), index as usize);
+        if at < flat.len() { flat[at] } else { self.get_rare(index) }
     }
 
     #[inline]
-    pub fn get_rare(&self, index: u32) -> u32 {
-        if self.table.is_empty() { NONE } else { self.search(index) }
+    pub fn get_rare(&self, index: u32) -> T {
+        if self.table.is_empty() { T::NONE } else { self.search(index) }
     }
 
-    fn search(&self, index: u32) -> u32 {
-        self.table.find(spread(index), |entry| entry.0 == index).map_or(NONE, |entry| entry.1)
+    #[cold]
+    #[inline(never)]
+    fn search(&self, index: u32) -> T {
+        self.table.find(spread(index), |entry| entry.0 == index).map_or(T::NONE, |entry| entry.1)
     }
 
     #[inline(always)]
-    pub fn set(&mut self, index: u32, row: u32) {
+    pub fn set(&mut self, index: u32, entry: T) {
+        self.replace(index, entry);
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, index: u32) -> T {
+        self.replace(index, T::NONE)
+    }
+
+    #[inline(always)]
+    fn replace(&mut self, index: u32, entry: T) -> T {
         match self.flat.get_mut(index as usize) {
-            Some(cell) => *cell = row,
-            None => self.set_rare(index, row),
+            Some(cell) => std::mem::replace(cell, entry),
+            None => self.replace_rare(index, entry),
         }
     }
 
-    fn set_rare(&mut self, index: u32, row: u32) {
-        let (hash, same) = (spread(index), |entry: &(u32, u32)| entry.0 == index);
-        if row != NONE {
-            self.table.entry(hash, same, |entry| spread(entry.0)).insert((index, row));
-        } else if let Ok(entry) = self.table.find_entry(hash, same) {
-            entry.remove();
+    #[cold]
+    #[inline(never)]
+    fn replace_rare(&mut self, index: u32, new: T) -> T {
+        let hash = spread(index);
+        match self.table.find_entry(hash, |entry| entry.0 == index) {
+            Ok(entry) if new == T::NONE => return entry.remove().0.1,
+            Ok(mut entry) => return std::mem::replace(&mut entry.get_mut().1, new),
+            Err(_) if new == T::NONE => {}
+            Err(_) => _ = self.table.insert_unique(hash, (index, new), |entry| spread(entry.0)),
         }
+        T::NONE
+    }
+
+    /// `set` for a new index. The array grows to cover it if `count` entries are worth that.
+    #[inline]
+    pub fn insert(&mut self, index: u32, entry: T, count: usize) {
+        let wanted = index as usize + 1;
+        if wanted > self.flat.len() && wanted / (256 / size_of::<T>()) <= count {
+            self.set_flat_len(wanted.next_power_of_two());
+        }
+        self.set(index, entry);
     }
 
     /// Gives the array room for `len` indices, moving entries between it and the table.
     pub fn set_flat_len(&mut self, len: usize) {
         let Self { flat, table } = self;
-        for (index, &row) in flat.iter().enumerate().skip(len).filter(|&(_, &row)| row != NONE) {
+        for (index, &row) in flat.iter().enumerate().skip(len).filter(|&(_, &row)| row != T::NONE) {
             let index = index as u32;
             table.insert_unique(spread(index), (index, row), |entry| spread(entry.0));
         }
-        resize_exact(flat, len, NONE);
+        resize_exact(flat, len, T::NONE);
         table
             .retain(|&mut (index, row)| flat.get_mut(index as usize).map(|at| *at = row).is_none());
         table.shrink_to_fit(|entry| spread(entry.0));
     }
 
     pub fn bytes(&self) -> usize {
-        self.flat.capacity() * size_of::<u32>() + self.table.allocation_size()
+        self.flat.capacity() * size_of::<T>() + self.table.allocation_size()
     }
 
+    /// Like `Clone::clone_from`, but always in its own memory.
     pub fn clone_from(&mut self, source: &Self) {
         self.flat.clone_from(&source.flat);
         self.table.clear();
         for &entry in &source.table {
             self.table.insert_unique(spread(entry.0), entry, |entry| spread(entry.0));
         }
+    }
+}
+
+/// A sparse set of living entities. Removal moves the last one into the gap.
+#[derive(Default)]
+pub(crate) struct IdSet {
+    rows: Sparse,
+    ids: Vec<RawId>,
+}
+
+impl IdSet {
+    #[inline]
+    pub fn values(&self) -> &[RawId] {
+        &self.ids
+    }
+
+    #[inline]
+    pub fn get(&self, index: u32) -> Option<&RawId> {
+        self.ids.get(self.rows.get(index) as usize)
+    }
+
+    /// The id's index must not be in the set.
+    #[inline]
+    pub fn insert(&mut self, id: RawId) {
+        debug_assert!(self.rows.get(id.index) == NONE);
+        self.rows.insert(id.index, self.ids.len() as u32, self.ids.len());
+        self.ids.push(id);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, index: u32) {
+        let row = self.rows.take(index);
+        if (row as usize) < self.ids.len() {
+            self.ids.swap_remove(row as usize);
+            if let Some(moved) = self.ids.get(row as usize) {
+                self.rows.set(moved.index, row);
+            }
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.rows.bytes() + self.ids.capacity() * size_of::<RawId>()
+    }
+
+    pub fn clone_from(&mut self, source: &Self) {
+        self.rows.clone_from(&source.rows);
+        self.ids.clone_from(&source.ids);
     }
 }
 
@@ -130,11 +216,7 @@ impl<V> SparseMap<V> {
     #[inline]
     pub fn insert(&mut self, index: u32, value: V) {
         debug_assert!(self.rows.get(index) == NONE);
-        let wanted = index as usize + 1;
-        if wanted > self.rows.flat.len() && wanted / 64 <= self.values.len() {
-            self.rows.set_flat_len(wanted.next_power_of_two());
-        }
-        self.rows.set(index, self.values.len() as u32);
+        self.rows.insert(index, self.values.len() as u32, self.values.len());
         self.indices.push(index);
         self.values.push(value);
     }

@@ -14,7 +14,7 @@ type CloneFn = unsafe fn(*const u8, *mut u8, usize, &mut usize);
 /// How to move, drop and clone one type.
 #[derive(Clone, Copy)]
 pub(crate) struct ValueType {
-    id: fn() -> TypeId,
+    id: TypeId,
     pub(super) layout: Layout,
     /// Drops a run of values; `None` if that does nothing.
     pub(super) drop: Option<unsafe fn(*mut u8, usize)>,
@@ -67,7 +67,7 @@ unsafe fn drop_run<T>(values: *mut u8, count: usize) {
 impl ValueType {
     pub const fn of<T: 'static>(cloner: Cloner<T>) -> Self {
         Self {
-            id: TypeId::of::<T>,
+            id: TypeId::of::<T>(),
             layout: Layout::new::<T>(),
             drop: if needs_drop::<T>() { Some(drop_run::<T>) } else { None },
             clone: cloner.0,
@@ -76,7 +76,7 @@ impl ValueType {
 
     #[inline]
     pub fn id(&self) -> TypeId {
-        (self.id)()
+        self.id
     }
 
     pub fn size(&self) -> usize {
@@ -163,6 +163,7 @@ impl<'a> ValueRef<'a> {
         Self { value, info, borrow: PhantomData }
     }
 
+    #[inline]
     pub fn new<T: 'static>(value: &'a T, info: &'static ComponentInfo) -> Self {
         info.value.assert_is::<T>();
         Self { value: NonNull::from(value).cast(), info, borrow: PhantomData }

@@ -74,6 +74,25 @@ impl<T> PoolView<T> {
         if row == NONE { None } else { Some(row as usize) }
     }
 
+    /// Whether the pool's array covers every entity.
+    #[inline(always)]
+    pub fn is_common(&self) -> bool {
+        self.flat_len != 0
+    }
+
+    /// The value of the entity at `index`.
+    ///
+    /// # Safety
+    /// The view must be valid and common, and `index` that of a living entity.
+    #[inline(always)]
+    pub unsafe fn find_common(&self, index: u32) -> Option<*mut T> {
+        // SAFETY: the array covers the entity, and each entry but `NONE` is a row.
+        unsafe {
+            let row = *self.flat.add(index as usize);
+            if row == NONE { None } else { Some(self.values.add(row as usize)) }
+        }
+    }
+
     /// How many of `indices`, from the first, the pool holds in consecutive rows from `row`.
     ///
     /// # Safety

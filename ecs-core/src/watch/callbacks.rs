@@ -71,17 +71,23 @@ impl Callbacks {
         change: GroupChange,
         cause: Option<&'static ComponentInfo>,
     ) {
-        self.due.extend(subscribers.iter().map(|&subscriber| Due { subscriber, change, cause }));
+        for &subscriber in subscribers {
+            self.due.push(Due { subscriber, change, cause });
+        }
     }
 
+    #[inline]
+    pub fn are_due(&self) -> bool {
+        !self.due.is_empty()
+    }
+
+    #[inline]
     pub(super) fn schedule_lifecycle(&mut self, change: GroupChange) {
         let subscribers =
             if change == GroupChange::Entered { &self.created } else { &self.destroying };
-        self.due.extend(subscribers.iter().map(|&subscriber| Due {
-            subscriber,
-            change,
-            cause: None,
-        }));
+        for &subscriber in subscribers {
+            self.due.push(Due { subscriber, change, cause: None });
+        }
     }
 
     /// Makes the scheduled calls, in order of registration.

@@ -6,7 +6,7 @@
 
 use super::lease::Tenancy;
 use crate::id::RawId;
-use crate::storage::{Bit, BitRows, Storage, for_each_bit};
+use crate::storage::{Bit, BitRows, Entities, Inbox, Storage, for_each_bit};
 use crate::trigger::Clause;
 
 #[derive(Default)]
@@ -25,8 +25,12 @@ pub(crate) struct CollectorState {
     fired: Vec<Bit>,
     /// The dead among `entities` that are still to be delivered.
     mourned: Vec<RawId>,
-    /// A trigger may have stopped holding for one of `entities`.
-    doubtful: bool,
+    /// One of `entities` has been destroyed.
+    bereaved: bool,
+    /// Those for which a trigger may have stopped holding, with repeats.
+    doubted: Vec<RawId>,
+    /// That may be so for any of `entities`.
+    doubts_all: bool,
 }
 
 /// What to set when one clause fires.
@@ -35,6 +39,14 @@ pub(super) struct Mark {
     pub collector: usize,
     held: Bit,
     fired: Bit,
+}
+
+impl Mark {
+    /// The same, if it sets just one bit.
+    pub fn inbox(self) -> Option<Inbox> {
+        let inbox = Inbox { collector: self.collector as u32, held: self.held };
+        (self.fired == self.held).then_some(inbox)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -124,25 +136,53 @@ impl Collectors {
         }
     }
 
-    /// Notes that a clause may have stopped holding for the entity at `index`.
+    /// `collect`, for a mark that sets just one bit.
+    #[inline(always)]
+    pub fn post(&mut self, inbox: Inbox, id: RawId) {
+        if self.bits.set(id.index, inbox.held) {
+            self.list[inbox.collector as usize].entities.push(id);
+        }
+    }
+
+    /// `collect`, for the entities that live at `indices`.
+    pub(super) fn collect_run(&mut self, mark: Mark, entities: &Entities, indices: &[u32]) {
+        let list = &mut self.list[mark.collector].entities;
+        self.bits.set_each(mark.held, entities, indices, Some(list));
+        if mark.fired != mark.held {
+            self.bits.set_each(mark.fired, entities, indices, None);
+        }
+    }
+
+    /// Notes that a clause may have stopped holding for an entity.
     #[inline]
-    pub(super) fn doubt(&mut self, mark: Mark, index: u32) {
-        if self.bits.get(index, mark.fired) {
-            self.list[mark.collector].doubtful = true;
+    pub(super) fn doubt(&mut self, mark: Mark, id: RawId) {
+        if self.bits.get(id.index, mark.fired) {
+            let state = &mut self.list[mark.collector];
+            state.doubts_all |= state.doubted.len() >= state.entities.len();
+            if !state.doubts_all {
+                state.doubted.push(id);
+            }
         }
     }
 
     /// Wipes the row of an entity that is being destroyed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bury(&mut self, id: RawId) {
-        let row = self.bits.row_mut(id.index);
-        if row.iter().all(|&byte| byte == 0) {
+        if self.bits.rows() != 0 {
+            self.wipe(id);
+        }
+    }
+
+    #[inline(never)]
+    fn wipe(&mut self, id: RawId) {
+        if self.bits.take_within(id.index, 0).is_some() {
             return;
         }
+        let row = self.bits.row_mut(id.index);
         for_each_bit(row, |number| {
             let Some(owner) = self.owners[number] else { return };
             let state = &mut self.list[owner.collector];
-            state.doubtful = true;
+            state.bereaved = true;
             if owner.outlives_entity && state.mourned.last() != Some(&id) {
                 state.mourned.push(id);
             }
@@ -158,32 +198,37 @@ impl Collectors {
         }
         state.entities.clear();
         state.mourned.clear();
-        state.doubtful = false;
+        state.doubted.clear();
+        (state.bereaved, state.doubts_all) = (false, false);
     }
 
     /// Drops the entities for which no trigger that fired still holds. Returns how many of those
     /// were destroyed. The collector must be cleared next.
     pub fn keep_deliverable(&mut self, collector: usize, storage: &Storage) -> usize {
-        let CollectorState { clauses, entities, held, fired, mourned, doubtful, .. } =
-            &mut self.list[collector];
-        if !*doubtful {
-            return 0;
-        }
-        let mut lost = 0;
-        mourned.sort_unstable();
-        entities.retain(|&id| {
-            if !storage.entities().contains(id) {
-                let keep = mourned.binary_search(&id).is_ok();
-                lost += usize::from(!keep);
-                return keep;
-            }
+        let state = &mut self.list[collector];
+        let mut dropped = state.bereaved || state.doubts_all;
+        let doubted = if state.doubts_all { &state.entities } else { &state.doubted };
+        for id in doubted.iter().filter(|&&id| storage.entities().contains(id)) {
             let holds = |(clause, &bit): (&Clause, &Bit)| {
                 self.bits.get(id.index, bit) && clause.holds(storage, id.index)
             };
-            let keep = clauses.iter().zip(&*fired).any(holds);
-            if !keep {
-                fired.iter().chain([&*held]).for_each(|&bit| self.bits.clear(id.index, bit));
+            if !state.clauses.iter().zip(&state.fired).any(holds) {
+                let bits = state.fired.iter().chain([&state.held]);
+                bits.for_each(|&bit| self.bits.clear(id.index, bit));
+                dropped = true;
             }
+        }
+        if !dropped {
+            return 0;
+        }
+        let (CollectorState { entities, held, mourned, .. }, mut lost) = (state, 0);
+        mourned.sort_unstable();
+        entities.retain(|&id| {
+            if storage.entities().contains(id) {
+                return self.bits.get(id.index, *held);
+            }
+            let keep = mourned.binary_search(&id).is_ok();
+            lost += usize::from(!keep);
             keep
         });
         lost
@@ -192,8 +237,8 @@ impl Collectors {
     pub(super) fn save(&self, images: &mut Vec<CollectorImage>) {
         images.resize_with(self.list.len(), CollectorImage::default);
         for (state, image) in self.list.iter().zip(images) {
-            (image.serial, image.active, image.doubtful) =
-                (state.serial, state.active, state.doubtful);
+            let doubtful = state.bereaved || state.doubts_all || !state.doubted.is_empty();
+            (image.serial, image.active, image.doubtful) = (state.serial, state.active, doubtful);
             image.entities.clone_from(&state.entities);
             image.mourned.clone_from(&state.mourned);
             image.marks.clear();
@@ -216,7 +261,7 @@ impl Collectors {
                 continue;
             };
             switched |= state.active != image.active;
-            (state.active, state.doubtful) = (image.active, image.doubtful);
+            (state.active, state.doubts_all) = (image.active, image.doubtful);
             state.entities.clone_from(&image.entities);
             state.mourned.clone_from(&image.mourned);
             image.marks.iter().for_each(|&(index, bit)| _ = self.bits.set(index, bit));
@@ -226,6 +271,6 @@ impl Collectors {
 
     /// Makes every collector check its entities at the next delivery.
     pub(super) fn doubt_all(&mut self) {
-        self.list.iter_mut().for_each(|state| state.doubtful = true);
+        self.list.iter_mut().for_each(|state| state.doubts_all = true);
     }
 }

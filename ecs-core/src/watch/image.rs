@@ -5,17 +5,16 @@ use super::index::IndexImage;
 use super::removed::RemovedValues;
 use super::{Tie, Watchers, members_of};
 use crate::Error;
-use crate::id::RawId;
 use crate::matcher::Expr;
 use crate::panics::Panics;
-use crate::storage::{SparseMap, Storage};
+use crate::storage::{IdSet, Storage};
 use std::sync::Arc;
 
 #[derive(Default)]
 pub(crate) struct WatchImage {
     /// The context that it was taken from. Handles mean nothing in any other.
     tie: Option<Arc<Tie>>,
-    groups: Vec<SparseMap<RawId>>,
+    groups: Vec<IdSet>,
     collectors: Vec<CollectorImage>,
     contents: Contents,
 }
@@ -56,7 +55,7 @@ impl Watchers {
 
     pub fn save_image(&self, storage: &Storage, image: &mut WatchImage) {
         image.tie = Some(Arc::clone(&self.tie));
-        image.groups.resize_with(self.groups.len(), SparseMap::default);
+        image.groups.resize_with(self.groups.len(), IdSet::default);
         for (copy, group) in image.groups.iter_mut().zip(self.groups.values()) {
             copy.clone_from(&group.members);
         }

@@ -29,7 +29,7 @@ use crate::component::EventKind;
 use crate::id::RawId;
 use crate::matcher::Expr;
 use crate::panics::Panics;
-use crate::storage::{SparseMap, Storage};
+use crate::storage::{IdSet, Storage};
 use crate::trigger::Clause;
 use crate::{ComponentInfo, Error};
 use callbacks::{Callbacks, Subscriber};
@@ -42,7 +42,7 @@ use wiring::{Observer, Wiring};
 
 #[derive(Default)]
 pub(crate) struct GroupState {
-    pub members: SparseMap<RawId>,
+    pub members: IdSet,
     /// Positions among the callbacks' subscribers.
     subscribers: Vec<usize>,
 }
@@ -86,8 +86,10 @@ pub(crate) struct Watchers {
     pub hears_destruction: bool,
     /// Whether the hierarchy is in use, which must hear of every destruction.
     pub has_links: bool,
-    /// Memory kept for the observers that one operation touches.
-    touched: Vec<(usize, u32)>,
+    /// The storage's layout when the conditions were compiled.
+    layout: u64,
+    /// How many destructions the observers have heard of.
+    destructions: u64,
 }
 
 impl Watchers {
@@ -107,7 +109,8 @@ impl Watchers {
             hears_creation: false,
             hears_destruction: false,
             has_links: false,
-            touched: Vec::new(),
+            layout: 0,
+            destructions: 0,
         }
     }
 
@@ -256,9 +259,9 @@ impl Watchers {
     }
 }
 
-fn members_of(matcher: &Expr, storage: &Storage) -> SparseMap<RawId> {
-    let mut members = SparseMap::default();
-    matcher.select(storage, |id| id).into_iter().for_each(|id| members.insert(id.index, id));
+fn members_of(matcher: &Expr, storage: &Storage) -> IdSet {
+    let mut members = IdSet::default();
+    matcher.select(storage, |id| id).into_iter().for_each(|id| members.insert(id));
     members
 }
 

@@ -8,7 +8,7 @@ use super::{GroupChange, Watchers};
 use crate::ComponentInfo;
 use crate::id::RawId;
 use crate::panics::Panics;
-use crate::storage::{Loose, Storage, ValueRef};
+use crate::storage::{Audience, Hooks, Loose, Storage, ValueRef};
 
 /// The key that `stage` found taken, with its holder.
 pub(crate) struct Taken {
@@ -55,6 +55,19 @@ impl Watchers {
         self.slots[slot].indices.iter_mut().for_each(|index| index.commit(id, panics));
     }
 
+    /// `stage` and `commit` in one, for a component with one index. False if it changed nothing,
+    /// and those two must be used.
+    #[inline]
+    pub fn rekey(
+        &mut self,
+        slot: usize,
+        id: RawId,
+        value: ValueRef<'_>,
+        panics: &mut Panics,
+    ) -> bool {
+        self.slots[slot].indices[0].rekey(id, value, panics)
+    }
+
     /// The entity has just gained or lost the component of `slot`.
     #[inline]
     pub fn toggled(
@@ -68,16 +81,25 @@ impl Watchers {
         if !gained {
             self.slots[slot].indices.iter_mut().for_each(|index| index.unfile(storage, id, panics));
         }
-        let now = |other| if other == slot { gained } else { storage.has(other, id.index) };
+        self.follow_layout(storage);
+        let (with, without) = storage.words_around(slot, id.index);
         let before = |other| if other == slot { !gained } else { storage.has(other, id.index) };
         let cause = Some(self.slots[slot].info);
         for at in 0..self.slots[slot].wiring.structure.len() {
             let observer = self.slots[slot].wiring.structure[at];
-            let Observer { matcher, role } = &self.observers[observer];
-            let entering = matcher.eval(&now);
-            if entering != matcher.eval(&before) {
+            let Observer { condition, role, .. } = &self.observers[observer];
+            let (with, without) = match (condition.mask.test(with), condition.mask.test(without)) {
+                (Some(with), Some(without)) => (with, without),
+                _ => {
+                    let ask =
+                        |present| condition.ask_pools(storage, id.index, Some((slot, present)));
+                    (ask(true), ask(false))
+                }
+            };
+            if with != without {
+                let entering = with == gained;
                 self.cross(observer, Crossing { storage, id, entering, cause }, &before, panics);
-            } else if let (true, &Role::Index(place)) = (entering, role) {
+            } else if let (true, &Role::Index(place)) = (with, role) {
                 // Its key may read a component that is optional in its matcher.
                 self.refile(place, storage, id, panics);
             }
@@ -104,7 +126,7 @@ impl Watchers {
             Role::Group(group) => {
                 let group = &mut self.groups[group];
                 let change = if entering {
-                    group.members.insert(id.index, id);
+                    group.members.insert(id);
                     GroupChange::Entered
                 } else {
                     group.members.remove(id.index);
@@ -127,29 +149,69 @@ impl Watchers {
                 }
             }
             Role::Presence { mark, .. } | Role::Absence { mark, .. } => {
-                self.collectors.doubt(mark, id.index);
+                self.collectors.doubt(mark, id);
             }
         }
     }
 
     /// Tells the collectors that the component of `slot` is being written. It reads no value and
     /// runs no user code, so it may be called while components are lent out.
-    #[inline(always)]
+    #[inline(never)]
     pub fn mark_changed(&mut self, storage: &Storage, slot: usize, id: RawId) {
         let wiring = &self.slots[slot].wiring;
-        if let ([mark], []) = (wiring.marks.as_slice(), wiring.conditional_marks.as_slice()) {
-            self.collectors.collect(*mark, id);
-        } else {
-            self.mark_changed_for_many(storage, slot, id);
+        wiring.marks.iter().for_each(|&mark| self.collectors.collect(mark, id));
+        if !wiring.conditional_marks.is_empty() {
+            self.mark_if_matching(storage, slot, id);
         }
     }
 
-    fn mark_changed_for_many(&mut self, storage: &Storage, slot: usize, id: RawId) {
+    #[inline]
+    pub fn has_marks(&self, slot: usize) -> bool {
         let wiring = &self.slots[slot].wiring;
-        wiring.marks.iter().for_each(|&mark| self.collectors.collect(mark, id));
-        for (mark, condition) in &wiring.conditional_marks {
-            if condition.matches(storage, id.index) {
+        !wiring.marks.is_empty() || !wiring.conditional_marks.is_empty()
+    }
+
+    /// Does what `mark_changed` would, if the hooks of the component's pool tell enough.
+    #[inline(always)]
+    pub fn mark_for(&mut self, hooks: &Hooks, id: RawId) -> bool {
+        if hooks.values as u8 == Audience::OneCollector as u8 {
+            self.collectors.post(hooks.inbox, id);
+        }
+        hooks.values as u8 <= Audience::OneCollector as u8
+    }
+
+    #[inline]
+    fn mark_if_matching(&mut self, storage: &Storage, slot: usize, id: RawId) {
+        self.follow_layout(storage);
+        let word = storage.word(id.index);
+        for (mark, condition) in &self.slots[slot].wiring.conditional_marks {
+            if condition.matches(storage, id.index, word) {
                 self.collectors.collect(*mark, id);
+            }
+        }
+    }
+
+    /// `mark_changed` for each of `slots` of each of `indices`.
+    ///
+    /// The order is that of one entity at a time, because a collector that takes them all has done
+    /// so before any condition is tried.
+    pub fn mark_run(
+        &mut self,
+        storage: &Storage,
+        slots: impl Iterator<Item = usize> + Clone,
+        indices: &[u32],
+    ) {
+        let mut conditional = false;
+        for slot in slots.clone() {
+            let wiring = &self.slots[slot].wiring;
+            for &mark in &wiring.marks {
+                self.collectors.collect_run(mark, storage.entities(), indices);
+            }
+            conditional |= !wiring.conditional_marks.is_empty();
+        }
+        if conditional {
+            for id in indices.iter().filter_map(|&index| storage.entities().at(index)) {
+                slots.clone().for_each(|slot| self.mark_if_matching(storage, slot, id));
             }
         }
     }
@@ -159,9 +221,11 @@ impl Watchers {
     pub fn changed(&mut self, storage: &Storage, slot: usize, id: RawId, panics: &mut Panics) {
         self.mark_changed(storage, slot, id);
         for at in 0..self.slots[slot].wiring.readers.len() {
-            let Observer { matcher, role } = &self.observers[self.slots[slot].wiring.readers[at]];
+            self.follow_layout(storage);
+            let Observer { condition, role, .. } =
+                &self.observers[self.slots[slot].wiring.readers[at]];
             match *role {
-                _ if !matcher.matches(storage, id.index) => {}
+                _ if !condition.matches(storage, id.index, storage.word(id.index)) => {}
                 Role::Index(place) => self.refile(place, storage, id, panics),
                 Role::Group(group) => {
                     let (subscribers, cause) =
@@ -197,34 +261,32 @@ impl Watchers {
     /// The entity, whose components are `slots` in order of name, is about to be destroyed. It
     /// leaves each group once and enters none.
     pub fn destroying(&mut self, storage: &Storage, id: RawId, slots: &[u32], panics: &mut Panics) {
-        let mut touched = std::mem::take(&mut self.touched);
-        for (at, &slot) in (0..).zip(slots) {
+        self.follow_layout(storage);
+        self.destructions += 1;
+        let (word, has) = (storage.word(id.index), |slot| storage.has(slot, id.index));
+        let leave = |watch: &mut Self, at: usize, cause, panics: &mut Panics| {
+            let observer = &mut watch.observers[at];
+            if std::mem::replace(&mut observer.heard, watch.destructions) != watch.destructions
+                && !matches!(observer.role, Role::Presence { .. })
+                && observer.condition.matches(storage, id.index, word)
+            {
+                watch.cross(at, Crossing { storage, id, entering: false, cause }, &has, panics);
+            }
+        };
+        for &slot in slots {
             let watch = &mut self.slots[slot as usize];
             watch.indices.iter_mut().for_each(|index| index.unfile(storage, id, panics));
-            touched.extend(watch.wiring.structure.iter().map(|&observer| (observer, at)));
-        }
-        touched.extend(self.of_empty.iter().map(|&observer| (observer, u32::MAX)));
-        touched.sort_unstable();
-        touched.dedup_by_key(|&mut (observer, _)| observer);
-        let has = |slot| storage.has(slot, id.index);
-        for (observer, at) in touched.drain(..) {
-            let Observer { matcher, role } = &self.observers[observer];
-            if !matches!(role, Role::Presence { .. }) && matcher.eval(&has) {
-                let cause = slots.get(at as usize).map(|&slot| self.slots[slot as usize].info);
-                self.cross(
-                    observer,
-                    Crossing { storage, id, entering: false, cause },
-                    &has,
-                    panics,
-                );
+            let cause = Some(watch.info);
+            for at in 0..watch.wiring.structure.len() {
+                leave(self, self.slots[slot as usize].wiring.structure[at], cause, panics);
             }
         }
-        self.touched = touched;
+        (0..self.of_empty.len()).for_each(|at| leave(self, self.of_empty[at], None, panics));
         self.collectors.bury(id);
     }
 
     /// Tells the collectors of an entity that was destroyed with no watched component on it.
-    #[inline]
+    #[inline(always)]
     pub fn destroyed_unwatched(&mut self, id: RawId) {
         self.collectors.bury(id);
     }

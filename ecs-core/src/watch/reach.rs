@@ -19,7 +19,7 @@ impl Watchers {
         let mut shared =
             slot == other && self.slots.get(slot).is_some_and(|slot| !slot.indices.is_empty());
         for observer in self.readers(slot) {
-            observer.matcher.for_each_leaf(&mut |leaf| shared |= leaf.slot == other);
+            observer.condition.matcher.for_each_leaf(&mut |leaf| shared |= leaf.slot == other);
         }
         shared
     }

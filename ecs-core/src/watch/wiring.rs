@@ -4,13 +4,43 @@ use super::Watchers;
 use super::callbacks::Topic;
 use super::collectors::Mark;
 use crate::matcher::Expr;
-use crate::storage::{Audience, Hooks, Storage};
+use crate::storage::{Audience, Hooks, Mask, Storage, Word};
 use crate::trigger::Fires;
 
 /// Something that follows which entities match.
 pub(super) struct Observer {
-    pub matcher: Expr,
+    pub condition: Condition,
     pub role: Role,
+    /// The last destruction that it heard of, so that it hears of each once.
+    pub heard: u64,
+}
+
+/// A matcher with its mask, which `Watchers::follow_layout` keeps current.
+pub(super) struct Condition {
+    pub matcher: Expr,
+    pub mask: Mask,
+}
+
+impl Condition {
+    fn new(matcher: Expr) -> Self {
+        Self { matcher, mask: Mask::UNKNOWN }
+    }
+
+    /// Whether the living entity at `index`, whose word this is, matches.
+    #[inline(always)]
+    pub fn matches(&self, storage: &Storage, index: u32, word: Word) -> bool {
+        self.mask.test(word).unwrap_or_else(|| self.ask_pools(storage, index, None))
+    }
+
+    /// The same without the mask, and perhaps as if the entity had or lacked one component.
+    #[cold]
+    #[inline(never)]
+    pub fn ask_pools(&self, storage: &Storage, index: u32, as_if: Option<(usize, bool)>) -> bool {
+        self.matcher.eval(&|slot| match as_if {
+            Some((toggled, present)) if toggled == slot => present,
+            _ => storage.has(slot, index),
+        })
+    }
 }
 
 pub(super) enum Role {
@@ -35,7 +65,7 @@ pub(super) struct Wiring {
     /// The clauses that fire whenever its value is written.
     pub marks: Vec<Mark>,
     /// Those that fire if the entity also matches.
-    pub conditional_marks: Vec<(Mark, Expr)>,
+    pub conditional_marks: Vec<(Mark, Condition)>,
     /// The observers that need its new value: indices, and groups with subscribers.
     pub readers: Vec<usize>,
 }
@@ -64,26 +94,54 @@ impl Watchers {
         }
         for (slot, watch) in self.slots.iter().enumerate() {
             let Wiring { structure, marks, conditional_marks, readers } = &watch.wiring;
-            let values =
-                if !watch.indices.is_empty() || !readers.is_empty() || watch.info.link.is_some() {
-                    Audience::NewValues
-                } else if watch.removed.is_some() {
-                    Audience::OldValues
-                } else if !marks.is_empty() || !conditional_marks.is_empty() {
-                    Audience::Collectors
-                } else {
-                    Audience::Nobody
-                };
+            let inbox = match (&marks[..], &conditional_marks[..]) {
+                ([mark], []) => mark.inbox(),
+                _ => None,
+            };
+            let others = !readers.is_empty() || watch.info.link.is_some();
+            let values = if others || !watch.indices.is_empty() {
+                Audience::NewValues
+            } else if watch.removed.is_some() {
+                Audience::OldValues
+            } else if inbox.is_some() {
+                Audience::OneCollector
+            } else if !marks.is_empty() || !conditional_marks.is_empty() {
+                Audience::Collectors
+            } else {
+                Audience::Nobody
+            };
             if values != Audience::Nobody || !structure.is_empty() {
-                storage.set_hooks(slot, Hooks { structure: true, values });
+                let sole_index = watch.indices.len() == 1 && !others && watch.removed.is_none();
+                let inbox = inbox.unwrap_or_default();
+                storage.set_hooks(slot, Hooks { structure: true, values, inbox, sole_index });
                 self.wired.push(slot);
             }
         }
+        self.compile(storage);
         self.hears_creation = !self.of_empty.is_empty() || !self.callbacks.created.is_empty();
         self.hears_destruction = !self.of_empty.is_empty()
             || !self.callbacks.destroying.is_empty()
             || self.has_links
             || self.events.has_owners();
+    }
+
+    /// Must come before any use of a condition, since a write can change the layout.
+    #[inline(always)]
+    pub(super) fn follow_layout(&mut self, storage: &Storage) {
+        if self.layout != storage.layout() {
+            self.compile(storage);
+        }
+    }
+
+    #[cold]
+    fn compile(&mut self, storage: &Storage) {
+        self.layout = storage.layout();
+        let compile = |condition: &mut Condition| condition.mask = condition.matcher.mask(storage);
+        self.observers.iter_mut().for_each(|observer| compile(&mut observer.condition));
+        for &slot in &self.wired {
+            let marks = &mut self.slots[slot].wiring.conditional_marks;
+            marks.iter_mut().for_each(|(_, condition)| compile(condition));
+        }
     }
 
     fn wire_callbacks(&mut self) {
@@ -108,7 +166,9 @@ impl Watchers {
                     let wiring = &mut self.slots[slot].wiring;
                     match clause.gated {
                         Expr::Has(_) => wiring.marks.push(mark),
-                        _ => wiring.conditional_marks.push((mark, clause.gated.clone())),
+                        _ => wiring
+                            .conditional_marks
+                            .push((mark, Condition::new(clause.gated.clone()))),
                     }
                 }
             }
@@ -132,7 +192,7 @@ impl Watchers {
         if matcher.matches_empty() {
             self.of_empty.push(observer);
         }
-        self.observers.push(Observer { matcher, role });
+        self.observers.push(Observer { condition: Condition::new(matcher), role, heard: 0 });
     }
 }
 

@@ -4,7 +4,8 @@
 use super::{Mode, World};
 use crate::component::Cleanup;
 use crate::id::RawId;
-use crate::storage::{Column, ValueRef};
+use crate::panics::Panics;
+use crate::storage::{BLOCK, Column, ValueRef};
 use crate::{ComponentInfo, Error};
 use std::mem;
 
@@ -27,25 +28,54 @@ impl World {
     }
 
     pub fn destroy_all(&mut self) {
-        self.for_each_selected(
-            |world, ids| ids.extend(world.storage.entities().iter()),
-            Self::destroy,
-        );
+        let mut ids = mem::take(&mut self.spare.ids);
+        ids.clear();
+        ids.extend(self.storage.entities().iter());
+        self.as_one(|world, panics| {
+            world.destroy_each(&ids, panics);
+            world.spare.ids = ids;
+        });
     }
 
     /// Skips the ids that are dead when their turn comes, and returns how many it destroyed.
     pub fn destroy_batch(&mut self, ids: impl Iterator<Item = RawId>) -> usize {
-        let before = self.storage.entities().len();
-        let mut destroyed = 0;
+        let (before, mut destroyed) = (self.storage.entities().len(), 0);
+        let (mut ids, mut block) = (ids.fuse(), mem::take(&mut self.spare.ids));
         self.as_one(|world, panics| {
-            for id in ids {
-                if world.storage.entities().contains(id) {
-                    panics.run(|| world.destroy(id));
+            loop {
+                block.clear();
+                let filled = panics.run(|| block.extend(ids.by_ref().take(BLOCK)));
+                world.destroy_each(&block, panics);
+                if filled.is_none() || block.len() < BLOCK {
+                    break;
                 }
             }
+            world.spare.ids = block;
             destroyed = before - world.storage.entities().len();
         });
         destroyed
+    }
+
+    fn destroy_each(&mut self, mut ids: &[RawId], panics: &mut Panics) {
+        /// Fewer are not worth a block, and this many go singly after one that ended a block.
+        const FEW: usize = 64;
+        while !ids.is_empty() {
+            if ids.len() >= FEW && !self.watch.hears_destruction {
+                let Self { storage, watch, .. } = self;
+                let done = storage.quick_destroy_many(ids, |id| watch.destroyed_unwatched(id));
+                ids = &ids[done..];
+                if done == BLOCK {
+                    continue;
+                }
+            }
+            let (few, rest) = ids.split_at(ids.len().min(FEW));
+            for &id in few {
+                if self.storage.entities().contains(id) {
+                    panics.run(|| self.destroy(id));
+                }
+            }
+            ids = rest;
+        }
     }
 
     fn holders(&self, component: &'static ComponentInfo, ids: &mut Vec<RawId>) {

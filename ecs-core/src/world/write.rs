@@ -9,7 +9,7 @@ use super::World;
 use crate::component::Declared;
 use crate::id::RawId;
 use crate::panics::Panics;
-use crate::storage::{Audience, Loose, OldValues};
+use crate::storage::{Audience, Hooks, Loose, OldValues, Quick, ValueRef};
 use crate::watch::Taken;
 use crate::{ComponentInfo, Error};
 
@@ -48,33 +48,73 @@ impl World {
         id: RawId,
         value: T,
     ) -> Result<(), Box<Error>> {
-        match self.storage.quick_insert(declared, id, value) {
-            Ok(()) => Ok(()),
-            Err(value) => self.write_typed(declared, id, value, Mode::Add),
+        match self.storage.quick_write(declared, id, value, false) {
+            Quick::Added | Quick::Replaced(..) => {}
+            Quick::AddedUnsettled => self.added(declared.info.slot_hint(), id),
+            Quick::Declined(value) => return self.write_typed(declared, id, value, Mode::Add),
+        }
+        Ok(())
+    }
+
+    /// The rest of adding a component whose watchers run no user code.
+    #[inline(never)]
+    fn added(&mut self, slot: usize, id: RawId) {
+        self.storage.settle_added(slot, id.index);
+        if self.storage.pools()[slot].hooks.structure {
+            let mut panics = Panics::default();
+            self.watch.toggled(&self.storage, slot, id, true, &mut panics);
+            panics.resume();
+            self.settle();
         }
     }
 
     #[inline(always)]
-    pub fn replace<C, T>(
+    pub fn replace<C, T: 'static>(
         &mut self,
         declared: &'static Declared<C, T>,
         id: RawId,
         value: T,
     ) -> Result<(), Box<Error>> {
-        let value = match self.storage.get_mut(declared, id) {
-            Some((place, audience)) if audience as u8 <= Audience::Collectors as u8 => {
-                let _old = std::mem::replace(place, value);
-                if audience as u8 == Audience::Collectors as u8 {
-                    self.watch.mark_changed(&self.storage, declared.info.slot(), id);
+        match self.storage.quick_write(declared, id, value, true) {
+            Quick::Replaced(_old, hooks) => {
+                if !self.watch.mark_for(hooks, id) {
+                    self.watch.mark_changed(&self.storage, declared.info.slot_hint(), id);
                 }
-                return Ok(());
             }
-            Some(_) => value,
-            None => match self.storage.quick_insert(declared, id, value) {
-                Ok(()) => return Ok(()),
-                Err(value) => value,
-            },
-        };
+            Quick::Added => {}
+            Quick::AddedUnsettled => self.added(declared.info.slot_hint(), id),
+            Quick::Declined(value) => return self.replace_unusual(declared, id, value),
+        }
+        Ok(())
+    }
+
+    /// Still spares a rare or an indexed component the general path.
+    #[inline(never)]
+    fn replace_unusual<C, T: 'static>(
+        &mut self,
+        declared: &'static Declared<C, T>,
+        id: RawId,
+        value: T,
+    ) -> Result<(), Box<Error>> {
+        let (slot, mut panics) = (declared.info.slot(), Panics::default());
+        if let Some((place, hooks)) = self.storage.get_mut(declared, id)
+            && (hooks.values <= Audience::Collectors
+                || hooks.sole_index
+                    && self.watch.rekey(
+                        slot,
+                        id,
+                        ValueRef::new(&value, &declared.info),
+                        &mut panics,
+                    ))
+        {
+            let old = std::mem::replace(place, value);
+            if self.watch.has_marks(slot) {
+                self.watch.mark_changed(&self.storage, slot, id);
+            }
+            panics.drop(old);
+            panics.resume();
+            return Ok(());
+        }
         self.write_typed(declared, id, value, Mode::Replace)
     }
 
@@ -170,11 +210,12 @@ impl World {
         change: impl FnOnce(&mut T),
     ) -> Result<(), Box<Error>> {
         match self.storage.get_mut(declared, id) {
-            Some((value, Audience::Nobody)) => change(value),
-            Some((value, audience)) => {
+            // Marking reads no value, so it may come first.
+            Some((value, hooks)) if self.watch.mark_for(hooks, id) => change(value),
+            Some((value, &Hooks { values, .. })) => {
                 let mut panics = Panics::default();
                 panics.run(|| change(value));
-                if audience == Audience::NewValues {
+                if values == Audience::NewValues {
                     self.edited(declared.info.slot(), id, panics);
                 } else {
                     self.watch.mark_changed(&self.storage, declared.info.slot(), id);
@@ -222,6 +263,15 @@ impl World {
             self.unlink(id);
         }
         let (watch, mut panics) = (&mut self.watch, Panics::default());
+        let pool = &self.storage.pools()[slot];
+        if taker.is_none() && pool.can_forget() {
+            if pool.hooks.structure {
+                watch.toggled(&self.storage, slot, id, false, &mut panics);
+            }
+            self.storage.forget(slot, id.index);
+            self.finish(panics);
+            return Ok(());
+        }
         self.storage.remove(slot, id.index, |storage, value| {
             let old = [Some(value)];
             if storage.pools()[slot].hooks.structure {
@@ -259,10 +309,11 @@ impl World {
         watch.callbacks.call(storage, id, OldValues::default(), &mut panics);
         storage.slots_of(id.index, &mut spare.slots);
         watch.destroying(storage, id, &spare.slots, &mut panics);
-        storage.destroy(id, &spare.slots, &mut panics, |storage, values, panics| {
+        let show_all = watch.callbacks.are_due();
+        storage.destroy(id, &spare.slots, show_all, &mut panics, |storage, values, panics| {
             watch.callbacks.call(storage, id, OldValues(values), panics);
-            for (value, &slot) in values.iter_mut().zip(&spare.slots) {
-                *value = value.take().and_then(|value| watch.offer(slot as usize, id, value));
+            for value in values {
+                *value = value.take().and_then(|value| watch.offer(value.info().slot(), id, value));
             }
         });
         watch.events.bury(id, &mut panics);

@@ -1,12 +1,9 @@
 //! Entities by key.
-//!
-//! Each entity remembers the hash and the place of its entries, so that taking it out is O(1) and
-//! runs none of the key's code.
 
-use super::few::{Few, Holders};
+use super::few::{Few, Holders, Spares};
+use super::links::{Link, Links};
 use crate::id::RawId;
 use crate::panics::Panics;
-use crate::storage::SparseMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use std::borrow::Borrow;
@@ -14,16 +11,26 @@ use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
 
 #[derive(Clone)]
-struct Bucket<K, H> {
+struct Bucket<K, H: Holders> {
     key: K,
-    hash: u32,
+    hash: H::Hash,
     holders: H,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Link {
-    hash: u32,
-    place: u32,
+impl<K, H: Holders> Bucket<K, H> {
+    /// What the table filed it under.
+    #[inline]
+    fn table_hash(&self, links: &Links) -> u64 {
+        let linked = || links.first(self.holders.ids()[0].index).map(Link::hash);
+        widen(H::hash(self.hash).or_else(linked).expect("a holder has a link"))
+    }
+
+    #[inline(always)]
+    fn is_at(&self, link: Link, id: RawId) -> bool {
+        let place = if H::PRIMARY { 0 } else { link.place() };
+        H::hash(self.hash).is_none_or(|hash| hash == link.hash())
+            && self.holders.ids().get(place) == Some(&id)
+    }
 }
 
 /// The keys in order, with the operations on them that need `Ord`. A panic in `Ord` can leave a
@@ -57,10 +64,9 @@ pub(super) struct Buckets<K, H: Holders> {
     table: HashTable<Bucket<K, H>>,
     /// Seeded at random, since keys may come from players. It decides no order.
     hasher: RandomState,
-    links: SparseMap<Few<Link>>,
+    links: Links,
     pub sorted: Option<Sorted<K>>,
-    spare_holders: Vec<Vec<RawId>>,
-    spare_links: Vec<Vec<Link>>,
+    spares: Spares,
 }
 
 impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
@@ -68,10 +74,9 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
         Self {
             table: HashTable::new(),
             hasher: RandomState::default(),
-            links: SparseMap::default(),
+            links: Links::default(),
             sorted,
-            spare_holders: Vec::new(),
-            spare_links: Vec::new(),
+            spares: Spares::default(),
         }
     }
 
@@ -89,7 +94,7 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
         self.hasher.hash_one(key) as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> &[RawId]
     where
         K: Borrow<Q>,
@@ -99,7 +104,7 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
     }
 
     /// Finds the spot for `key`, or the other entity that holds it as a primary key.
-    #[inline]
+    #[inline(always)]
     pub fn find_spot(&mut self, id: RawId, key: &K) -> Result<Spot<K>, RawId> {
         let hash = self.hash_of(key);
         let found = self.table.find_bucket_index(widen(hash), |bucket| bucket.key == *key);
@@ -110,17 +115,16 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
             }
             return Ok(fresh);
         };
-        let holders = bucket.holders.ids();
-        let links = self.links.get(id.index).map_or(&[][..], Few::as_slice);
-        if links
-            .iter()
-            .any(|link| link.hash == hash && holders.get(link.place as usize) == Some(&id))
-        {
-            Ok(Spot::Same)
-        } else if H::PRIMARY {
-            Err(holders[0])
-        } else {
-            Ok(Spot::Bucket(at))
+        match bucket.holders.ids() {
+            &[holder] if H::PRIMARY => {
+                if holder == id {
+                    Ok(Spot::Same)
+                } else {
+                    Err(holder)
+                }
+            }
+            _ if self.links.any(id.index, |link| bucket.is_at(link, id)) => Ok(Spot::Same),
+            _ => Ok(Spot::Bucket(at)),
         }
     }
 
@@ -139,75 +143,65 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
         panics.drop(key);
     }
 
-    /// Files an entity at `spot` and nowhere else.
-    #[inline]
+    /// Files an entity at `spot` and nowhere else. It must have one key at most.
+    #[inline(always)]
     pub fn move_to(&mut self, id: RawId, spot: Spot<K>, panics: &mut Panics) {
         if matches!(spot, Spot::Same) {
             return;
         }
-        if let Some(&Few::One(old)) = self.links.get(id.index) {
-            self.vacate(id, old, panics);
-            let link = self.occupy(id, spot);
-            self.links.get_mut(id.index).into_iter().for_each(|links| *links = Few::One(link));
-        } else {
-            self.add(id, spot);
-        }
+        let Some(old) = self.links.first(id.index) else { return self.add(id, spot) };
+        self.vacate(id, old, panics);
+        let link = self.occupy(id, spot);
+        self.links.set_first(id.index, link);
     }
 
     /// Files an entity at `spot`, as well as where it is.
-    #[inline]
+    #[inline(never)]
     pub fn add(&mut self, id: RawId, spot: Spot<K>) {
         if !matches!(spot, Spot::Same) {
             let link = self.occupy(id, spot);
-            match self.links.get_mut(id.index) {
-                Some(links) => links.push(link, &mut self.spare_links),
-                None => self.links.insert(id.index, Few::One(link)),
-            }
+            self.links.add(id.index, link);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn occupy(&mut self, id: RawId, spot: Spot<K>) -> Link {
         match spot {
             Spot::Fresh { key, hash } => {
-                let bucket = Bucket { key, hash, holders: H::one(id) };
-                self.table.insert_unique(widen(hash), bucket, |bucket| widen(bucket.hash));
-                Link { hash, place: 0 }
+                let (holders, kept) = H::one(id, hash);
+                let bucket = Bucket { key, hash: kept, holders };
+                self.table.insert_unique(widen(hash), bucket, |at| at.table_hash(&self.links));
+                Link::new(hash, 0)
             }
             Spot::Bucket(at) => {
                 let bucket = self.table.get_bucket_mut(at).expect("no key was added since");
-                let list = bucket.holders.list().expect("a primary key has no room");
-                list.push(id, &mut self.spare_holders);
-                Link { hash: bucket.hash, place: list.as_slice().len() as u32 - 1 }
+                let (Some(hash), Some(list)) = (H::hash(bucket.hash), bucket.holders.list()) else {
+                    unreachable!("a primary key has no room");
+                };
+                Link::new(hash, list.push(id, &mut self.spares))
             }
             Spot::Same => unreachable!("there is nothing to occupy"),
         }
     }
 
     /// Takes an entity out of one bucket. No other bucket moves.
-    #[inline]
+    #[inline(always)]
     fn vacate(&mut self, id: RawId, link: Link, panics: &mut Panics) {
-        let holds = |bucket: &Bucket<K, H>| {
-            bucket.hash == link.hash && bucket.holders.ids().get(link.place as usize) == Some(&id)
-        };
-        let Ok(mut entry) = self.table.find_entry(widen(link.hash), holds) else {
+        let Ok(mut entry) = self.table.find_entry(widen(link.hash()), |at| at.is_at(link, id))
+        else {
             unreachable!("every link leads to a bucket");
         };
         match entry.get_mut().holders.list() {
             Some(Few::Many(ids)) if ids.len() > 1 => {
-                ids.swap_remove(link.place as usize);
-                let was = Link { place: ids.len() as u32, ..link };
-                let moved =
-                    ids.get(link.place as usize).and_then(|moved| self.links.get_mut(moved.index));
-                let moved =
-                    moved.and_then(|links| links.as_mut_slice().iter_mut().find(|at| **at == was));
-                moved.into_iter().for_each(|at| *at = link);
+                ids.swap_remove(link.place());
+                if let Some(moved) = ids.get(link.place()) {
+                    self.links.change(moved.index, Link::new(link.hash(), ids.len() as u32), link);
+                }
             }
             _ => {
                 let (Bucket { key, mut holders, .. }, _) = entry.remove();
                 if let Some(list) = holders.list() {
-                    let limit = 64 + self.table.len() / 4;
-                    std::mem::replace(list, Few::One(id)).recycle(&mut self.spare_holders, limit);
+                    self.spares.keep(std::mem::replace(list, Few::One(id)));
                 }
                 self.release_key(key, panics);
             }
@@ -217,9 +211,8 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
     /// Takes an entity out from under all its keys.
     #[inline]
     pub fn remove(&mut self, id: RawId, panics: &mut Panics) {
-        if let Some(links) = self.links.remove(id.index) {
-            links.as_slice().iter().for_each(|&link| self.vacate(id, link, panics));
-            links.recycle(&mut self.spare_links, 64);
+        while let Some(link) = self.links.pop(id.index) {
+            self.vacate(id, link, panics);
         }
     }
 
@@ -227,8 +220,10 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
     #[inline]
     pub fn trim(&mut self) {
         if self.table.num_buckets() > 1024 + self.table.len() * 16 {
-            self.table.shrink_to(self.table.len() * 2, |bucket| widen(bucket.hash));
-            self.spare_holders.truncate(64);
+            self.table.shrink_to(self.table.len() * 2, |bucket| bucket.table_hash(&self.links));
+        }
+        if !H::PRIMARY {
+            self.spares.trim(self.links.entities());
         }
     }
 
@@ -237,7 +232,7 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
     }
 
     pub fn entity_count(&self) -> usize {
-        self.links.values().len()
+        self.links.entities()
     }
 
     /// With many keys their lists are estimated, so that asking never takes long.
@@ -246,7 +241,7 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
             ..=4096 => self.table.iter().map(|bucket| bucket.holders.heap_bytes()).sum(),
             keys => self.entity_count().saturating_sub(keys) * 2 * size_of::<RawId>(),
         };
-        self.table.allocation_size() + self.links.bytes() + lists
+        self.table.allocation_size() + self.links.bytes() + self.spares.bytes() + lists
     }
 }
 

@@ -1,6 +1,7 @@
-//! The lists inside an index, which mostly have one item.
+//! The entities under one key.
 
 use crate::id::RawId;
+use std::mem;
 
 /// A list that keeps a single item inline.
 #[derive(Clone)]
@@ -9,61 +10,83 @@ pub(crate) enum Few<T> {
     Many(Vec<T>),
 }
 
-impl<T: Copy> Few<T> {
+impl Few<RawId> {
+    /// Returns the new item's place.
     #[inline]
-    pub fn as_slice(&self) -> &[T] {
+    pub(super) fn push(&mut self, id: RawId, spares: &mut Spares) -> u32 {
         match self {
-            Self::One(item) => std::slice::from_ref(item),
-            Self::Many(items) => items,
-        }
-    }
-
-    #[inline]
-    pub fn as_mut_slice(&mut self) -> &mut [T] {
-        match self {
-            Self::One(item) => std::slice::from_mut(item),
-            Self::Many(items) => items,
-        }
-    }
-
-    /// If it needs memory, it takes that of one of `spare`.
-    #[inline]
-    pub fn push(&mut self, item: T, spare: &mut Vec<Vec<T>>) {
-        match self {
-            Self::Many(items) => items.push(item),
-            Self::One(first) => {
-                let mut items = spare.pop().unwrap_or_default();
-                items.extend([*first, item]);
-                *self = Self::Many(items);
+            Self::Many(ids) if ids.len() < ids.capacity() => {
+                ids.push(id);
+                ids.len() as u32 - 1
             }
+            _ => self.grow_and_push(id, spares),
         }
     }
 
-    /// Leaves its memory to `spare`, unless that has `limit` lists or this one is large.
+    #[inline(never)]
+    fn grow_and_push(&mut self, id: RawId, spares: &mut Spares) -> u32 {
+        let place = self.ids().len();
+        let mut ids = spares.take((place + 1).max(4));
+        ids.extend_from_slice(self.ids());
+        ids.push(id);
+        spares.keep(mem::replace(self, Self::Many(ids)));
+        place as u32
+    }
+}
+
+/// Lists that are not in use, so that keys can come and go without allocating.
+#[derive(Default)]
+pub(super) struct Spares {
+    /// By the logarithm of their capacity.
+    classes: Vec<Vec<Vec<RawId>>>,
+    /// The sum of their capacities.
+    room: usize,
+}
+
+impl Spares {
+    fn take(&mut self, wanted: usize) -> Vec<RawId> {
+        let capacity = wanted.next_power_of_two();
+        let spare = self.classes.get_mut(capacity.ilog2() as usize).and_then(Vec::pop);
+        self.room -= spare.as_ref().map_or(0, Vec::capacity);
+        spare.unwrap_or_else(|| Vec::with_capacity(capacity))
+    }
+
+    pub fn keep(&mut self, list: Few<RawId>) {
+        let Few::Many(mut ids) = list else { return };
+        let Some(class) = ids.capacity().checked_ilog2() else { return };
+        ids.clear();
+        self.room += ids.capacity();
+        self.classes.resize_with(self.classes.len().max(class as usize + 1), Vec::new);
+        self.classes[class as usize].push(ids);
+    }
+
+    /// Frees them all if they are out of proportion to an index of that many entities.
     #[inline]
-    pub fn recycle(self, spare: &mut Vec<Vec<T>>, limit: usize) {
-        if let Self::Many(mut items) = self
-            && spare.len() < limit
-            && items.capacity() <= 64
-        {
-            items.clear();
-            spare.push(items);
+    pub fn trim(&mut self, entities: usize) {
+        if self.room > 4096 + entities * 8 {
+            *self = Self::default();
         }
     }
 
-    pub fn heap_bytes(&self) -> usize {
-        match self {
-            Self::One(_) => 0,
-            Self::Many(items) => items.capacity() * size_of::<T>(),
-        }
+    pub fn bytes(&self) -> usize {
+        self.room * size_of::<RawId>()
+    }
+}
+
+impl Clone for Spares {
+    fn clone(&self) -> Self {
+        Self::default()
     }
 }
 
 /// The entities that have one key: just one for a primary key. Never empty.
 pub(crate) trait Holders: Clone + 'static {
     const PRIMARY: bool;
+    /// The key's hash, unless the holder's link always has it.
+    type Hash: Copy;
 
-    fn one(id: RawId) -> Self;
+    fn one(id: RawId, hash: u32) -> (Self, Self::Hash);
+    fn hash(kept: Self::Hash) -> Option<u32>;
     fn ids(&self) -> &[RawId];
     /// The list behind them, unless the key is primary.
     fn list(&mut self) -> Option<&mut Few<RawId>>;
@@ -72,10 +95,16 @@ pub(crate) trait Holders: Clone + 'static {
 
 impl Holders for RawId {
     const PRIMARY: bool = true;
+    type Hash = ();
 
     #[inline]
-    fn one(id: RawId) -> Self {
-        id
+    fn one(id: RawId, _: u32) -> (Self, ()) {
+        (id, ())
+    }
+
+    #[inline]
+    fn hash((): ()) -> Option<u32> {
+        None
     }
 
     #[inline]
@@ -95,15 +124,24 @@ impl Holders for RawId {
 
 impl Holders for Few<RawId> {
     const PRIMARY: bool = false;
+    type Hash = u32;
 
     #[inline]
-    fn one(id: RawId) -> Self {
-        Self::One(id)
+    fn one(id: RawId, hash: u32) -> (Self, u32) {
+        (Self::One(id), hash)
+    }
+
+    #[inline]
+    fn hash(kept: u32) -> Option<u32> {
+        Some(kept)
     }
 
     #[inline]
     fn ids(&self) -> &[RawId] {
-        self.as_slice()
+        match self {
+            Self::One(id) => std::slice::from_ref(id),
+            Self::Many(ids) => ids,
+        }
     }
 
     #[inline]
@@ -112,6 +150,9 @@ impl Holders for Few<RawId> {
     }
 
     fn heap_bytes(&self) -> usize {
-        Few::heap_bytes(self)
+        match self {
+            Self::One(_) => 0,
+            Self::Many(ids) => ids.capacity() * size_of::<RawId>(),
+        }
     }
 }

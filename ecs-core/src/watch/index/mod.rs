@@ -3,6 +3,7 @@
 mod buckets;
 mod declare;
 mod few;
+mod links;
 
 pub use declare::IndexList;
 pub(crate) use few::{Few, Holders};
@@ -31,6 +32,8 @@ pub(crate) trait AnyIndex: Any {
     fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken>;
     fn unstage(&mut self, panics: &mut Panics);
     fn commit(&mut self, id: RawId, panics: &mut Panics);
+    /// `stage` and `commit` in one. False if it changed nothing, and those two must be used.
+    fn rekey(&mut self, id: RawId, value: ValueRef<'_>, panics: &mut Panics) -> bool;
     /// Files an entity under the keys that it has now.
     fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
     fn unfile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
@@ -285,6 +288,14 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
             self.contents.buckets.move_to(id, spot, panics);
             self.settled(id);
         }
+    }
+
+    fn rekey(&mut self, id: RawId, value: ValueRef<'_>, panics: &mut Panics) -> bool {
+        let Contents { buckets, unfiled } = &mut self.contents;
+        let (Source::Field { field, .. }, []) = (&self.source, &unfiled[..]) else { return false };
+        let Ok(spot) = buckets.find_spot(id, field(value)) else { return false };
+        buckets.move_to(id, spot, panics);
+        true
     }
 
     fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics) {

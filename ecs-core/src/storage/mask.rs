@@ -1,0 +1,121 @@
+//! Conditions on an entity's components, compiled to tests on its first 63 member bits.
+//!
+//! A mask is good for one [`Storage::layout`]. Where the bits do not settle the question, because
+//! a rare pool or a later bit is involved, it says so and the caller asks pool by pool.
+
+use super::Storage;
+use super::members::RARE;
+use super::pool::Pool;
+
+/// Set in every [`Word`], so that "never" and "ask the pools" need no branch of their own.
+const ALWAYS: u64 = 1 << 63;
+const HAS_RARE: u64 = 1;
+
+/// An entity's first member bits.
+#[derive(Clone, Copy)]
+pub(crate) struct Word(u64);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mask {
+    /// The bits that must be as in `want`.
+    care: u64,
+    want: u64,
+    /// One of these must be set.
+    any: u64,
+    /// If one of these is set, the answer is unknown.
+    unsure: u64,
+}
+
+impl Mask {
+    pub const EVERYTHING: Self = Self { care: 0, want: 0, any: ALWAYS, unsure: 0 };
+    pub const UNKNOWN: Self = Self { unsure: ALWAYS, ..Self::EVERYTHING };
+
+    /// The pool's bit. Zero stands for a component that is absent wherever the mask is sure.
+    fn bit_of(&mut self, storage: &Storage, slot: usize) -> u64 {
+        match storage.pools.get(slot).map_or(HAS_RARE, |pool| pool.word_bit) {
+            0 => self.unsure |= ALWAYS,
+            HAS_RARE => self.unsure |= HAS_RARE,
+            bit => return bit,
+        }
+        0
+    }
+
+    /// Also demands that a component be present, or absent.
+    pub fn and(mut self, storage: &Storage, slot: usize, present: bool) -> Self {
+        let bit = self.bit_of(storage, slot);
+        let want = if present { bit } else { 0 };
+        if (present && bit == 0) || (self.want ^ want) & self.care & bit != 0 {
+            self.care |= ALWAYS;
+        }
+        Self { care: self.care | bit, want: self.want | want, ..self }
+    }
+
+    /// Also demands one of some components.
+    pub fn and_any(mut self, storage: &Storage, slots: impl Iterator<Item = usize>) -> Self {
+        if self.any != ALWAYS {
+            return Self::UNKNOWN;
+        }
+        let any = slots.fold(0, |any, slot| any | self.bit_of(storage, slot));
+        Self { any, ..self }
+    }
+
+    #[inline(always)]
+    pub fn test(&self, Word(word): Word) -> Option<bool> {
+        if word & self.unsure != 0 {
+            return None;
+        }
+        Some(word & self.care == self.want && word & self.any != 0)
+    }
+}
+
+impl Pool {
+    /// Its bit in a word, or zero if that comes too late.
+    pub(super) fn find_word_bit(&self) -> u64 {
+        const { assert!(RARE.byte == 0 && RARE.mask as u64 == HAS_RARE) };
+        1u64.checked_shl(self.bit.number() as u32).unwrap_or(0) & !ALWAYS
+    }
+}
+
+impl Storage {
+    /// Changes whenever a pool gets another bit.
+    #[inline(always)]
+    pub fn layout(&self) -> u64 {
+        self.layout
+    }
+
+    #[inline(always)]
+    pub fn word(&self, index: u32) -> Word {
+        Word(self.members.bits.word(index) | ALWAYS)
+    }
+
+    /// The entity's word with the component of `slot`, and without it.
+    #[inline(always)]
+    pub fn words_around(&self, slot: usize, index: u32) -> (Word, Word) {
+        let (Word(word), bit) = (self.word(index), self.pools[slot].word_bit);
+        (Word(word | bit), Word((word & !bit) | (bit & HAS_RARE)))
+    }
+
+    pub(super) fn mask_of(&self, required: &[u32], excluded: &[u32]) -> Mask {
+        let required = required.iter().map(|&slot| (slot, true));
+        let terms = required.chain(excluded.iter().map(|&slot| (slot, false)));
+        terms.fold(Mask::EVERYTHING, |mask, (slot, present)| mask.and(self, slot as usize, present))
+    }
+
+    /// Recomputes all that follows from the pools' bits.
+    pub(super) fn lay_out(&mut self) {
+        self.layout += 1;
+        self.trivial = 0;
+        for number in 0..self.members.slots.len() {
+            let slot = self.members.slots[number] as usize;
+            if slot < self.pools.len() {
+                self.refresh(slot);
+            }
+        }
+        for chain in 0..self.chains.len() {
+            for depth in 0..self.chains[chain].len() {
+                let spec = &self.chains[chain][depth].spec;
+                self.chains[chain][depth].mask = self.mask_of(&spec.required, &spec.excluded);
+            }
+        }
+    }
+}

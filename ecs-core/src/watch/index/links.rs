@@ -1,0 +1,110 @@
+//! Where each entity is filed, so that taking it out is O(1) and runs none of the key's code.
+
+use crate::storage::{Sparse, SparseMap};
+
+/// The hash of a key, and the entity's place among that key's holders.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Link(u64);
+
+impl Link {
+    #[inline(always)]
+    pub fn new(hash: u32, place: u32) -> Self {
+        Self(u64::from(place) << 32 | u64::from(hash))
+    }
+
+    #[inline(always)]
+    pub fn hash(self) -> u32 {
+        self.0 as u32
+    }
+
+    #[inline(always)]
+    pub fn place(self) -> usize {
+        (self.0 >> 32) as usize
+    }
+
+    /// No place is `u32::MAX`, so no link has the bits that stand for none.
+    #[inline(always)]
+    fn some(bits: u64) -> Option<Self> {
+        (bits != u64::MAX).then_some(Self(bits))
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Links {
+    first: Sparse<u64>,
+    /// The other links of entities that have several keys.
+    more: SparseMap<Vec<Link>>,
+    spare: Vec<Vec<Link>>,
+    entities: usize,
+}
+
+impl Links {
+    #[inline]
+    pub fn entities(&self) -> usize {
+        self.entities
+    }
+
+    #[inline(always)]
+    pub fn first(&self, index: u32) -> Option<Link> {
+        Link::some(self.first.get(index))
+    }
+
+    /// The entity must have one.
+    #[inline(always)]
+    pub fn set_first(&mut self, index: u32, link: Link) {
+        self.first.set(index, link.0);
+    }
+
+    #[inline(always)]
+    pub fn any(&self, index: u32, test: impl Fn(Link) -> bool) -> bool {
+        self.first(index).is_some_and(&test)
+            || (!self.more.values().is_empty()
+                && self.more.get(index).is_some_and(|more| more.iter().copied().any(test)))
+    }
+
+    #[inline]
+    pub fn add(&mut self, index: u32, link: Link) {
+        if self.first(index).is_none() {
+            self.first.insert(index, link.0, self.entities);
+            self.entities += 1;
+        } else if let Some(more) = self.more.get_mut(index) {
+            more.push(link);
+        } else {
+            let mut more = self.spare.pop().unwrap_or_default();
+            more.push(link);
+            self.more.insert(index, more);
+        }
+    }
+
+    /// Changes the entity's link `was`.
+    #[inline(always)]
+    pub fn change(&mut self, index: u32, was: Link, now: Link) {
+        if self.more.values().is_empty() || self.first(index) == Some(was) {
+            return self.set_first(index, now);
+        }
+        let mut more = self.more.get_mut(index).into_iter().flatten();
+        more.find(|link| **link == was).into_iter().for_each(|link| *link = now);
+    }
+
+    /// Takes away one of the entity's links, the newest first.
+    #[inline]
+    pub fn pop(&mut self, index: u32) -> Option<Link> {
+        if !self.more.values().is_empty()
+            && let Some(more) = self.more.get_mut(index)
+        {
+            let link = more.pop();
+            if more.is_empty() {
+                let emptied = self.more.remove(index);
+                self.spare.extend(emptied.filter(|_| self.spare.len() < 64));
+            }
+            return link;
+        }
+        let link = Link::some(self.first.take(index))?;
+        self.entities -= 1;
+        Some(link)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.first.bytes() + self.more.bytes()
+    }
+}
