@@ -138,6 +138,9 @@ impl<C: Context> fmt::Debug for EntityRef<'_, C> {
         if !self.alive {
             return f.write_str("(destroyed)");
         }
-        f.debug_set().entries(self.storage.0.components_of(self.id)).finish()
+        // Other components may be lent to a system while the key of an index is computed.
+        let mut components = self.storage.0.components_of(self.id);
+        components.retain(|value| self.scope.is_none_or(|scope| scope.names(value.info().slot())));
+        f.debug_set().entries(components).finish()
     }
 }
