@@ -154,7 +154,8 @@ pub struct Indexed<'a, C, T, K = T, const N: usize = 0> {
     store: &'a Store<C>,
     /// Its place among all the indices of `T`.
     number: usize,
-    key: PhantomData<fn(&T) -> &K>,
+    /// Invariant, since a subtype of `T` is another component, which was not claimed.
+    key: PhantomData<fn(T, K) -> T>,
 }
 
 impl<'a, C: Context, T: Component<C>, K: Hash + Eq + Clone + 'static, const N: usize>
