@@ -167,6 +167,8 @@ impl Pool {
     pub(super) fn reserve(&mut self, additional: usize) {
         let capacity = self.values.capacity().min(self.indices.capacity());
         if additional > capacity - self.len() {
+            // First, since values of no size would accept a capacity that the indices cannot have.
+            self.indices.reserve(additional);
             self.values.reserve(additional);
             self.indices.reserve_exact(self.values.capacity() - self.indices.len());
             self.refresh();
