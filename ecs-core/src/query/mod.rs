@@ -3,7 +3,14 @@
 //! A query lends references that the borrow checker cannot follow. They are sound because the
 //! context is borrowed for as long as they live, so no pool gains, loses or moves a row; because
 //! `Borrows` refuses a component that is named twice, once mutably; and because a cursor finds each
-//! entity once.
+//! entity once. The traits are sealed, so nobody can claim that a write only reads:
+//!
+//! ```compile_fail,E0277
+//! # use ecs_core::prelude::*;
+//! # context!(Game);
+//! # #[derive(Component)] #[context(Game)] struct Health(i32);
+//! impl ecs_core::ReadOnlyData<Game> for &mut Health {}
+//! ```
 #![allow(unsafe_code, private_interfaces)]
 
 mod access;

@@ -63,8 +63,9 @@ impl<'a, C: Context<Threading = Shared>, Q: ReadOnlyData<C>, F: QueryFilter> Que
 impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryMut<'_, C, Q, F> {
     fn run_in_parallel(mut self, work: impl Fn(Cursor<C, Q, F>, usize, &[Cell<u32>]) + Sync) {
         let request = self.prepare();
-        let (cursor, mut panics) = (self.cursor(&request), Panics::default());
-        let world = &mut *self.world.0;
+        // In this order: borrowing the whole world again would invalidate the cursor's pointers.
+        let (world, mut panics) = (&mut *self.world.0, Panics::default());
+        let cursor = Cursor::<C, Q, F>::new(&world.storage, &request.terms, &self.filter);
         world.spare.written.clear();
         if request.borrows.audience(&world.storage).0 != Audience::Nobody {
             world.spare.written.resize(cursor.size_hint().1.unwrap_or_default(), 0);

@@ -23,7 +23,7 @@ use std::marker::PhantomData;
 #[must_use = "a query does nothing until it is run"]
 pub struct QueryMut<'a, C, Q, F = ()> {
     pub(super) world: Fenced<C, &'a mut World>,
-    filter: F,
+    pub(super) filter: F,
     /// A `Lookup` points into the storage, which therefore must not be changed, nor borrowed
     /// mutably, by anything that this query does.
     lending: bool,
