@@ -43,6 +43,8 @@ impl<W> Snapshot<W> {
             }
         });
         checked?;
+        // On a wrong thread this panics, which it must not do again in `Whole`'s `Drop`.
+        self.parts.iter().for_each(|part| _ = part.get());
         let (parts, mut count) = (&mut self.parts, 0);
         let mut whole = Whole(parts, false);
         S::for_each_context(set, &mut |context| {
