@@ -5,6 +5,8 @@ use super::channel::{Channel, Handler, Subscriber, Turn};
 use crate::panics::Panics;
 use crate::{ClosureIn, Context, Store, SubscriptionId};
 use std::any::{Any, TypeId};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 impl<C: Context> Store<C> {
     /// Calls `subscriber` with each message of type `M` that is delivered, until
@@ -78,17 +80,18 @@ impl<C: Context> Store<C> {
             });
             due.min_by_key(|&(turn, _)| turn).map(|(_, courier)| courier)
         };
-        if self.world().messages.delivering || next(self).is_none() {
+        if self.world().watch.tie.delivering.load(Relaxed) || next(self).is_none() {
             return;
         }
         let mut panics = Panics::default();
-        self.world_mut().messages.delivering = true;
+        let tie = Arc::clone(&self.world().watch.tie);
+        tie.delivering.store(true, Relaxed);
         Self::lend(self.world_mut(), |owner| {
             while let Some(courier) = next(owner) {
                 courier(owner, &mut panics);
             }
         });
-        self.world_mut().messages.delivering = false;
+        tie.delivering.store(false, Relaxed);
         panics.resume();
     }
 }

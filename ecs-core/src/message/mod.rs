@@ -32,8 +32,6 @@ pub(crate) struct Messages {
     channels: IndexMap<TypeId, Box<dyn AnyChannel>, foldhash::fast::FixedState>,
     /// How many messages have been given a place in the order of delivery. It never goes back.
     posted: u64,
-    /// Whether a subscriber is running.
-    delivering: bool,
 }
 
 impl Messages {

@@ -8,6 +8,10 @@ use std::sync::{Arc, Weak};
 pub(crate) struct Tie {
     /// A lease has ended since the last sweep.
     lapsed: AtomicBool,
+    /// Callbacks' commands are being applied, or messages delivered. These are kept here so that
+    /// they are cleared even if user code has meanwhile swapped the context for another.
+    pub applying: AtomicBool,
+    pub delivering: AtomicBool,
 }
 
 impl Tie {

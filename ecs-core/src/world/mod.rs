@@ -16,6 +16,7 @@ use crate::watch::{IndexList, Tenancy, Watchers};
 use crate::{AnyEntity, ComponentInfo, Error};
 use std::any::TypeId;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) struct World {
     pub storage: Storage,
@@ -203,7 +204,10 @@ impl World {
     /// Works in rounds and not by recursion, so a cascade of any length needs no stack.
     #[cold]
     fn apply_queued(&mut self, panics: &mut Panics) {
-        self.holding = true;
+        let tie = Arc::clone(&self.watch.tie);
+        if tie.applying.swap(true, Relaxed) {
+            return;
+        }
         let mut round = std::mem::take(&mut self.spare.commands);
         while std::mem::take(&mut self.watch.callbacks.may_have_queued) {
             let Some(commands) = &mut self.watch.callbacks.commands else { break };
@@ -217,6 +221,6 @@ impl World {
             self.skipped_commands += round.take_skipped();
         }
         self.spare.commands = round;
-        self.holding = false;
+        tie.applying.store(false, Relaxed);
     }
 }
