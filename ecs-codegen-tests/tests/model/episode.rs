@@ -20,6 +20,8 @@ pub enum Size {
     Small,
     /// Enough for queries to reorder their pools, and for some pools to be rare.
     Large,
+    /// Just large enough for that, and mostly looped over, as by a game's frames.
+    Looping,
     /// Large, with eighty types of component and dozens of collectors.
     Wide,
 }
@@ -31,6 +33,8 @@ pub struct Tally {
     pub replays: u64,
     /// How often a repeated `query_mut` changed its order.
     pub realignments: u64,
+    /// Of every id and order. One release gives the same in every build.
+    pub digest: u64,
 }
 
 /// What an episode concentrates on. Each leaves out much, so that unwatched paths are taken too.
@@ -69,12 +73,14 @@ impl Plan {
         queries.iter().for_each(|&query| kinds |= QUERIES[query].names());
         (0..rng.usize(..6)).for_each(|_| kinds |= 1 << rng.usize(..MAIN_KINDS));
         (0..rng.usize(..3)).for_each(|_| kinds |= 1 << rng.usize(..KINDS));
+        kinds |= Mask::from(rng.u32(..8) == 0) << View::KIND;
         if size == Size::Wide {
             kinds |= (1 << KINDS) - (1 << MAIN_KINDS);
         }
         let population = match size {
             Size::Small => rng.usize(3..40),
             Size::Large => rng.usize(200..700),
+            Size::Looping => rng.usize(160..220),
             Size::Wide => rng.usize(200..400),
         };
         let appetite = rng.u32(1..=4);
@@ -83,6 +89,9 @@ impl Plan {
             if operation.scope != Scope::Setup || rng.u32(..4) < appetite {
                 operations.extend(std::iter::repeat_n(operation, operation.weight));
             }
+        }
+        if size == Size::Looping {
+            operations.extend(std::iter::repeat_n(&Operation::REPEAT, 60));
         }
         Self { size, population, kinds, queries, operations }
     }
@@ -134,7 +143,7 @@ impl Episode<'_> {
         if self.plan.size != Size::Small {
             self.perform(&Operation::POPULATE);
         }
-        let steps = self.rng.usize(150..350);
+        let steps = self.rng.usize(if self.plan.size == Size::Looping { 20..60 } else { 150..350 });
         while self.trace.len() < steps {
             self.step();
         }
@@ -154,7 +163,7 @@ impl Episode<'_> {
 
     pub fn perform(&mut self, operation: &Operation) {
         self.refuel(6);
-        let site = self.rng.choice(operation.sites).copied().filter(|_| self.rng.u32(..8) == 0);
+        let site = self.rng.choice(operation.sites).copied().filter(|_| self.rng.u32(..4) == 0);
         match site {
             // A restore does not bring listeners back, so their calls are not repeated.
             Some(site) if !(self.replaying && site == Site::Listener) => {
@@ -172,7 +181,9 @@ impl Episode<'_> {
             self.observe(call);
         });
         self.observe(&ledger::take_drops());
-        self.trace.push(std::mem::take(&mut self.seen).finish());
+        let seen = std::mem::take(&mut self.seen).finish();
+        self.trace.push(seen);
+        self.tally.digest = self.tally.digest.rotate_left(1) ^ seen;
         self.tally.operations += 1;
         if let Some(mut reader) = self.reader.take() {
             self.check(&mut reader);

@@ -6,7 +6,7 @@
 //! | Variable | Meaning |
 //! |---|---|
 //! | `ECS_MODEL_SEED` | The seed of the first episode; the next has the next number |
-//! | `ECS_MODEL_OPS` | How many operations the three tests make between them, at least |
+//! | `ECS_MODEL_OPS` | How many operations the tests make between them, at least |
 //! | `ECS_MODEL_TRACE` | If set, each operation is printed before it is made |
 #![allow(missing_docs, missing_debug_implementations)]
 
@@ -55,12 +55,17 @@ fn run(size: Size, percent: u64) {
 
 #[test]
 fn small_worlds_agree_with_the_model() {
-    run(Size::Small, 89);
+    run(Size::Small, 87);
 }
 
 #[test]
 fn large_worlds_agree_with_the_model() {
-    run(Size::Large, 8);
+    run(Size::Large, 6);
+}
+
+#[test]
+fn worlds_that_are_looped_over_agree_with_the_model() {
+    run(Size::Looping, 4);
 }
 
 #[test]

@@ -267,16 +267,18 @@ macro_rules! case {
     };
 }
 
+#[rustfmt::skip]
 pub static QUERIES: &[Case] = &[
+    case!(chunks &mut Body, matching filter),
     case!(chunks &mut Age),
-    case!(chunks(&mut Age, &Body)),
+    case!(chunks (&mut Age, &Body)),
     case!(chunks (&mut Body, &Age), without Frozen),
-    case!(chunks(&mut Age, &mut Body, &Cargo)),
+    case!(chunks (&mut Age, &mut Body, &Cargo)),
     case!(chunks (&mut Dense, &Mark, Option<&mut Age>), with Ghost),
     case!(chunks (&mut Team, &mut Cargo), in_order_of Body),
     case!(chunks (&mut Mark, &Age), matching filter),
     case!(chunks (Option<&mut Patch>, Option<(&Ghost, &mut Body)>), without W00),
-    case!(chunks(&mut Age, &mut View)),
-    case!(items(Mut<Body>, &Dense)),
+    case!(chunks (&mut Age, &mut View)),
+    case!(items (Mut<Body>, &Dense)),
     case!(items (Mut<Cargo>, &mut Age, Option<Mut<Owner>>), with W01, without Hit),
 ];

@@ -134,10 +134,11 @@ pub fn sprinkle(episode: &mut Episode) {
 fn fill(episode: &mut Episode) {
     let needed = episode.plan.queries.iter().fold(0, |all, &query| all | QUERIES[query].needs());
     // A pool that is made while the world is tiny becomes rare as it grows.
-    (0..4).for_each(|_| super::entity::create(episode));
+    (0..episode.rng.usize(..2) * 4).for_each(|_| super::entity::create(episode));
     if episode.rng.bool() {
         let bundle = episode.rng.usize(..4);
-        let count = episode.rng.usize(episode.plan.population / 2..episode.plan.population);
+        let most = episode.plan.population;
+        let count = episode.rng.usize(most / 2..most * 2).min(most);
         create_bundles(episode, bundle, count);
     }
     for _ in episode.model.len..episode.plan.population {
@@ -145,7 +146,7 @@ fn fill(episode: &mut Episode) {
     }
     for number in kinds_in(episode.plan.kinds & !EXCLUSIVE) {
         let percent = match number {
-            _ if needed >> number & 1 == 1 => [80, 95, 100][episode.rng.usize(..3)],
+            _ if needed >> number & 1 == 1 => [85, 95, 100, 100][episode.rng.usize(..4)],
             MAIN_KINDS.. => [1, 9, 9, 9, 9, 9, 9, 9, 9, 12][episode.rng.usize(..10)],
             _ => [0, 1, 10, 40][episode.rng.usize(..4)],
         };
@@ -155,7 +156,7 @@ fn fill(episode: &mut Episode) {
 
 /// The first step of a large world.
 pub fn populate(episode: &mut Episode) {
-    if episode.rng.u32(..4) == 0 {
+    if episode.rng.u32(..3) == 0 {
         layout::pack(episode);
     }
     fill(episode);

@@ -20,6 +20,8 @@ macro_rules! owning {
 
 static PACKS: &[(Mask, MakePack)] = &[
     owning!(Age),
+    owning!(Body),
+    owning!(Cargo),
     owning!(Age, Body),
     owning!(Body, Age),
     owning!(Age, Body, Cargo),

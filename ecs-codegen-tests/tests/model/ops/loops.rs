@@ -3,7 +3,7 @@
 use crate::components::GameEntity;
 use crate::episode::Episode;
 use crate::items::Visit;
-use crate::kinds::Refusal;
+use crate::kinds::{Refusal, Write, kind};
 use crate::logic::Condition;
 use crate::queries::{Case, QUERIES, Style};
 use ecs_core::prelude::*;
@@ -63,6 +63,39 @@ pub fn repeat(episode: &mut Episode) {
     }
     let last = run(episode, query, &filter, style);
     episode.tally.realignments += u64::from(first.len() == last.len() && first != last);
+
+    // What the context remembers of the query must not outlast a change.
+    for _ in 0..episode.rng.usize(..3) {
+        disturb(episode, query);
+        let visits = (query.read)(&episode.game, &filter, Style::ForEach);
+        query.check(&episode.model, &filter, &visits, Style::ForEach);
+    }
+}
+
+/// A small change to the pools of a query, which may leave their lengths as they were.
+fn disturb(episode: &mut Episode, query: &Case) {
+    let number = episode.kind_among(query.names());
+    match episode.rng.u32(..8) {
+        0 if !episode.replaying => super::layout::sort(episode),
+        1 => {
+            let (other, filter, _) = any_query(episode);
+            episode.say(format_args!("start {} often", other.text));
+            (0..20).for_each(|_| (other.idle)(&mut episode.game, &filter));
+        }
+        2 if !episode.replaying => {
+            super::snapshots::take(episode);
+            disturb(episode, query);
+            super::snapshots::restore(episode);
+        }
+        _ => {
+            let (id, other) = (episode.any_entity(), episode.any_entity());
+            let other = if episode.rng.bool() { id } else { other };
+            episode.say(format_args!("move {} from {id:?} to {other:?}", kind(number).name));
+            let n = episode.any_value(number);
+            episode.write(id, number, Write::Remove);
+            episode.write(other, number, Write::Add(n));
+        }
+    }
 }
 
 pub fn read(episode: &mut Episode) {

@@ -80,6 +80,7 @@ const fn on_snapshots(weight: usize, run: fn(&mut Episode)) -> Operation {
 
 impl Operation {
     pub const POPULATE: Self = contents(0, &[], bulk::populate);
+    pub const REPEAT: Self = contents(3, &[], loops::repeat);
     pub const LOOK: Self = contents(2, &[], |episode| {
         episode.say(format_args!("look at every order"));
         episode.observe(&episode.orders());
@@ -90,7 +91,7 @@ pub static OPERATIONS: &[Operation] = &[
     contents(14, WRITES, entity::create),
     contents(8, WRITES, entity::destroy),
     contents(50, WRITES, entity::write),
-    contents(10, CLOSURES, entity::update),
+    contents(10, &[Site::Closure, Site::Key, Site::Callback], entity::update),
     contents(12, CLOSURES, entity::convenience),
     contents(4, CLOSURES, entity::unique),
     contents(3, &[Site::Clone, Site::Key, Site::Callback], entity::clone),
@@ -100,7 +101,7 @@ pub static OPERATIONS: &[Operation] = &[
     contents(3, WRITES, bulk::sprinkle),
     contents(6, CLOSURES, commands::apply),
     contents(14, CLOSURES, loops::query_mut),
-    contents(3, &[], loops::repeat),
+    Operation::REPEAT,
     contents(3, &[], loops::read),
     contents(3, &[], loops::lookup_mut),
     contents(4, CLOSURES, loops::update_pair),

@@ -65,6 +65,8 @@ pub fn restore(episode: &mut Episode) {
 /// Runs some steps, and returns what each saw.
 fn run_on(episode: &mut Episode, steps: usize) -> Vec<u64> {
     let start = episode.trace.len();
+    // A buffer is the user's state, which a restore leaves alone.
+    episode.handles.commands = Commands::new();
     episode.perform(&Operation::LOOK);
     (0..steps).for_each(|_| episode.step());
     episode.perform(&Operation::LOOK);
