@@ -344,3 +344,10 @@ impl<C> fmt::Debug for Matcher<C> {
         self.expr.fmt(f)
     }
 }
+
+/// The same as `Debug`: `Health & !Frozen`.
+impl<C> fmt::Display for Matcher<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{:?}", self.expr))
+    }
+}

@@ -1,5 +1,20 @@
 //! The public API, feature by feature.
 
+mod commands;
+mod components;
+mod conveniences;
+mod entities;
+mod errors;
+mod events;
+mod groups;
+mod indices;
+mod ordinary;
+mod queries;
+mod scenarios;
+mod schema;
+mod support;
+mod systems;
 mod traces;
+mod triggers;
 mod unused;
 mod whole_program;

@@ -203,7 +203,8 @@ pub trait EntityWrite<'a>: DerefMut<Target = EntityMut<'a, Self::Context>> {
         self
     }
 
-    /// Removes a component that the entity has.
+    /// Removes a component that the entity has. For one that may be absent, write
+    /// `let _ = entity.try_remove::<T>();`.
     #[inline(always)]
     #[track_caller]
     fn remove<T: Component<Self::Context>>(&mut self) -> &mut Self {

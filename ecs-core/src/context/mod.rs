@@ -37,6 +37,7 @@ use crate::storage::Fenced;
 use crate::world::World;
 use crate::{Component, Context, Entity, Error, Feature, Local, Matcher};
 use std::any::TypeId;
+use std::borrow::Borrow;
 use std::fmt;
 use std::ops::DerefMut;
 
@@ -168,13 +169,13 @@ impl<C: Context> Store<C> {
         self.len() == 0
     }
 
-    /// The entities that match, by ascending id.
+    /// The entities that match, by ascending id. The matcher may be borrowed.
     ///
     /// It searches and allocates at each call. For every frame, a [group](Self::get_group) or a
     /// [query](Self::query) is cheaper.
     #[must_use]
-    pub fn entities(&self, matcher: Matcher<C>) -> Vec<Entity<C>> {
-        matcher.expr.select(&self.0.0.storage, crate::id::RawId::typed)
+    pub fn entities(&self, matcher: impl Borrow<Matcher<C>>) -> Vec<Entity<C>> {
+        matcher.borrow().expr.select(&self.0.0.storage, crate::id::RawId::typed)
     }
 
     /// Makes a component known to contexts of this type.

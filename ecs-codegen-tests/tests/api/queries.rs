@@ -1,0 +1,90 @@
+//! Each spelling of a query, and what its writes tell the watchers.
+
+use crate::schema::*;
+
+/// Three entities with health 1, 2 and 3. The first two have a position, and the last two are frozen.
+fn three() -> (GameContext, [GameEntity; 3]) {
+    let mut game = GameContext::new();
+    let a = game.create_entity().add_health(1).add_position(10, 0).id();
+    let b = game.create_entity().add_health(2).add_position(20, 0).set_frozen(true).id();
+    let c = game.create_entity().add_health(3).set_frozen(true).id();
+    (game, [a, b, c])
+}
+
+#[test]
+fn a_query_is_narrowed_and_run_in_every_way() {
+    let (game, [a, b, c]) = three();
+    assert!(game.query::<GameEntity>().iter().eq([a, b, c]));
+    assert!(game.query::<GameEntity>().with::<Frozen>().without::<Position>().iter().eq([c]));
+    let either = GameMatcher::position() & GameMatcher::frozen() | !GameMatcher::frozen();
+    assert!(game.query::<(GameEntity,)>().matching(either).iter().eq([(a,), (b,)]));
+
+    let (query, mut sum) = (game.query::<(&Health, Option<&Position>)>(), 0);
+    for (health, position) in &query {
+        sum += health.0 + position.map_or(0, |position| position.x);
+    }
+    query.for_each(|(health, _)| sum += 100 * health.0);
+    assert_eq!(sum, 636);
+}
+
+#[test]
+fn a_plain_borrow_marks_every_visit_and_mut_only_writes() {
+    let (mut game, [a, b, c]) = three();
+    let changed = game.create_collector(GameMatcher::health().changed());
+    for _ in game.query_mut::<&mut Health>().with::<Frozen>() {}
+    assert_eq!(changed.drain(&mut game), [b, c]);
+    for mut health in game.query_mut::<Mut<Health>>() {
+        if health.0 == 1 {
+            health.0 = 5;
+        }
+    }
+    assert_eq!(changed.drain(&mut game), [a]);
+    game.query_mut::<(&Position, Option<&mut Health>)>().for_each(|_| {});
+    assert_eq!(changed.drain(&mut game), [a, b]);
+}
+
+#[test]
+fn items_may_outlive_their_loop() {
+    let (mut game, [_, b, c]) = three();
+    let changed = game.create_collector(GameMatcher::health().changed());
+    let mut strongest = game.query_mut::<Mut<Health>>().iter().max_by_key(|it| it.0).unwrap();
+    strongest.0 = 0;
+    assert_eq!(changed.drain(&mut game), [c]);
+
+    let mut all: Vec<_> = game.query_mut::<Mut<Health>>().iter().collect();
+    all[1].0 = 0;
+    drop(all);
+    assert_eq!(changed.drain(&mut game), [b]);
+}
+
+#[test]
+fn a_lookup_lends_other_entities_during_a_loop() {
+    let (mut game, [a, b, c]) = three();
+    let (query, others) = game.query_mut::<&mut Health>().lookup::<&Position>();
+    for health in query {
+        health.0 += others.get(b).unwrap().x;
+        assert!(others.get(c).is_none());
+    }
+    assert_eq!(game.entity(a).health().0, 21);
+}
+
+#[test]
+fn a_pack_never_changes_who_is_visited() {
+    let (mut game, [a, b, c]) = three();
+    game.pack::<(Health, Frozen)>();
+    let mut frozen: Vec<_> =
+        game.query::<(GameEntity, &Health)>().with::<Frozen>().iter().collect();
+    frozen.sort_by_key(|&(id, _)| id);
+    assert_eq!(frozen, [(b, &Health(2)), (c, &Health(3))]);
+    assert!(game.query::<(GameEntity, &Health)>().without::<Frozen>().iter().eq([(a, &Health(1))]));
+}
+
+#[cfg(feature = "parallel")]
+#[test]
+fn a_parallel_loop_reaches_the_watchers() {
+    let (mut game, ids) = three();
+    let changed = game.create_collector(GameMatcher::health().changed());
+    game.query_mut::<&mut Health>().par_for_each(|health| health.0 *= 2);
+    assert_eq!(changed.drain(&mut game), ids);
+    assert_eq!(ids.map(|id| game.entity(id).health().0), [2, 4, 6]);
+}
