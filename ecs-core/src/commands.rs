@@ -3,6 +3,7 @@
 use crate::component::info_of;
 use crate::error::OrRaise;
 use crate::id::RawId;
+use crate::origin::Origin;
 use crate::storage::{Fenced, Loose};
 use crate::world::{Mode, World};
 use crate::{ClosureIn, Component, ComponentInfo, Context, Entity, Error, Store};
@@ -15,6 +16,7 @@ use std::panic::Location;
 /// An entity that a [`Commands`] buffer will create. Later commands of that buffer may name it.
 pub struct NewEntity<C> {
     number: u64,
+    buffer: Origin,
     context: PhantomData<fn() -> C>,
 }
 
@@ -26,18 +28,18 @@ impl<C> CommandTarget<C> for NewEntity<C> {}
 
 mod sealed {
     pub trait Target<C> {
-        fn either(self) -> Result<crate::Entity<C>, u64>;
+        fn either(self) -> Result<crate::Entity<C>, super::NewEntity<C>>;
     }
 
     impl<C> Target<C> for crate::Entity<C> {
-        fn either(self) -> Result<crate::Entity<C>, u64> {
+        fn either(self) -> Result<crate::Entity<C>, super::NewEntity<C>> {
             Ok(self)
         }
     }
 
     impl<C> Target<C> for super::NewEntity<C> {
-        fn either(self) -> Result<crate::Entity<C>, u64> {
-            Err(self.number)
+        fn either(self) -> Result<crate::Entity<C>, Self> {
+            Err(self)
         }
     }
 }
@@ -192,13 +194,13 @@ impl<C: Context> AnyCommands for Commands<C> {
 /// assert_eq!(game.query::<&Loot>().iter().count(), 1);
 /// assert_eq!(game.len(), 1);
 /// ```
-pub struct Commands<C>(Fenced<C, Queue>);
+pub struct Commands<C>(Fenced<C, Queue>, Origin);
 
 impl<C: Context> Commands<C> {
     /// An empty buffer.
     #[must_use]
     pub fn new() -> Self {
-        Self(Fenced::new(Queue::default()))
+        Self(Fenced::new(Queue::default()), Origin::default())
     }
 
     /// How many commands are waiting.
@@ -220,20 +222,25 @@ impl<C: Context> Commands<C> {
         queue.start_round();
         queue.commands.push_back(Command::Create(queue.created.len()));
         queue.created.push(None);
-        NewEntity { number: queue.first_new + queue.created.len() as u64 - 1, context: PhantomData }
+        let number = queue.first_new + queue.created.len() as u64 - 1;
+        NewEntity { number, buffer: self.1, context: PhantomData }
     }
 
     /// The id that a new entity got. It is known from when the buffer is applied until the buffer
     /// is next given a command.
     #[must_use]
     pub fn created(&self, entity: NewEntity<C>) -> Option<Entity<C>> {
-        self.0.0.created[self.0.0.position(entity.number)?].map(RawId::typed)
+        self.0.0.created[self.position(entity)?].map(RawId::typed)
+    }
+
+    fn position(&self, entity: NewEntity<C>) -> Option<usize> {
+        self.0.0.position(entity.number).filter(|_| entity.buffer == self.1)
     }
 
     #[track_caller]
     fn target(&mut self, entity: impl CommandTarget<C>) -> Target {
         self.queue().start_round();
-        match entity.either().map_err(|number| self.0.0.position(number)) {
+        match entity.either().map_err(|new| self.position(new)) {
             Ok(id) => Target::Existing(id.raw),
             Err(Some(position)) => Target::New(position),
             Err(None) => panic!(

@@ -63,6 +63,7 @@ mod id;
 mod marker;
 mod matcher;
 mod message;
+mod origin;
 mod panics;
 mod query;
 mod resource;

@@ -143,7 +143,6 @@ fn impls(name: &Ident, local: bool, core: &Core) -> TokenStream {
             #core::__private::Declared::child_of();
         #core::__private::submit!(__CHILD_OF.registration());
 
-        #[diagnostic::do_not_recommend]
         impl #core::Component<#name> for #core::ChildOf<#name> {
             const KEY: &'static ::core::primitive::str = "ChildOf";
 

@@ -155,7 +155,7 @@ struct Sprite(u8);
 fn a_transient_component_is_left_out_of_snapshots() {
     let mut kinds = KindsContext::new();
     let id = kinds.create_entity().add_sprite(1).id();
-    let snapshot = kinds.snapshot();
+    let snapshot = kinds.snapshot().unwrap();
     kinds.destroy(id);
     kinds.restore(&snapshot);
     assert_eq!(kinds.entity(id).try_sprite().map(|sprite| sprite.0), None);

@@ -1,4 +1,5 @@
 //! The public API, feature by feature.
+#![allow(missing_debug_implementations)]
 
 mod commands;
 mod components;

@@ -3,6 +3,7 @@
 use crate::commands::AnyCommands;
 use crate::component::info_of;
 use crate::matcher::Expr;
+use crate::origin::Origin;
 use crate::storage::typed_ids;
 use crate::watch::{Callback, Lease, Notice, Topic};
 use crate::{ClosureIn, Commands, Component, ComponentInfo, Context, Entity, EntityRef, Error};
@@ -23,12 +24,13 @@ pub struct Group<C> {
 /// Names a callback, for [`Store::unsubscribe`].
 pub struct SubscriptionId<C> {
     serial: u64,
+    origin: Origin,
     context: PhantomData<fn() -> C>,
 }
 
 impl<C> SubscriptionId<C> {
-    pub(crate) fn new(serial: u64) -> Self {
-        Self { serial, context: PhantomData }
+    pub(crate) fn new(serial: u64, context: &Store<C>) -> Self {
+        Self { serial, origin: context.world().watch.tie.origin, context: PhantomData }
     }
 }
 
@@ -187,7 +189,7 @@ impl<C: Context> Store<C> {
         let world = self.world_mut();
         world.watch.callbacks.commands.get_or_insert_with(|| Box::new(Commands::<C>::new()));
         let serial = world.watch.subscribe(&mut world.storage, topic, callback);
-        SubscriptionId::new(serial)
+        SubscriptionId::new(serial, self)
     }
 
     fn on_lifecycle(
@@ -218,8 +220,13 @@ impl<C: Context> Store<C> {
     }
 
     /// Removes a callback of this context. Returns false if it was gone already.
+    ///
+    /// # Panics
+    /// If it is another context's.
+    #[track_caller]
     pub fn unsubscribe(&mut self, id: SubscriptionId<C>) -> bool {
         let world = self.world_mut();
+        id.origin.check(world.watch.tie.origin, "subscription");
         world.messages.unsubscribe(id.serial)
             || world.watch.unsubscribe(&mut world.storage, id.serial)
     }

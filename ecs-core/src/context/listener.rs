@@ -3,6 +3,7 @@
 use crate::component::{EventKind, info_of};
 use crate::error::OrRaise;
 use crate::id::RawId;
+use crate::origin::Origin;
 use crate::watch::Hear;
 use crate::world::World;
 use crate::{ClosureIn, Component, Context, EntityMut, EntityRef, Store};
@@ -11,24 +12,38 @@ use std::marker::PhantomData;
 /// Names a listener, for [`Store::remove_listener`].
 pub struct ListenerId<C> {
     serial: u64,
+    origin: Origin,
     owner: Option<RawId>,
     context: PhantomData<fn() -> C>,
 }
 
 super::id_impls!(ListenerId);
 
+impl<C> ListenerId<C> {
+    #[track_caller]
+    fn remove_from(self, world: &mut World) -> bool {
+        self.origin.check(world.watch.tie.origin, "listener");
+        world.watch.events.remove(self.serial, self.owner)
+    }
+}
+
 impl<C: Context> Store<C> {
     /// Removes a listener of this context or of one of its entities. Returns false if it was gone
     /// already.
+    ///
+    /// # Panics
+    /// If it is another context's.
+    #[track_caller]
     pub fn remove_listener(&mut self, id: ListenerId<C>) -> bool {
-        self.world_mut().watch.events.remove(id.serial, id.owner)
+        id.remove_from(self.world_mut())
     }
 }
 
 impl<C: Context> EntityMut<'_, C> {
     /// The same as [`Store::remove_listener`].
+    #[track_caller]
     pub fn remove_listener(&mut self, id: ListenerId<C>) -> bool {
-        self.parts().0.watch.events.remove(id.serial, id.owner)
+        id.remove_from(self.parts().0)
     }
 }
 
@@ -46,7 +61,8 @@ fn listen<C: Context, T: Component<C>, F: ClosureIn<C::Threading>>(
     let slot = world.slot(info_of::<C, T>());
     let hear: Hear =
         Box::new(move |storage, id| call(&mut listener, EntityRef::new(storage, id).into()));
-    ListenerId { serial: world.watch.listen(slot, kind, owner, hear), owner, context: PhantomData }
+    let (serial, origin) = (world.watch.listen(slot, kind, owner, hear), world.watch.tie.origin);
+    ListenerId { serial, origin, owner, context: PhantomData }
 }
 
 #[doc(hidden)]

@@ -282,7 +282,7 @@ macro_rules! id_impls {
 
         impl<C> PartialEq for $id<C> {
             fn eq(&self, other: &Self) -> bool {
-                self.serial == other.serial
+                (self.serial, self.origin) == (other.serial, other.origin)
             }
         }
 

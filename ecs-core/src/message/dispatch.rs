@@ -42,7 +42,7 @@ impl<C: Context> Store<C> {
         let channel = world.messages.channel_mut::<M>(position);
         channel.subscribers.push(Subscriber { serial, handler: Some(handler) });
         channel.courier = Some(deliver_next::<C, M>);
-        SubscriptionId::new(serial)
+        SubscriptionId::new(serial, self)
     }
 
     /// Like [`send`](Self::send), but delivers the message to the subscribers at once, ahead of

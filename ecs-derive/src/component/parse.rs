@@ -2,7 +2,7 @@
 
 use crate::options::{Core, Errors, Opt, arguments, core_path, parse_list, split};
 use proc_macro2::{Ident, TokenStream};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, DeriveInput, LitInt, LitStr, Meta, Path, Token};
 
@@ -72,6 +72,8 @@ pub struct Attributes {
     pub events: Vec<Event>,
     pub aliases: Option<Vec<Ident>>,
     pub transient: Option<Ident>,
+    /// Lets generated code name a type that is deprecated.
+    pub allow_deprecated: Option<TokenStream>,
 }
 
 pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
@@ -102,6 +104,8 @@ pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
         let name = attribute.path().to_token_stream();
         errors.at(attribute, format!("`#[{name}]` goes on a field; to make the whole value the key, write `#[component({name})]`"));
     }
+    let deprecated = input.attrs.iter().any(|attribute| attribute.path().is_ident("deprecated"));
+    all.allow_deprecated = deprecated.then(|| quote!(#[allow(deprecated)]));
     all.core = core_path(core);
     all
 }
