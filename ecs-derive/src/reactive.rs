@@ -24,7 +24,12 @@ fn parse_options(tokens: TokenStream, errors: &mut Errors) -> Options {
     for option in parse_list(tokens, errors) {
         let components = |errors: &mut Errors| -> Vec<Type> {
             let list = split(option.list("Component, ..", errors));
-            list.into_iter().filter_map(|component| errors.keep(syn::parse2(component))).collect()
+            let parse = |tokens: TokenStream| {
+                let refuse =
+                    |_| errors.at(&tokens, "expected the type of a component, as in `Health`");
+                syn::parse2(tokens.clone()).map_err(refuse).ok()
+            };
+            list.into_iter().filter_map(parse).collect()
         };
         match option.key().as_str() {
             "added" | "entered" | "changed" | "removed" => {

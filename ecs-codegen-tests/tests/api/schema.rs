@@ -57,4 +57,6 @@ pub struct Paused;
 #[context(Game)]
 pub struct View(pub u32);
 
+pub type Step = fn(&mut GameEntityMut<'_>);
+
 pub const NOBODY: [GameEntity; 0] = [];

@@ -84,7 +84,7 @@ fn a_reactive_function_has_several_triggers_and_one_gate() {
     let (mut contexts, mut systems) =
         (Contexts::default(), Feature::new("game").add(several).add(clicks));
     let id = contexts.game.create_entity().id();
-    let steps: [(fn(&mut GameEntityMut<'_>), &str); 7] = [
+    let steps: [(Step, &str); 7] = [
         (|it| _ = it.add_health(1).add_team(1).add_view(1).add_name("a"), ""),
         (|it| _ = it.add_position(0, 0), "several:1"),
         (|it| _ = it.replace_position(1, 1), ""),

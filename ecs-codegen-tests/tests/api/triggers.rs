@@ -2,8 +2,6 @@
 
 use crate::schema::*;
 
-type Step = fn(&mut GameEntityMut<'_>);
-
 /// For each trigger, `x` if it fires when `step` follows `before`, and else `.`.
 fn fired(triggers: &[Trigger<Game>], before: Step, step: Step) -> String {
     let fires = |trigger: &Trigger<Game>| {

@@ -182,7 +182,11 @@ impl<C: Context, T: ValueIn<C::Threading>> Declared<C, T> {
         };
         Self { info, types: PhantomData }
     }
+}
 
+/// Without bounds, so that a type which does not meet them is reported only once.
+#[allow(missing_docs)]
+impl<C, T> Declared<C, T> {
     pub const fn hooks(
         mut self,
         printer: Option<Printer>,

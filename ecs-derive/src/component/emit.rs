@@ -29,12 +29,12 @@ pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream 
     let editable = component.is_editable().then(|| quote!(impl #core::Editable for #ty {}));
     let unique =
         component.attributes.unique.as_ref().map(|_| quote!(impl #core::Unique for #ty {}));
-    let allow_deprecated = &component.attributes.allow_deprecated;
+    let allow = &component.attributes.allow;
     quote! {
         #traits
         // For a component that is declared in a function, and its context outside.
         #[allow(non_local_definitions)]
-        #allow_deprecated
+        #allow
         const _: () = {
             #impls
             #editable
@@ -220,10 +220,10 @@ fn extension_traits(
         let heads: Vec<_> = methods.iter().map(|method| head(component, method)).collect();
         let (docs, bodies) =
             (methods.iter().map(|method| &method.doc), methods.iter().map(|method| &method.body));
-        let allow_deprecated = &component.attributes.allow_deprecated;
+        let allow = &component.attributes.allow;
         traits.extend(quote! {
             #[doc = #doc]
-            #allow_deprecated
+            #allow
             #visibility trait #name #generics { #(#[doc = #docs] #heads;)* }
         });
         impls.extend(quote! {

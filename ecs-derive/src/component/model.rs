@@ -59,6 +59,10 @@ pub fn components<'a>(
     let is_flag = matches!(&input.data, Data::Struct(data) if matches!(data.fields, Fields::Unit));
     let indices = indices(input, attributes, errors);
     check_options(attributes, is_flag, errors);
+    if let Some(lifetime) = input.generics.lifetimes().next() {
+        errors.at(lifetime, "a component cannot borrow; own the data, or hold an entity's id");
+        return Vec::new();
+    }
     if !input.generics.params.is_empty() {
         let advice = format!("wrap each use in a newtype, as in `struct Health({ty}<i32>);`");
         errors.at(

@@ -72,8 +72,9 @@ pub struct Attributes {
     pub events: Vec<Event>,
     pub aliases: Option<Vec<Ident>>,
     pub transient: Option<Ident>,
-    /// Lets generated code name a type that is deprecated.
-    pub allow_deprecated: Option<TokenStream>,
+    /// The lints that generated code would trip on this input. Each is allowed only where it is
+    /// needed, since the user may have forbidden it.
+    pub allow: Option<TokenStream>,
 }
 
 pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
@@ -104,10 +105,19 @@ pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
         let name = attribute.path().to_token_stream();
         errors.at(attribute, format!("`#[{name}]` goes on a field; to make the whole value the key, write `#[component({name})]`"));
     }
-    let deprecated = input.attrs.iter().any(|attribute| attribute.path().is_ident("deprecated"));
-    all.allow_deprecated = deprecated.then(|| quote!(#[allow(deprecated)]));
+    all.allow = allowances(input);
     all.core = core_path(core);
     all
+}
+
+fn allowances(input: &DeriveInput) -> Option<TokenStream> {
+    let deprecated = input.attrs.iter().any(|attribute| attribute.path().is_ident("deprecated"));
+    let is_wide = matches!(&input.data, syn::Data::Struct(data) if data.fields.len() >= 7);
+    let deprecated = deprecated.then(|| quote!(#[allow(deprecated)]));
+    match is_wide {
+        true => Some(quote!(#deprecated #[allow(clippy::too_many_arguments)])),
+        false => deprecated,
+    }
 }
 
 fn contexts(input: &DeriveInput, errors: &mut Errors) -> Vec<ContextRef> {

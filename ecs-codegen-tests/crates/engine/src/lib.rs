@@ -1,6 +1,6 @@
 //! A facade that renames and re-exports `ecs-core`.
 #![deny(warnings, missing_docs, clippy::pedantic)]
-#![forbid(unsafe_code, unused, unreachable_pub, unused_qualifications, clippy::all)]
+#![forbid(unsafe_code, unused, unreachable_pub, unused_qualifications)]
 
 pub use ecs;
 

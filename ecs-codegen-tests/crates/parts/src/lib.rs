@@ -1,6 +1,6 @@
 //! Components whose contexts are in another crate.
 #![deny(warnings, missing_docs, clippy::pedantic)]
-#![forbid(unsafe_code, unused, unreachable_pub, unused_qualifications, clippy::all)]
+#![forbid(unsafe_code, unused, unreachable_pub, unused_qualifications)]
 
 use ecs_core::Component;
 use split_world::{Game, Ui};
@@ -29,7 +29,7 @@ pub struct Score(pub u32);
 
 /// Goes at the end of the frame.
 #[derive(Component, Debug)]
-#[context(extern split_world::Game)]
+#[context(extern Game)]
 #[component(cleanup = destroy)]
 pub struct Doomed;
 

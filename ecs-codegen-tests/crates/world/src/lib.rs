@@ -1,6 +1,6 @@
 //! The contexts of a game that is split into crates.
 #![deny(warnings, missing_docs, clippy::pedantic)]
-#![forbid(unsafe_code, unused, unreachable_pub, unused_qualifications, clippy::all)]
+#![forbid(unsafe_code, unused, unreachable_pub, unused_qualifications)]
 
 ecs_core::context!(pub Game);
 ecs_core::context!(pub Ui, local);

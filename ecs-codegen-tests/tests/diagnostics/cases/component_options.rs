@@ -4,7 +4,7 @@ context!(Game);
 
 #[derive(Component)]
 #[context(Game)]
-#[component(uniqe, whole = true, name = hp, transient, transient, cleanup = delete)]
+#[component(uniqe, unique = true, name = hp, transient, transient, cleanup = delete)]
 struct Health(i32);
 
 #[derive(Component)]

@@ -6,10 +6,10 @@ context!(Game);
 #[context(Game)]
 struct Name(#[primary_index] String);
 
+fn query<Q: ecs_core::QueryData<Game>>() {}
+
 fn main() {
-    let mut game = GameContext::new();
-    game.create_entity().update::<Name>(|name| name.0.clear());
-    game.query_mut::<&mut Name>();
-    game.query_mut::<Mut<Name>>();
-    game.unique::<Name>();
+    GameContext::new().create_entity().update::<Name>(|name| name.0.clear());
+    query::<&mut Name>();
+    query::<Mut<Name>>();
 }

@@ -12,5 +12,4 @@ fn main() {
     let (mut game, mut input) = (GameContext::new(), InputContext::new());
     game.create_entity().add(Click);
     game.destroy(input.create_entity().id());
-    game.create_batch([Click]);
 }

@@ -1,0 +1,14 @@
+use ecs_core::prelude::*;
+
+context!(Game);
+
+context!(Input);
+
+fn read(_: &mut InputContext) {}
+
+// The bound is repeated here, so that the output does not quote the library's signature.
+fn add<Form>(_: impl ecs_core::IntoSystem<GameContext, Form>) {}
+
+fn main() {
+    add(read);
+}
