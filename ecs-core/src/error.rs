@@ -165,6 +165,9 @@ pub enum Error {
         /// What it returned.
         cause: Failure,
     },
+    /// A save could not be written or loaded.
+    #[cfg(feature = "serde")]
+    Save(crate::SaveError),
     /// A queued command was refused.
     #[non_exhaustive]
     Command {
@@ -339,6 +342,8 @@ impl fmt::Display for Error {
             Self::SystemFailed { path, phase, cause } => {
                 write!(f, "system `{path}` failed in `{phase}`: {cause}")
             }
+            #[cfg(feature = "serde")]
+            Self::Save(error) => error.fmt(f),
             Self::Command { queued_at, cause } => write!(f, "{cause} (queued at {queued_at})"),
         }
     }

@@ -104,6 +104,8 @@ pub use query::{
     QueryMut, ReadOnlyData,
 };
 pub use resource::{ResourceCache, ResourceError, ResourceHandle, ResourceLoader};
+#[cfg(feature = "serde")]
+pub use save::{Difference, LoadOptions, LoadReport, Save, SaveError, SaveErrorKind, Skipped};
 pub use snapshot::{ContextsApi, Snapshot};
 #[cfg(feature = "parallel")]
 pub use system::Schedule;

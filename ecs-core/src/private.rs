@@ -63,3 +63,39 @@ macro_rules! __alias_serde {
 macro_rules! __alias_serde {
     ($alias:ident, $inner:ident) => {};
 }
+
+/// Makes a context save and load as its `Store` does.
+#[cfg(feature = "serde")]
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __context_serde {
+    ($context:ident) => {
+        impl $crate::__private::serde::Serialize for $context<$crate::Store<$context>> {
+            fn serialize<__S: $crate::__private::serde::Serializer>(
+                &self,
+                to: __S,
+            ) -> ::core::result::Result<__S::Ok, __S::Error> {
+                $crate::__private::serde::Serialize::serialize(&**self, to)
+            }
+        }
+
+        impl<'de> $crate::__private::serde::Deserialize<'de> for $context<$crate::Store<$context>> {
+            fn deserialize<__D: $crate::__private::serde::Deserializer<'de>>(
+                from: __D,
+            ) -> ::core::result::Result<Self, __D::Error> {
+                <$crate::Store<$context> as $crate::__private::serde::Deserialize>::deserialize(
+                    from,
+                )
+                .map(::core::convert::From::from)
+            }
+        }
+    };
+}
+
+/// Without serde there is nothing to implement.
+#[cfg(not(feature = "serde"))]
+#[macro_export]
+#[doc(hidden)]
+macro_rules! __context_serde {
+    ($context:ident) => {};
+}

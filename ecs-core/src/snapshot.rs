@@ -6,6 +6,8 @@ use crate::storage::{Image, ThreadBound};
 use crate::watch::{WatchContents, WatchImage};
 use crate::world::World;
 use crate::{Context, ContextSet, Error, Store};
+#[cfg(feature = "serde")]
+use crate::{LoadOptions, LoadReport, Save, SaveError};
 use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
@@ -72,16 +74,23 @@ impl<W> Snapshot<W> {
         Ok(())
     }
 
+    /// # Panics
+    /// If the snapshot is spoilt.
     #[track_caller]
-    fn restore<S: ContextSet>(&self, set: &mut S) {
+    pub(crate) fn whole_parts(&self, action: &str) -> impl Iterator<Item = &Part> {
         assert!(
             self.parts.iter().all(|part| part.get().storage.is_whole()),
-            "cannot restore this snapshot: a `Clone` panicked while it was being taken; take it again"
+            "cannot {action} this snapshot: a `Clone` panicked while it was being taken; take it again"
         );
+        self.parts.iter().map(ThreadBound::get)
+    }
+
+    #[track_caller]
+    fn restore<S: ContextSet>(&self, set: &mut S) {
         // All that can panic comes first, for every context, so that a panic changes none.
-        let (mut parts, mut staged) = (self.parts.iter(), Staged::default());
+        let (mut parts, mut staged) = (self.whole_parts("restore"), Staged::default());
         S::for_each_context_mut(set, &mut |context| staged.add(context.0, parts.next()));
-        let (mut parts, mut panics) = (self.parts.iter(), Panics::default());
+        let (mut parts, mut panics) = (self.parts.iter().map(ThreadBound::get), Panics::default());
         let mut staged = staged.into_iter();
         S::for_each_context_mut(set, &mut |context| {
             let staged = staged.next().expect("the same contexts are visited each time");
@@ -107,7 +116,7 @@ impl Drop for Whole<'_> {
 struct Staged(Option<WatchContents>, Vec<WatchContents>);
 
 impl Staged {
-    fn add(&mut self, world: &mut World, part: Option<&ThreadBound<Part>>) {
+    fn add(&mut self, world: &mut World, part: Option<&Part>) {
         let part = part_for(world, part);
         if part.storage.pool_count() > world.storage.pools().len() {
             world.add_new_pools();
@@ -127,8 +136,8 @@ impl Staged {
     }
 }
 
-fn part_for<'a>(world: &World, part: Option<&'a ThreadBound<Part>>) -> &'a Part {
-    let part = part.map(ThreadBound::get).filter(|part| part.context == world.context);
+fn part_for<'a>(world: &World, part: Option<&'a Part>) -> &'a Part {
+    let part = part.filter(|part| part.context == world.context);
     part.expect("a snapshot has a part for each context of its type")
 }
 
@@ -227,6 +236,51 @@ pub trait ContextsApi: ContextSet + Sized {
     #[track_caller]
     fn restore(&mut self, snapshot: &Snapshot<Self>) {
         snapshot.restore(self);
+    }
+
+    /// Like [`Store::save`].
+    #[cfg(feature = "serde")]
+    fn save(&self) -> Save<'_> {
+        Save::of(self)
+    }
+
+    /// Like [`Store::load`]. A context that the save lacks is emptied.
+    ///
+    /// # Errors
+    /// If the save is refused, and then no context has changed.
+    #[cfg(feature = "serde")]
+    fn load(&mut self, save: impl AsRef<[u8]>) -> Result<LoadReport, SaveError> {
+        LoadOptions::new().load(self, save)
+    }
+
+    /// Like [`Store::load_file`].
+    ///
+    /// # Errors
+    /// If the file cannot be read or is refused, and then no context has changed.
+    #[cfg(feature = "serde")]
+    fn load_file(&mut self, path: impl AsRef<std::path::Path>) -> Result<LoadReport, SaveError> {
+        LoadOptions::new().load_file(self, path)
+    }
+
+    /// Like [`Store::load_from`].
+    ///
+    /// # Errors
+    /// If the save is refused, and then no context has changed.
+    #[cfg(feature = "serde")]
+    fn load_from<'de>(
+        &mut self,
+        from: impl serde::Deserializer<'de>,
+    ) -> Result<LoadReport, SaveError> {
+        LoadOptions::new().load_from(self, from)
+    }
+
+    /// Like [`Store::checksum`].
+    ///
+    /// # Errors
+    /// If a component in use is neither `Serialize` nor `transient`, or its `Serialize` fails.
+    #[cfg(feature = "serde")]
+    fn checksum(&self) -> Result<u64, SaveError> {
+        crate::save::checksum_of(self)
     }
 }
 

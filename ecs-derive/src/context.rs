@@ -176,6 +176,8 @@ fn impls(name: &Ident, local: bool, core: &Core) -> TokenStream {
             }
         }
 
+        #core::__context_serde!(#name);
+
         impl<__Role> ::core::convert::From<__Role> for #name<__Role> {
             #[inline(always)]
             fn from(role: __Role) -> Self {

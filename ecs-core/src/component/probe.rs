@@ -19,11 +19,15 @@ pub struct Printer(pub(crate) fn(ValueRef<'_>) -> &dyn fmt::Debug);
 #[derive(Clone, Copy)]
 pub struct Saver(
     #[cfg(feature = "serde")] pub(crate) fn(ValueRef<'_>) -> &dyn erased_serde::Serialize,
+    #[cfg(feature = "serde")] pub(crate) crate::save::Writers,
 );
 
 /// A component's `Deserialize`, which appends to a column of its type.
 #[derive(Clone, Copy)]
-pub struct Loader(#[cfg(feature = "serde")] pub(crate) LoadFn);
+pub struct Loader(
+    #[cfg(feature = "serde")] pub(crate) LoadFn,
+    #[cfg(feature = "serde")] pub(crate) crate::save::ColumnReader,
+);
 
 #[cfg(feature = "serde")]
 type LoadFn = fn(
@@ -61,14 +65,18 @@ impl<T: FromStr> Probe<T> {
 
 #[cfg(feature = "serde")]
 impl<T: serde::Serialize + 'static> Probe<T> {
-    pub const SAVER: Option<Saver> = Some(Saver(|value| value.expect::<T>()));
+    pub const SAVER: Option<Saver> =
+        Some(Saver(|value| value.expect::<T>(), crate::save::Writers::of::<T>()));
 }
 
 #[cfg(feature = "serde")]
 impl<T: serde::de::DeserializeOwned + 'static> Probe<T> {
     pub const KEY_LOADER: KeyParser<T> = Some(crate::describe::erased::parse_key);
-    pub const LOADER: Option<Loader> = Some(Loader(|from, column| {
-        column.push(erased_serde::deserialize::<T>(from)?);
-        Ok(())
-    }));
+    pub const LOADER: Option<Loader> = Some(Loader(
+        |from, column| {
+            column.push(erased_serde::deserialize::<T>(from)?);
+            Ok(())
+        },
+        crate::save::read_column::<T>,
+    ));
 }

@@ -1,9 +1,11 @@
 //! How an entity id is written and read.
 
+use super::names;
 use crate::id::RawId;
 use crate::{Context, Entity};
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Unexpected, Visitor};
 use serde::{Serialize, Serializer};
+use std::any::TypeId;
 use std::fmt;
 use std::num::NonZeroU32;
 
@@ -39,6 +41,15 @@ pub(super) enum Written {
     Id(RawId),
     /// A name of the author's choice, which only a load can resolve.
     Label(Box<str>),
+}
+
+impl fmt::Display for Written {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Id(id) => Plain(*id).fmt(f),
+            Self::Label(label) => f.write_str(label),
+        }
+    }
 }
 
 struct WrittenVisitor;
@@ -103,7 +114,8 @@ impl<C> Serialize for Entity<C> {
     }
 }
 
-/// Reads `"7v2"`, or `7` for `"7v1"`.
+/// Reads `"7v2"`, or `7` for `"7v1"`. During a load it also reads a label, and gives the id that
+/// the entity gets.
 impl<'de, C: Context> Deserialize<'de> for Entity<C> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let written = if from.is_human_readable() {
@@ -111,11 +123,6 @@ impl<'de, C: Context> Deserialize<'de> for Entity<C> {
         } else {
             from.deserialize_newtype_struct(ID_NAME, WrittenVisitor)?
         };
-        match written {
-            Written::Id(id) => Ok(id.typed()),
-            Written::Label(label) => {
-                Err(de::Error::invalid_value(Unexpected::Str(&label), &"an id such as \"7v2\""))
-            }
-        }
+        names::resolve(TypeId::of::<C>(), written).map(RawId::typed).map_err(de::Error::custom)
     }
 }

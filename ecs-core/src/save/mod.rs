@@ -1,3 +1,124 @@
 //! Save files, checksums and differences.
+//!
+//! A save has two layouts: `text_*` lists entities, for readable formats, and `binary` lists
+//! columns, for the others. Either is read into a `draft`, which `load` checks and only then
+//! moves into the contexts.
 
+mod binary;
+mod canonical;
+mod codec;
+mod diff;
+mod draft;
+mod error;
+mod file;
 pub(crate) mod id;
+mod load;
+mod names;
+mod options;
+mod parse;
+mod report;
+mod state;
+mod text_read;
+mod text_write;
+mod wire;
+mod write;
+
+pub(crate) use codec::{ColumnReader, Writers, read_column};
+pub use diff::Difference;
+pub use error::{SaveError, SaveErrorKind};
+pub use options::LoadOptions;
+pub use report::{LoadReport, Skipped};
+pub use write::Save;
+pub(crate) use write::checksum_of;
+
+use crate::{Context, Store};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::path::Path;
+
+/// The version of the layouts.
+const FORMAT: u32 = 1;
+
+/// How deeply a component's value may nest in JSON, RON and postcard.
+const MAX_DEPTH: u32 = 120;
+
+impl<C: Context> Store<C> {
+    /// The entities, their components and the ids to come, ready to be written in any format.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # use serde::{Deserialize, Serialize};
+    /// # context!(Game);
+    /// #[derive(Component, Serialize, Deserialize)]
+    /// #[context(Game)]
+    /// struct Health(i32);
+    ///
+    /// let mut game = GameContext::new();
+    /// let orc = game.create_entity().add_health(3).id();
+    /// let json = game.save().to_json()?;
+    ///
+    /// let mut later = GameContext::new();
+    /// later.load(json)?;
+    /// assert_eq!(later.entity(orc).health().0, 3);
+    /// # Ok::<(), ecs_core::SaveError>(())
+    /// ```
+    pub fn save(&self) -> Save<'_> {
+        Save::of(self)
+    }
+
+    /// Replaces the entities with those of a save in JSON, RON or postcard, which keep their ids.
+    ///
+    /// The present entities are destroyed in the ordinary way, and each loaded one then enters
+    /// its groups whole. [`LoadOptions`] adds a save to them instead, and reads older saves.
+    ///
+    /// # Errors
+    /// If the save is refused, and then nothing has changed.
+    pub fn load(&mut self, save: impl AsRef<[u8]>) -> Result<LoadReport, SaveError> {
+        LoadOptions::new().load(self, save)
+    }
+
+    /// Like [`load`](Self::load), from a file.
+    ///
+    /// # Errors
+    /// If the file cannot be read or is refused, and then nothing has changed.
+    pub fn load_file(&mut self, path: impl AsRef<Path>) -> Result<LoadReport, SaveError> {
+        LoadOptions::new().load_file(self, path)
+    }
+
+    /// Like [`load`](Self::load), from any serde format.
+    ///
+    /// # Errors
+    /// If the save is refused, and then nothing has changed.
+    pub fn load_from<'de>(
+        &mut self,
+        from: impl Deserializer<'de>,
+    ) -> Result<LoadReport, SaveError> {
+        LoadOptions::new().load_from(self, from)
+    }
+
+    /// A hash of all that a save holds, which is the same on every platform and in every release.
+    ///
+    /// It does not depend on the order of pools or of hash maps, nor on the bits of a NaN. It
+    /// finds accidents, not forgeries.
+    ///
+    /// # Errors
+    /// If a component in use is neither `Serialize` nor `transient`, or its `Serialize` fails.
+    pub fn checksum(&self) -> Result<u64, SaveError> {
+        checksum_of(self)
+    }
+}
+
+/// Writes [`Store::save`].
+impl<C: Context> Serialize for Store<C> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        self.save().serialize(to)
+    }
+}
+
+/// Loads a save into a new context.
+impl<'de, C: Context> Deserialize<'de> for Store<C> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let mut store = Self::default();
+        store.load_from(from).map_err(serde::de::Error::custom)?;
+        Ok(store)
+    }
+}

@@ -12,6 +12,8 @@ mod column;
 mod entities;
 mod image;
 mod mask;
+#[cfg(feature = "serde")]
+mod load;
 mod members;
 mod pack;
 mod plan;
@@ -29,6 +31,8 @@ pub(crate) use column::Column;
 pub(crate) use entities::Entities;
 pub(crate) use image::Image;
 pub(crate) use mask::{Mask, Word};
+#[cfg(feature = "serde")]
+pub(crate) use load::Rows;
 pub(crate) use pack::PackSpec;
 pub(crate) use plan::{MAX_TERMS, Plan, Terms};
 pub(crate) use pool::{Audience, Hooks, Inbox, Pool};

@@ -205,6 +205,9 @@ impl Collectors {
     /// Drops the entities for which no trigger that fired still holds. Returns how many of those
     /// were destroyed. The collector must be cleared next.
     pub fn keep_deliverable(&mut self, collector: usize, storage: &Storage) -> usize {
+        if self.list[collector].mourned.iter().any(|&id| storage.entities().contains(id)) {
+            self.revive(collector, storage);
+        }
         let state = &mut self.list[collector];
         let mut dropped = state.bereaved || state.doubts_all;
         let doubted = if state.doubts_all { &state.entities } else { &state.doubted };
@@ -232,6 +235,35 @@ impl Collectors {
             keep
         });
         lost
+    }
+
+    /// Comes when a load has destroyed every entity, since it may bring their ids back: keeps only
+    /// those whose destruction is still to be delivered.
+    #[cfg(feature = "serde")]
+    pub fn expect_old_ids(&mut self) {
+        for CollectorState { entities, mourned, .. } in &mut self.list {
+            mourned.sort_unstable();
+            entities.retain(|id| mourned.binary_search(id).is_ok());
+        }
+    }
+
+    /// An id that was destroyed and lives again, which only a load brings about, is held once, as
+    /// an entity that stopped matching at some time.
+    #[cold]
+    pub fn revive(&mut self, collector: usize, storage: &Storage) {
+        let CollectorState { clauses, entities, held, fired, mourned, doubts_all, .. } =
+            &mut self.list[collector];
+        let before = mourned.len();
+        for id in mourned.extract_if(.., |id| storage.entities().contains(*id)) {
+            let lasting = clauses.iter().zip(&*fired).filter(|at| at.0.outlives_entity());
+            lasting.for_each(|(_, &bit)| _ = self.bits.set(id.index, bit));
+            self.bits.set(id.index, *held);
+        }
+        if mourned.len() < before {
+            let mut seen = std::collections::HashSet::new();
+            entities.retain(|&id| seen.insert(id));
+            *doubts_all = true;
+        }
     }
 
     pub(super) fn save(&self, images: &mut Vec<CollectorImage>) {

@@ -3,6 +3,8 @@
 //! Watchers hang off the pools that they name, so a write costs nothing for those that it does
 //! not concern. `wiring` works out who hangs where, and `notify` tells them.
 
+#[cfg(feature = "serde")]
+mod arrival;
 mod callbacks;
 mod collectors;
 mod describe;

@@ -18,11 +18,11 @@ pub(crate) struct Taken {
 
 /// An entity on its way into or out of an observer's matches.
 #[derive(Clone, Copy)]
-struct Crossing<'a> {
-    storage: &'a Storage,
-    id: RawId,
-    entering: bool,
-    cause: Option<&'static ComponentInfo>,
+pub(super) struct Crossing<'a> {
+    pub storage: &'a Storage,
+    pub id: RawId,
+    pub entering: bool,
+    pub cause: Option<&'static ComponentInfo>,
 }
 
 impl Watchers {
@@ -114,7 +114,7 @@ impl Watchers {
     }
 
     #[inline]
-    fn cross(
+    pub(super) fn cross(
         &mut self,
         observer: usize,
         crossing: Crossing<'_>,

@@ -1,0 +1,271 @@
+//! Turns the ids and labels that a file has into the ids that its entities get.
+//!
+//! An id may lie anywhere in a user's type, and `Deserialize` takes no state. So the tables of a
+//! load are lent to its thread for as long as it reads.
+
+use super::id::{Plain, Written};
+use super::{SaveError, SaveErrorKind};
+use crate::id::RawId;
+use crate::storage::Entities;
+use indexmap::IndexMap;
+use std::any::TypeId;
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::num::NonZeroU32;
+
+/// How many indices a readable save may leave unused. Each takes memory, and none of the file.
+const MAX_GAPS: usize = 1 << 16;
+
+/// The ids of one context.
+pub(super) struct Names {
+    context: TypeId,
+    additive: bool,
+    limit: u32,
+    /// How the file names each of its entities, in its order.
+    pub listed: Vec<Option<Written>>,
+    /// The ids of `listed`, once `settle` has run.
+    pub ids: Vec<RawId>,
+    settled: bool,
+    /// The labels and the indices that entities have.
+    taken: HashSet<Written>,
+    /// What does not stand for itself: labels, and in an additive load ids too.
+    pub mapped: IndexMap<Written, RawId>,
+    /// The file's free ids, in order.
+    free: Vec<RawId>,
+    /// The context's own free ids, last first, for an additive load.
+    spare: Vec<RawId>,
+    /// The first index that nothing has.
+    extent: u32,
+    /// Every id that has been handed out, in order.
+    pub issued: Vec<RawId>,
+}
+
+/// A label that the caller has given to an entity of a context.
+pub(super) type Binding = (TypeId, Box<str>, RawId);
+
+#[derive(Default)]
+struct Tables {
+    names: Vec<Names>,
+    bound: Vec<Binding>,
+}
+
+thread_local! {
+    static TABLES: RefCell<Tables> = const {
+        RefCell::new(Tables { names: Vec::new(), bound: Vec::new() })
+    };
+}
+
+/// Lends tables to the thread. It holds those of any load that this one is nested in.
+pub(super) struct Scope(Tables);
+
+impl Scope {
+    pub fn enter(names: Vec<Names>, bound: Vec<Binding>) -> Self {
+        Self(TABLES.replace(Tables { names, bound }))
+    }
+
+    pub fn leave(self) -> Vec<Names> {
+        TABLES.take().names
+    }
+}
+
+impl Drop for Scope {
+    fn drop(&mut self) {
+        TABLES.set(std::mem::take(&mut self.0));
+    }
+}
+
+/// Lends the names of the load's context at this position.
+pub(super) fn with<R>(at: usize, borrower: impl FnOnce(&mut Names) -> R) -> R {
+    TABLES.with_borrow_mut(|tables| borrower(&mut tables.names[at]))
+}
+
+/// The id that `written` stands for inside a component. Outside a load, an id stands for itself.
+pub(super) fn resolve(context: TypeId, written: Written) -> Result<RawId, String> {
+    TABLES.with_borrow_mut(|Tables { names, bound }| {
+        let names = names.iter_mut().find(|names| names.context == context);
+        if let Written::Label(label) = &written
+            && let Some(binding) = bound.iter().find(|at| at.0 == context && at.1 == *label)
+        {
+            return Ok(binding.2);
+        }
+        match (names, written) {
+            (Some(names), written) => names.id_of(written).map_err(|error| error.cause().into()),
+            (None, Written::Id(id)) => Ok(id),
+            (None, label) => Err(no_such_label(&label).cause().into()),
+        }
+    })
+}
+
+fn no_such_label(label: &Written) -> SaveError {
+    SaveError::invalid(format_args!("no entity has the label `{label}`"))
+}
+
+pub(super) fn too_many(limit: u32) -> SaveError {
+    let cause = format!("it goes past the limit of {limit} entities; see `max_entities`");
+    SaveError::new(SaveErrorKind::TooLarge, cause)
+}
+
+pub(super) fn not_free(id: RawId) -> SaveError {
+    let cause = "it is listed as free, but its index is in use, out of range, or listed twice";
+    SaveError::new(SaveErrorKind::RepeatedEntity, cause).on_entity(Plain(id))
+}
+
+/// Two entities cannot share an index, whatever their generations.
+fn claim(written: &Written) -> Written {
+    match written {
+        Written::Id(id) => Written::Id(RawId { generation: NonZeroU32::MIN, ..*id }),
+        label => label.clone(),
+    }
+}
+
+impl Names {
+    /// An additive load goes on from the ids `beside`, and needs at most `most` of them.
+    pub fn new(context: TypeId, limit: u32, beside: Option<&Entities>, most: usize) -> Self {
+        let free = beside.map_or(&[][..], Entities::free);
+        Self {
+            context,
+            additive: beside.is_some(),
+            limit,
+            listed: Vec::new(),
+            ids: Vec::new(),
+            settled: false,
+            taken: HashSet::new(),
+            mapped: IndexMap::new(),
+            free: Vec::new(),
+            spare: free[free.len().saturating_sub(most)..].to_vec(),
+            extent: beside.map_or(0, |ids| ids.extent() as u32),
+            issued: Vec::new(),
+        }
+    }
+
+    /// The entity at a position in the file, for a message.
+    pub fn describe(&self, position: usize) -> String {
+        match self.listed.get(position) {
+            Some(Some(written)) => written.to_string(),
+            _ => format!("#{}", position + 1),
+        }
+    }
+
+    /// Notes one more entity, which has no name so far.
+    pub fn list(&mut self) -> Result<(), SaveError> {
+        if self.listed.len() >= self.limit as usize {
+            return Err(too_many(self.limit));
+        }
+        self.listed.push(None);
+        Ok(())
+    }
+
+    /// Names the entity that was listed last.
+    pub fn name(&mut self, written: Written) -> Result<(), SaveError> {
+        let fresh = self.taken.insert(claim(&written));
+        self.listed.pop();
+        self.listed.push(Some(written.clone()));
+        match written {
+            _ if !fresh => Err(SaveError::new(
+                SaveErrorKind::RepeatedEntity,
+                "the save lists this entity twice; give each its own label or index",
+            )),
+            Written::Id(id) => self.reserve(id),
+            Written::Label(_) => Ok(()),
+        }
+    }
+
+    /// Lists entities whose ids are known to differ, and settles them.
+    pub fn name_all(&mut self, listed: Vec<Option<Written>>) -> Result<(), SaveError> {
+        self.listed = listed;
+        self.settle()
+    }
+
+    pub fn list_free(&mut self, id: RawId) -> Result<(), SaveError> {
+        if self.free.len() >= self.limit as usize {
+            return Err(too_many(self.limit));
+        }
+        self.free.push(id);
+        self.reserve(id).map_err(|error| error.on_entity(Plain(id)))
+    }
+
+    fn reserve(&mut self, id: RawId) -> Result<(), SaveError> {
+        if self.additive {
+            return Ok(());
+        }
+        if id.index >= self.limit {
+            return Err(too_many(self.limit));
+        }
+        if self.issued.binary_search_by_key(&id.index, |issued| issued.index).is_ok() {
+            return Err(SaveError::new(
+                SaveErrorKind::RepeatedEntity,
+                "its index was given to a label that came earlier; list the numbered entities \
+                 first, or use labels for all",
+            ));
+        }
+        self.extent = self.extent.max(id.index + 1);
+        Ok(())
+    }
+
+    fn issue(&mut self) -> Result<RawId, SaveError> {
+        if self.issued.len() >= self.limit as usize || self.extent >= u32::MAX - 1 {
+            return Err(too_many(self.limit));
+        }
+        let id = self.spare.pop().unwrap_or_else(|| {
+            self.extent += 1;
+            RawId { index: self.extent - 1, generation: NonZeroU32::MIN }
+        });
+        self.issued.push(id);
+        Ok(id)
+    }
+
+    fn id_of(&mut self, written: Written) -> Result<RawId, SaveError> {
+        match written {
+            Written::Id(id) if !self.additive => Ok(id),
+            _ => match self.mapped.get(&written) {
+                Some(&id) => Ok(id),
+                None if self.settled && matches!(written, Written::Label(_)) => {
+                    Err(no_such_label(&written))
+                }
+                None => {
+                    let id = self.issue()?;
+                    self.mapped.insert(written, id);
+                    Ok(id)
+                }
+            },
+        }
+    }
+
+    /// Gives every listed entity its id. Does nothing the second time.
+    pub fn settle(&mut self) -> Result<(), SaveError> {
+        if self.settled {
+            return Ok(());
+        }
+        let is_stray = |at: &&Written| matches!(at, Written::Label(_)) && !self.taken.contains(at);
+        if let Some(label) = self.mapped.keys().find(is_stray) {
+            return Err(no_such_label(label));
+        }
+        for position in 0..self.listed.len() {
+            let id = match self.listed[position].clone() {
+                Some(written) => self.id_of(written)?,
+                None => self.issue()?,
+            };
+            self.ids.push(id);
+        }
+        self.settled = true;
+        let gaps = (self.extent as usize).saturating_sub(self.ids.len() + self.free.len());
+        if !self.additive && gaps > MAX_GAPS {
+            let highest = self.ids.iter().chain(&self.free).max().copied().map(Plain);
+            let cause = format!(
+                "the ids leave {gaps} indices unused, and the limit is {MAX_GAPS}; \
+                 number the entities from 0, or use labels"
+            );
+            let error = SaveError::new(SaveErrorKind::TooLarge, cause);
+            return Err(highest.into_iter().fold(error, SaveError::on_entity));
+        }
+        Ok(())
+    }
+
+    /// The ids of a context that is replaced.
+    pub fn table(&self) -> Result<Entities, SaveError> {
+        let mut generations = vec![0; self.extent as usize];
+        self.ids.iter().for_each(|id| generations[id.index as usize] = id.generation.get());
+        let free = self.free.iter().rev().copied().collect();
+        Entities::from_parts(generations, free).map_err(not_free)
+    }
+}

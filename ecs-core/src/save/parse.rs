@@ -1,0 +1,167 @@
+//! Finds out which format a save has, and runs its deserializer.
+
+use super::binary::{Envelope, MAGIC};
+use super::canonical::Target;
+use super::draft::{Reading, not_a_save};
+use super::error::Position;
+use super::text_read::{Pass, Reader};
+use super::wire::Wire;
+use super::{SaveError, SaveErrorKind};
+use serde::Deserializer;
+use std::borrow::Cow;
+
+/// `named` is the format that the file's name suggests.
+pub(super) fn bytes(
+    reading: &mut Reading<'_>,
+    bytes: &[u8],
+    named: Option<Target>,
+) -> Result<(), SaveError> {
+    if bytes.starts_with(&MAGIC[..bytes.len().clamp(1, 4)]) {
+        return postcard(reading, bytes);
+    }
+    let text = decode(bytes)?;
+    // Some old tools pad a file, or mark its end.
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\0', '\u{1a}']);
+    let text: Cow<'_, str> = match text.contains('\r') {
+        true => text.replace("\r\n", "\n").replace('\r', "\n").into(),
+        false => text.into(),
+    };
+    let is_json = match text.trim_start().chars().next() {
+        None => return Err(SaveError::new(SaveErrorKind::CutOff, "it is empty")),
+        Some('(' | '#') => false,
+        Some('{' | '[') => named != Some(Target::Ron),
+        Some(_) => named == Some(Target::Json),
+    };
+    let pass = if is_json { json } else { ron };
+    if let Err(error) = pass(reading, &text, Pass::Ids) {
+        // Bad syntax, a missing mark or a later version explains more than what it led to.
+        return Err(match pass(reading, &text, Pass::Header) {
+            Err(better) if better.line_and_column() != error.line_and_column() => better,
+            Err(better) if better.kind() != error.kind() => better,
+            _ => error,
+        });
+    }
+    reading.settle()?;
+    pass(reading, &text, Pass::Values)
+}
+
+pub(super) fn any<'de>(
+    reading: &mut Reading<'_>,
+    from: impl Deserializer<'de>,
+) -> Result<(), SaveError> {
+    if from.is_human_readable() {
+        let mut reader = Reader::new(reading, Pass::Both);
+        reader.read(from).map_err(|error| reader.explain(SaveError::invalid(error)))
+    } else {
+        match Envelope(reading).read(from) {
+            Ok(document) => document.decode(reading),
+            Err(error) => Err(reading.failure.take().unwrap_or_else(|| SaveError::invalid(error))),
+        }
+    }
+}
+
+fn postcard(reading: &mut Reading<'_>, bytes: &[u8]) -> Result<(), SaveError> {
+    let mut wire = Wire::new(bytes);
+    let document = Envelope(reading).read(&mut wire);
+    let position = Position::Byte(bytes.len() - wire.rest().len());
+    let document =
+        document.map_err(|error| reading.failure.take().unwrap_or(error).at(position))?;
+    if !wire.rest().is_empty() {
+        return Err(SaveError::invalid("more bytes follow the end of the save").at(position));
+    }
+    document.decode(reading)
+}
+
+fn cut_off() -> SaveError {
+    SaveError::new(
+        SaveErrorKind::CutOff,
+        "the text ends too soon: it is cut off, or lacks a bracket",
+    )
+}
+
+fn json(reading: &mut Reading<'_>, text: &str, pass: Pass) -> Result<(), SaveError> {
+    let (mut from, mut reader) =
+        (serde_json::Deserializer::from_str(text), Reader::new(reading, pass));
+    reader.read(&mut from).and_then(|()| from.end()).map_err(|error| {
+        let (line, bytes, message) = (error.line(), error.column(), error.to_string());
+        let cause = message.split(" at line ").next().unwrap_or_default();
+        // serde_json counts bytes, and editors count characters.
+        let row = text.split('\n').nth(line.saturating_sub(1)).unwrap_or_default();
+        let column = row.char_indices().take_while(|&(at, _)| at < bytes).count().max(1);
+        let error = match row.chars().nth(column - 1) {
+            _ if error.is_eof() => cut_off(),
+            Some(found) if error.is_syntax() => {
+                SaveError::invalid(format!("{cause}{}", hint(found)))
+            }
+            _ => SaveError::invalid(cause),
+        };
+        reader.explain(error).at(Position::Text { line: line.max(1), column })
+    })
+}
+
+/// Names a character that is hard to see, or that other dialects of JSON allow.
+fn hint(found: char) -> String {
+    match found {
+        '/' => "; JSON has no comments, but RON does".into(),
+        '\'' | '‘' | '’' | '“' | '”' => {
+            format!("; found {found} in place of a straight \"")
+        }
+        _ if found.is_ascii_graphic() || found == ' ' => String::new(),
+        _ => format!("; found the character U+{:04X}", u32::from(found)),
+    }
+}
+
+fn ron(reading: &mut Reading<'_>, text: &str, pass: Pass) -> Result<(), SaveError> {
+    let place = |error: &ron::error::SpannedError| {
+        let ron::error::Position { line, col } = error.span.end;
+        Position::Text { line, column: col }
+    };
+    let mut from = ron::Deserializer::from_str_with_options(text, &super::write::ron_options())
+        .map_err(|error| SaveError::invalid(&error.code).at(place(&error)))?;
+    let mut reader = Reader::new(reading, pass);
+    reader.read(&mut from).and_then(|()| from.end()).map_err(|error| {
+        use ron::Error::{Eof, ExpectedStringEnd, UnclosedBlockComment};
+        let is_cut = matches!(error, Eof | ExpectedStringEnd | UnclosedBlockComment)
+            || (from.remainder().trim().is_empty() && !text.trim_end().ends_with(')'));
+        let error = from.span_error(error);
+        reader
+            .explain(if is_cut { cut_off() } else { SaveError::invalid(&error.code) })
+            .at(place(&error))
+    })
+}
+
+/// UTF-8, or the UTF-16 that some Windows tools write.
+fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, SaveError> {
+    let unit: fn([u8; 2]) -> u16 = match bytes {
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
+            return Err(SaveError::invalid("it is in UTF-32; save it as UTF-8"));
+        }
+        [0xff, 0xfe, ..] | [1..0x80, 0, 1..0x80, 0, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] | [0, 1..0x80, 0, 1..0x80, ..] => u16::from_be_bytes,
+        _ => return str::from_utf8(bytes).map(Cow::from).map_err(|error| not_utf8(bytes, error)),
+    };
+    let (pairs, odd) = bytes.as_chunks();
+    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
+    match text {
+        Ok(text) if odd.is_empty() => Ok(text.into()),
+        Ok(_) => Err(cut_off().at(Position::Byte(bytes.len()))),
+        Err(error) => Err(SaveError::invalid(format_args!("it is not valid UTF-16: {error}"))),
+    }
+}
+
+fn not_utf8(bytes: &[u8], error: std::str::Utf8Error) -> SaveError {
+    let before = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
+    if before.len() < 2 || before.contains(|at: char| at.is_control() && !at.is_whitespace()) {
+        return not_a_save("it is neither text nor postcard that starts as a save does");
+    }
+    let line = before.split('\n').count();
+    let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+    let error = match error.error_len() {
+        None => cut_off(),
+        Some(_) => SaveError::invalid(format_args!(
+            "the byte {:#04x} is not UTF-8; save the file as UTF-8",
+            bytes[error.valid_up_to()]
+        )),
+    };
+    error.at(Position::Text { line, column })
+}
