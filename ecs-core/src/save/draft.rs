@@ -1,5 +1,6 @@
 //! What has been read of a save so far. The contexts are only borrowed, so nothing can change them.
 
+use super::buffered::ReadValue;
 use super::names::{self, Names, Scope};
 use super::options::Conversion;
 use super::report::Skipped;
@@ -10,6 +11,7 @@ use crate::storage::{Column, Entities, Rows};
 use crate::world::World;
 use indexmap::IndexMap;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 /// What has been read for one context.
 pub(super) struct Draft<'a> {
@@ -30,6 +32,8 @@ pub(super) struct Reading<'a> {
     skipped: IndexMap<(String, Option<String>), usize>,
     /// Why the save was refused, which a deserializer's error cannot carry.
     pub failure: Option<SaveError>,
+    /// The names whose values go through `buffered`.
+    pub buffered: Vec<String>,
     scope: Scope,
 }
 
@@ -61,6 +65,14 @@ impl Source<'_> {
         match self.conversion {
             Some(conversion) => (conversion.read)(from, column),
             None => self.info.loader.expect("`source` has checked").0(from, column),
+        }
+    }
+
+    /// `read_value`, borrowing nothing.
+    pub fn reader(self) -> Arc<ReadValue> {
+        match self.conversion {
+            Some(conversion) => Arc::clone(&conversion.read),
+            None => Arc::new(self.info.loader.expect("`source` has checked").0),
         }
     }
 
@@ -119,6 +131,7 @@ impl<'a> Reading<'a> {
             version: 0,
             skipped: IndexMap::new(),
             failure: None,
+            buffered: Vec::new(),
             scope: Scope::enter(names.collect(), options.bound.clone()),
         }
     }
@@ -224,6 +237,12 @@ impl<'a> Reading<'a> {
         let key = (self.drafts[at].world.name.into(), Some(component.into()));
         let total = self.skipped.entry(key).or_default();
         *total = total.saturating_add(count);
+    }
+
+    /// Comes before the values are read a second time.
+    pub fn forget_values(&mut self) {
+        self.drafts.iter_mut().for_each(|draft| draft.columns.clear());
+        self.skipped.retain(|(_, component), _| component.is_none());
     }
 
     /// Gives every entity that has been listed its id.

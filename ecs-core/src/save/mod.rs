@@ -5,6 +5,7 @@
 //! moves into the contexts.
 
 mod binary;
+mod buffered;
 mod canonical;
 mod codec;
 mod diff;

@@ -1,10 +1,10 @@
 //! The choices of a load.
 
+use super::buffered::ReadValue;
 use super::draft::Reading;
 use super::names::Binding;
 use super::{LoadReport, SaveError, file, load, parse};
 use crate::component::info_of;
-use crate::storage::Column;
 use crate::world::World;
 use crate::{Component, ComponentInfo, Context, ContextSet, Entity, Store};
 use serde::de::value::UnitDeserializer;
@@ -15,17 +15,13 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-type Convert = dyn Fn(&mut dyn erased_serde::Deserializer<'_>, &mut Column) -> Result<(), erased_serde::Error>
-    + Send
-    + Sync;
-
 #[derive(Clone)]
 pub(super) struct Conversion {
     pub before: u32,
     pub name: &'static str,
     pub info: &'static ComponentInfo,
     pub from_flag: bool,
-    pub read: Arc<Convert>,
+    pub read: Arc<ReadValue>,
 }
 
 type Step = dyn Fn(&mut World) -> Result<(), Box<dyn Error>> + Send + Sync;

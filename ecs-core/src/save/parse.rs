@@ -42,7 +42,25 @@ pub(super) fn bytes(
         });
     }
     reading.settle()?;
-    pass(reading, &text, Pass::Values)
+    if is_json { json(reading, &text, Pass::Values) } else { ron_values(reading, &text) }
+}
+
+/// A component that fails gets a second try through `buffered`. If that fails too, the error
+/// stands that came later in the text.
+fn ron_values(reading: &mut Reading<'_>, text: &str) -> Result<(), SaveError> {
+    let mut earlier = Vec::<SaveError>::new();
+    while let Err(error) = ron(reading, text, Pass::Values) {
+        if let Some(first) = earlier.iter().find(|first| first.component() == error.component()) {
+            return Err(if first.entity() == error.entity() { first.clone() } else { error });
+        }
+        match error.component().filter(|_| error.kind() == SaveErrorKind::Invalid) {
+            Some(name) => reading.buffered.push(name.into()),
+            None => return Err(error),
+        }
+        earlier.push(error);
+        reading.forget_values();
+    }
+    Ok(())
 }
 
 pub(super) fn any<'de>(

@@ -3,7 +3,7 @@
 use super::draft::{Reading, Source, not_a_save};
 use super::id::Written;
 use super::text_write::{CONTEXTS, ENTITIES, FREE, ID, MARK, VERSION};
-use super::{SaveError, SaveErrorKind, names};
+use super::{SaveError, SaveErrorKind, buffered, names};
 use crate::storage::{Column, Rows};
 use serde::de::value::UnitDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -243,9 +243,10 @@ impl<'r, 'a> Reader<'r, 'a> {
             return self.refuse(format_args!("the entity has `{}` twice", info.name));
         }
         seen.push(info.name);
+        let buffered = self.reading.buffered.iter().any(|buffered| buffered == name);
         let empty = || Rows { indices: Vec::new(), values: Column::new(info) };
         let rows = self.reading.drafts[at].columns.entry(info.name).or_insert_with(empty);
-        map.next_value_seed(Value(source, &mut rows.values))?;
+        map.next_value_seed(Value(source, &mut rows.values, buffered))?;
         rows.indices.resize(rows.values.len(), self.entity.expect("an entity is open") as u32);
         Ok(())
     }
@@ -342,8 +343,9 @@ impl<'de> Visitor<'de> for Key {
     }
 }
 
-/// Appends one value to a column, or none for a flag that is `false`.
-struct Value<'x>(Source<'x>, &'x mut Column);
+/// Appends one value to a column, or none for a flag that is `false`. The last field says
+/// whether it goes through `buffered`.
+struct Value<'x>(Source<'x>, &'x mut Column, bool);
 
 impl<'de> DeserializeSeed<'de> for Value<'_> {
     type Value = ();
@@ -351,6 +353,9 @@ impl<'de> DeserializeSeed<'de> for Value<'_> {
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
         if self.0.is_flag() {
             return from.deserialize_any(self);
+        }
+        if self.2 {
+            return buffered::read(from, self.0.reader(), self.1);
         }
         let from = &mut <dyn erased_serde::Deserializer>::erase(from);
         self.0.read_value(from, self.1).map_err(de::Error::custom)

@@ -1,0 +1,4 @@
+//! Snapshots, saves, checksums and differences.
+
+mod round_trip;
+mod world;
