@@ -11,9 +11,9 @@ mod cast;
 mod column;
 mod entities;
 mod image;
-mod mask;
 #[cfg(feature = "serde")]
 mod load;
+mod mask;
 mod members;
 mod pack;
 mod plan;
@@ -30,9 +30,9 @@ pub(crate) use cast::{Fenced, Tagged, ThreadBound, typed_ids};
 pub(crate) use column::Column;
 pub(crate) use entities::Entities;
 pub(crate) use image::Image;
-pub(crate) use mask::{Mask, Word};
 #[cfg(feature = "serde")]
 pub(crate) use load::Rows;
+pub(crate) use mask::{Mask, Word};
 pub(crate) use pack::PackSpec;
 pub(crate) use plan::{MAX_TERMS, Plan, Terms};
 pub(crate) use pool::{Audience, Hooks, Inbox, Pool};

@@ -29,7 +29,9 @@ impl Watchers {
             let word = storage.word(id.index);
             for (observer, at) in touched.drain(..) {
                 let Observer { condition, role, .. } = &self.observers[observer];
-                if !matches!(role, Role::Absence { .. }) && condition.matches(storage, id.index, word) {
+                if !matches!(role, Role::Absence { .. })
+                    && condition.matches(storage, id.index, word)
+                {
                     let cause = slots.get(at as usize).map(|&slot| self.slots[slot as usize].info);
                     let crossing = Crossing { storage, id, entering: true, cause };
                     self.cross(observer, crossing, &|_| false, panics);
