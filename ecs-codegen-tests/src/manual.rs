@@ -1,7 +1,8 @@
 //! Runs the code on each page of the manual as a doctest.
 
 macro_rules! pages {
-    ($($name:ident $path:literal)*) => {$(
+    ($($(#[$when:meta])? $name:ident $path:literal)*) => {$(
+        $(#[$when])?
         #[doc = include_str!(concat!("../../", $path))]
         mod $name {}
     )*};
@@ -10,6 +11,8 @@ macro_rules! pages {
 pages! {
     readme "README.md"
     tutorial "docs/tutorial.md"
+    #[cfg(feature = "parallel")]
+    scheduling "docs/scheduling.md"
     hierarchy "docs/hierarchy.md"
     messages "docs/messages.md"
     resources "docs/resources.md"

@@ -8,6 +8,7 @@ mod hierarchy;
 mod index;
 mod parallel;
 mod snapshot;
+mod systems;
 mod watched;
 #[cfg(feature = "wide")]
 mod wide;

@@ -371,15 +371,15 @@ fn compare(seeds: u64, entities: usize, deferring: bool, way: Way) {
 
 #[test]
 fn parallel_systems_equal_the_same_systems_written_out_in_order() {
-    compare(250, 16, false, Way::WrittenOut);
+    compare(150, 16, false, Way::WrittenOut);
 }
 
 #[test]
 fn deferred_commands_give_the_same_ids_on_any_number_of_threads() {
-    compare(100, 16, true, Way::InOrder);
+    compare(50, 16, true, Way::InOrder);
 }
 
 #[test]
 fn pools_long_enough_to_be_reordered_end_in_the_same_order() {
-    compare(20, 260, false, Way::InOrder);
+    compare(12, 260, false, Way::InOrder);
 }

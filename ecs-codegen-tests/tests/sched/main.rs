@@ -7,6 +7,9 @@ mod flow;
 mod order;
 #[cfg(feature = "parallel")]
 mod parallel;
+mod scenarios;
+#[cfg(feature = "tracing")]
+mod spans;
 mod statistics;
 
 use ecs_core::prelude::*;

@@ -37,6 +37,9 @@ macro_rules! feature {
 
             /// Appends a system or a feature, over `W` or over one of its fields.
             ///
+            /// An inner feature could be over either, so it must say which, as in
+            /// `Feature::<GameContext>::new("combat")`.
+            ///
             /// # Panics
             /// Where [`try_add`](Self::try_add) returns an error.
             #[allow(clippy::should_implement_trait)]

@@ -19,7 +19,15 @@ use std::ops::{Deref, DerefMut};
 /// | [`DataRef<T>`], [`DataMut`] | a field marked `#[contexts(data)]` |
 /// | `&GameContext` | all of a context, to read |
 ///
-/// A function takes up to twelve, from any contexts that are not local.
+/// A function takes up to twelve, from any contexts that are not local. It cannot keep one:
+///
+/// ```compile_fail
+/// # use ecs_core::prelude::*;
+/// # context!(Game);
+/// # #[derive(Component)] #[context(Game)] struct Health(i32);
+/// fn keep(_: QueryView<'static, Game, &mut Health>) {}
+/// Feature::<GameContext>::new("game").add(keep);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a system",
     note = "see `ecs_core::SystemParam` for those that can"

@@ -42,6 +42,18 @@ use std::iter::FusedIterator;
 /// Feature::new("physics").parallel().add(movement).execute(&mut game);
 /// assert_eq!(game.entity(ship).position().0, 3.0);
 /// ```
+///
+/// An item must be gone before the view is used again:
+///
+/// ```compile_fail,E0499
+/// # use ecs_core::prelude::*;
+/// # context!(Game);
+/// # #[derive(Component)] #[context(Game)] struct Health(i32);
+/// fn twice(mut healths: QueryView<Game, &mut Health>) {
+///     let (a, b) = (healths.iter_mut().next(), healths.iter_mut().next());
+///     drop((a, b));
+/// }
+/// ```
 #[must_use = "a view does nothing until it is run"]
 pub struct QueryView<'a, C: Context, Q: QueryData<C>, F = ()> {
     /// For `'a` it keeps its structure, and nothing else writes what `Q` reads or touches what it
