@@ -13,6 +13,7 @@ pages! {
     tutorial "docs/tutorial.md"
     #[cfg(feature = "parallel")]
     scheduling "docs/scheduling.md"
+    coming_from "docs/coming-from-entt-and-bevy.md"
     hierarchy "docs/hierarchy.md"
     messages "docs/messages.md"
     resources "docs/resources.md"

@@ -33,15 +33,24 @@ fn the_number_of_threads_does_not() {
 }
 
 #[test]
+fn nor_does_the_frame_rate() {
+    let at = |fps| checksum(&format!("--entities 300 --fps {fps} --frames {}", 3 * fps));
+    assert_eq!([at(10), at(45), at(144)], [at(60); 3]);
+}
+
+#[test]
 fn every_death_is_scored() {
     let output = output("--entities=1000 --frames=300");
     let numbers = |start: &str| -> Vec<u32> {
         let line = output.lines().find_map(|line| line.strip_prefix(start)).unwrap();
         line.split([' ', ',']).filter_map(|word| word.parse().ok()).collect()
     };
-    let (standing, score) = (numbers("frame 300/300:"), numbers("score:"));
+    let (standing, score) = (numbers("frame  300:"), numbers("score:"));
     assert!(score[0] > 0 && score[1] > 0, "{output}");
     assert_eq!([standing[0] + score[1], standing[1] + score[0]], [500, 500]);
+    let fallen = output.lines().filter_map(|line| line.strip_suffix(" newly fallen"));
+    let fallen = fallen.map(|line| line.rsplit(' ').next().unwrap().parse::<u32>().unwrap());
+    assert_eq!(fallen.sum::<u32>(), score[0] + score[1]);
     assert!(output.contains("time per frame: "));
 }
 
@@ -56,6 +65,8 @@ fn a_bad_argument_is_named() {
         ("--entities lots", "--entities takes a whole number from 0 to 20000000, not \"lots\""),
         ("--frames -1", "--frames takes a whole number"),
         ("--threads 0", "--threads takes a whole number from 1"),
+        ("--fps 5", "--fps takes a whole number from 10 to 1000"),
+        ("--inspect=yes", "unexpected argument for option '--inspect'"),
         ("--seed", "missing argument for option '--seed'"),
         ("--sed 1", "invalid option '--sed'"),
         ("12", "unexpected argument \"12\""),

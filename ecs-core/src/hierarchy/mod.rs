@@ -7,6 +7,8 @@
 mod child_of;
 #[cfg(feature = "serde")]
 mod file;
+#[cfg(feature = "serde")]
+mod load;
 mod propagate;
 mod tree;
 mod upkeep;

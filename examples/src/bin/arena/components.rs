@@ -1,6 +1,5 @@
-//! All the game's data. Each derive generates methods such as `add_health` and `is_dead`.
-//!
-//! Serde is there so that the inspector can edit them.
+//! All the game's data. Each `Component` derive generates methods such as `add_health` and
+//! `is_dead`. The serde derives are for the checksum, and let the inspector edit a value.
 
 use ecs_core::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -8,18 +7,25 @@ use serde::{Deserialize, Serialize};
 context!(pub Game);
 context!(pub Input);
 
-/// What the systems run over. One that needs a single context takes just that one.
+/// What the systems run over. Each one takes just the parts that it needs.
 #[derive(Contexts, Default)]
 pub struct Contexts {
     pub game: GameContext,
     pub input: InputContext,
+    #[contexts(skip)]
+    pub field: Field,
 }
 
-/// The time that one step of the game stands for.
-pub const STEP_SECONDS: f32 = 1.0 / 60.0;
+/// The square that the battle is fought on.
+#[derive(Default)]
+pub struct Field {
+    pub width: f32,
+}
+
+pub const STEPS_PER_SECOND: u32 = 60;
 
 /// The side of a unit, or of an order.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[context(Game, Input)]
 pub enum Team {
     Red,
@@ -27,14 +33,14 @@ pub enum Team {
 }
 
 /// In cells, from the corner of the field.
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Component, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Position {
     pub x: f32,
     pub y: f32,
 }
 
-/// In cells per second.
+/// In cells per step.
 #[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Velocity {
@@ -57,33 +63,30 @@ impl Cell {
     }
 }
 
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Component, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Health(pub i32);
 
+/// The poison that a unit has ready for its next attack.
+#[derive(Component, Debug, Serialize, Deserialize)]
+#[context(Game)]
+pub struct Venom(pub u8);
+
 /// The unit loses health at each step, until the poison wears off.
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Component, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Poisoned {
-    pub steps_left: u32,
+    pub steps_left: u8,
 }
 
 /// A flag. The cleanup systems destroy the unit once every other system has had its turn.
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Component, Debug, Serialize, Deserialize)]
 #[context(Game)]
 #[component(cleanup = destroy)]
 pub struct Dead;
 
-/// The square field. It is unique, so the context has `field()`.
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
-#[context(Game)]
-#[component(unique)]
-pub struct Field {
-    pub width: f32,
-}
-
-/// How many enemies each team has killed.
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+/// How many enemies each team has killed. It is unique, so the context has `score()`.
+#[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[context(Game)]
 #[component(unique)]
 pub struct Score {
@@ -91,12 +94,16 @@ pub struct Score {
     pub blue: u32,
 }
 
-/// An order to a team. It lasts for one frame.
+/// An order to a team to turn. It lasts for one step.
 #[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 #[context(Input)]
 #[component(cleanup = destroy)]
-pub enum Order {
-    TurnLeft,
-    TurnRight,
-    TurnAbout,
+pub enum Turn {
+    Left,
+    Right,
+    About,
 }
+
+/// A message, which any `Clone` type can be. The score and the report each get every one.
+#[derive(Clone)]
+pub struct Killed(pub Team);

@@ -1,6 +1,7 @@
 //! `--inspect`: the battle in the browser, at a pace that can be watched.
 
-use crate::components::{Contexts, STEP_SECONDS};
+use crate::components::Contexts;
+use crate::options::Options;
 use ecs_core::prelude::*;
 use ecs_inspector::Inspector;
 use std::thread;
@@ -8,20 +9,21 @@ use std::time::{Duration, Instant};
 
 pub struct Spectator {
     inspector: Inspector,
+    frame_time: Duration,
     next_frame: Instant,
 }
 
 impl Spectator {
     /// Prints the address to open.
-    pub fn start(paused: bool) -> Result<Self, ecs_inspector::Error> {
-        let inspector = Inspector::options().paused(paused).start()?;
-        Ok(Self { inspector, next_frame: Instant::now() })
+    pub fn start(options: &Options) -> Result<Self, ecs_inspector::Error> {
+        let inspector = Inspector::options().paused(options.paused).start()?;
+        Ok(Self { inspector, frame_time: options.frame_time(), next_frame: Instant::now() })
     }
 
     /// Answers the page, and returns when the next frame may run.
     pub fn wait(&mut self, contexts: &mut Contexts, systems: &mut Feature<Contexts>) {
         thread::sleep(self.next_frame.saturating_duration_since(Instant::now()));
         while !self.inspector.frame(contexts, systems) {}
-        self.next_frame = Instant::now() + Duration::from_secs_f32(STEP_SECONDS);
+        self.next_frame = Instant::now() + self.frame_time;
     }
 }

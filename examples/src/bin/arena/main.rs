@@ -4,6 +4,7 @@
 //!
 //! ```sh
 //! cargo run --release -p ecs-examples -- --entities 100000 --frames 600 --seed 1
+//! cargo run --release -p ecs-examples -- --inspect
 //! ```
 
 mod cleanup;
@@ -16,18 +17,22 @@ mod options;
 mod report;
 mod setup;
 
-use components::Contexts;
+use components::{Contexts, STEPS_PER_SECOND};
 use ecs_core::prelude::*;
 use inspect::Spectator;
 use options::Options;
+use report::Report;
 use std::error::Error;
 use std::io;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-/// The whole game. Systems run in the order in which they are added.
+/// The whole game. Systems run in the order in which they are added, once for each step that is
+/// due. So the battle is the same at any frame rate.
 fn systems(options: &Options) -> Feature<Contexts> {
+    let (mut clock, frame_time) = (FixedStep::per_second(STEPS_PER_SECOND), options.frame_time());
     Feature::new("arena")
+        .fixed_step(move |_| clock.advance(frame_time))
         .add(setup::Deploy { units: options.entities, seed: options.seed })
         .add(input::feature(options.seed))
         .add(movement::feature())
@@ -37,26 +42,25 @@ fn systems(options: &Options) -> Feature<Contexts> {
 
 fn play(options: &Options) -> Result<(), Box<dyn Error>> {
     let threads = rayon::ThreadPoolBuilder::new().num_threads(options.threads).build_global();
-    threads.map_err(|error| format!("cannot start {} threads: {error}", options.threads))?;
+    threads.map_err(|error| format!("cannot start the threads: {error}"))?;
 
     let mut contexts = Contexts::default();
     let mut systems = systems(options);
     systems.initialize(&mut contexts);
 
-    let mut spectator = options.inspect.then(|| Spectator::start(options.paused)).transpose()?;
-    let mut elapsed = Duration::ZERO;
-    for frame in 1..=options.frames {
+    let mut report = Report::new(&mut contexts.game, options.frames);
+    let mut spectator = options.inspect.then(|| Spectator::start(options)).transpose()?;
+    while !report.is_complete() {
         if let Some(spectator) = &mut spectator {
             spectator.wait(&mut contexts, &mut systems);
         }
         let start = Instant::now();
         systems.execute(&mut contexts);
         systems.cleanup(&mut contexts);
-        elapsed += start.elapsed();
-        report::progress(&contexts.game, frame, options.frames)?;
+        report.frame(&mut contexts.game, start.elapsed())?;
     }
 
-    report::result(&contexts.game, elapsed.checked_div(options.frames))?;
+    report.result(&contexts.game)?;
     systems.tear_down(&mut contexts);
     Ok(())
 }

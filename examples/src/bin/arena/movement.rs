@@ -1,18 +1,17 @@
 //! Movement: units walk, and the grid follows them.
 
-use crate::components::{Cell, GameContext, Position, STEP_SECONDS, Velocity};
+use crate::components::*;
 use ecs_core::prelude::*;
 
-pub fn feature() -> Feature<GameContext> {
+pub fn feature() -> Feature<Contexts> {
     Feature::new("movement").add(walk).add(update_cells)
 }
 
 /// A system can be a plain function. This one spreads its loop over the threads.
-fn walk(game: &mut GameContext) {
-    let width = game.field().width;
+fn walk(Contexts { game, field, .. }: &mut Contexts) {
     game.query_mut::<(&mut Position, &Velocity)>().par_for_each(|(position, velocity)| {
-        position.x = wrapped(position.x + velocity.x * STEP_SECONDS, width);
-        position.y = wrapped(position.y + velocity.y * STEP_SECONDS, width);
+        position.x = wrapped(position.x + velocity.x, field.width);
+        position.y = wrapped(position.y + velocity.y, field.width);
     });
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
+use std::time::Duration;
 
 const USAGE: &str = "\
 Runs a battle without graphics, and prints a checksum of how it ends.
@@ -10,16 +11,21 @@ Runs a battle without graphics, and prints a checksum of how it ends.
 Usage: arena [OPTIONS]
 
   --entities N  How many units there are at the start (default: 100000)
-  --frames N    How many frames to run (default: 600, or an hour's with --inspect)
+  --frames N    How many frames to run (default: 600)
+  --fps N       How many frames stand for a second, which is 60 steps of the battle (default: 60)
   --seed N      The same seed gives the same battle (default: 1)
   --threads N   How many threads to use; the battle is the same on any (default: one per core)
-  --inspect     Run at 60 frames a second, and print the address of the inspector
-  --paused      Like --inspect, but wait for its page before the first frame
+  --inspect     Print an address at which a browser shows the battle. It then runs in real time,
+                and until Ctrl-C unless --frames is given
+  --paused      Like --inspect, but wait for the page before the first frame
   -h, --help    Print this text";
 
+#[derive(Default)]
 pub struct Options {
     pub entities: u32,
-    pub frames: u32,
+    /// `None` for no end.
+    pub frames: Option<u64>,
+    pub fps: u64,
     pub seed: u64,
     /// Zero for one per core.
     pub threads: usize,
@@ -39,20 +45,13 @@ impl Options {
     fn parse(mut parser: lexopt::Parser) -> Result<Self, lexopt::Error> {
         use lexopt::Arg::{Long, Short};
 
-        let mut options = Self {
-            entities: 100_000,
-            frames: 0,
-            seed: 1,
-            threads: 0,
-            inspect: false,
-            paused: false,
-        };
-        let mut frames = None;
+        let mut options = Self { entities: 100_000, fps: 60, seed: 1, ..Self::default() };
         let parser = &mut parser;
         while let Some(argument) = parser.next()? {
             match argument {
                 Long("entities") => options.entities = number(parser, "entities", 0..=20_000_000)?,
-                Long("frames") => frames = Some(number(parser, "frames", 0..=u32::MAX)?),
+                Long("frames") => options.frames = Some(number(parser, "frames", 0..=u64::MAX)?),
+                Long("fps") => options.fps = number(parser, "fps", 10..=1000)?,
                 Long("seed") => options.seed = number(parser, "seed", 0..=u64::MAX)?,
                 Long("threads") => options.threads = number(parser, "threads", 1..=256)?,
                 Long("inspect") => options.inspect = true,
@@ -64,8 +63,13 @@ impl Options {
                 _ => return Err(argument.unexpected()),
             }
         }
-        options.frames = frames.unwrap_or(if options.inspect { 60 * 60 * 60 } else { 600 });
+        options.frames = options.frames.or((!options.inspect).then_some(600));
         Ok(options)
+    }
+
+    /// The time that one frame stands for. A game with a window would measure it.
+    pub fn frame_time(&self) -> Duration {
+        Duration::from_nanos(1_000_000_000_u64.div_ceil(self.fps))
     }
 }
 

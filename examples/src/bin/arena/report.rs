@@ -1,52 +1,48 @@
-//! What the program prints. It only reads the game.
+//! What the program prints. It changes nothing in the battle.
 
-use crate::components::{GameContext, GameMatcher, Poisoned, Score, Team};
+use crate::components::*;
+use ecs_core::prelude::*;
+use std::error::Error;
 use std::io::{self, Write};
 use std::time::Duration;
 
-/// Prints a line after each tenth of the frames.
-pub fn progress(game: &GameContext, frame: u32, frames: u32) -> io::Result<()> {
-    if frame % frames.div_ceil(10) != 0 && frame != frames {
-        return Ok(());
-    }
-    let standing = |side| game.query::<&Team>().iter().filter(|&&team| team == side).count();
-    let (red, blue) = (standing(Team::Red), standing(Team::Blue));
-    let poisoned = game.query::<&Poisoned>().iter().count();
-    let digits = frames.to_string().len();
-    writeln!(
-        io::stdout(),
-        "frame {frame:digits$}/{frames}: {red} red, {blue} blue, {poisoned} poisoned"
-    )
+pub struct Report {
+    /// It reads only when a line is due, and still misses no message.
+    kills: Reader<Game, Killed>,
+    frame: u64,
+    last_frame: Option<u64>,
+    elapsed: Duration,
 }
 
-pub fn result(game: &GameContext, per_frame: Option<Duration>) -> io::Result<()> {
-    let (mut out, Score { red, blue }) = (io::stdout(), game.score());
-    writeln!(out, "score: red {red}, blue {blue}")?;
-    if let Some(time) = per_frame {
-        writeln!(out, "time per frame: {:.3} ms", time.as_secs_f64() * 1000.0)?;
+impl Report {
+    pub fn new(game: &mut GameContext, last_frame: Option<u64>) -> Self {
+        Self { kills: game.create_reader(), frame: 0, last_frame, elapsed: Duration::ZERO }
     }
-    writeln!(out, "checksum: {:016x}", checksum(game))
-}
 
-/// An FNV-1a hash of the score and of every unit. The same seed always gives the same one.
-fn checksum(game: &GameContext) -> u64 {
-    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
-    let mut mix = |bytes: &[u8]| {
-        for &byte in bytes {
-            hash = (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-        }
-    };
-    mix(&game.score().red.to_le_bytes());
-    mix(&game.score().blue.to_le_bytes());
-    for id in game.entities(GameMatcher::team()) {
-        let unit = game.entity(id);
-        mix(&id.to_bits().to_le_bytes());
-        mix(&[*unit.team() as u8]);
-        for number in [unit.position().x, unit.position().y, unit.velocity().x, unit.velocity().y] {
-            mix(&number.to_le_bytes());
-        }
-        mix(&unit.health().0.to_le_bytes());
-        mix(&unit.try_poisoned().map_or(0, |poisoned| poisoned.steps_left).to_le_bytes());
+    pub fn is_complete(&self) -> bool {
+        Some(self.frame) == self.last_frame
     }
-    hash
+
+    /// Counts a frame, and prints a line after each tenth of the run.
+    pub fn frame(&mut self, game: &mut GameContext, time: Duration) -> io::Result<()> {
+        self.frame += 1;
+        self.elapsed += time;
+        let interval = self.last_frame.map_or(600, |last| last.div_ceil(10));
+        if !self.frame.is_multiple_of(interval) && !self.is_complete() {
+            return Ok(());
+        }
+        let standing = |side| game.query::<&Team>().iter().filter(|&&team| team == side).count();
+        let (frame, red, blue) = (self.frame, standing(Team::Red), standing(Team::Blue));
+        let fallen = self.kills.read(game).len();
+        writeln!(io::stdout(), "frame {frame:4}: {red} red, {blue} blue, {fallen} newly fallen")
+    }
+
+    pub fn result(&self, game: &GameContext) -> Result<(), Box<dyn Error>> {
+        let mut out = io::stdout();
+        let Score { red, blue } = game.try_score().copied().unwrap_or_default();
+        writeln!(out, "score: red {red}, blue {blue}")?;
+        let milliseconds = self.elapsed.as_secs_f64() * 1000.0 / self.frame.max(1) as f64;
+        writeln!(out, "time per frame: {milliseconds:.3} ms")?;
+        Ok(writeln!(out, "checksum: {:016x}", game.checksum()?)?)
+    }
 }
