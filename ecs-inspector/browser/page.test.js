@@ -119,6 +119,7 @@ await test("a refused edit says why, and keeps what was typed", async (t) => {
 await test("follows a link, then adds, removes and destroys", async (t) => {
   const { page } = await open(t, "3");
   await find(page, "hero");
+  await section(page, "position").getByText("x: NaN").waitFor();
   await section(page, "target").locator("a.id").click();
   await eventually(() => box(page, "name value").inputValue(), "orc");
 
@@ -181,9 +182,11 @@ await test("shows a script tag as text, in a value and in a system's name", asyn
   assert.equal(await page.evaluate("window.injected"), undefined);
 });
 
-await test("read-only shows every view and offers no change; the end of the game shows", async (t) => {
+await test("read-only shows every view, marks a leak and offers no change; the end of the game shows", async (t) => {
   const { page, game } = await open(t, "--read-only", "200");
   await page.getByRole("img", { name: "Entities of Game: from 204 to 204" }).waitFor();
+  await section(page, "Input").getByText("Keeps growing").waitFor();
+  assert.equal(await section(page, "Game").getByText("Keeps growing").count(), 0);
   await go(page, "Groups & indices");
   await section(page, "Indices")
     .getByRole("row", { name: /team.* 3 200/ })

@@ -40,7 +40,7 @@ function ticks(low, high) {
 const hover = { label: "", at: 0 };
 
 /**
- * Counts over time. The axis spans only the values seen, so a slow leak among many entities shows.
+ * Counts over time. If they vary little the axis spans only them, so a slow leak among many entities shows.
  * @param {string} label
  * @param {number[]} seconds
  * @param {number[]} values
@@ -49,7 +49,7 @@ export function graph(label, seconds, values) {
   if (values.length < 2) return h("div.graph.empty", null, "Collecting samples…");
   const [least, most] = [Math.min(...values), Math.max(...values)];
   // A few entities coming and going should not look like a storm.
-  const axis = most <= 10 ? ticks(0, 10) : ticks(least, most);
+  const axis = most <= 10 ? ticks(0, 10) : ticks(least < most / 2 ? 0 : least, most);
   const [low, high] = [axis[0], axis[axis.length - 1]];
   const [start, end] = [seconds[0], seconds[seconds.length - 1]];
   const height = (/** @type {number} */ value) => (value - low) / (high - low);

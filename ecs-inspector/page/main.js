@@ -11,7 +11,7 @@ import { entitiesView } from "./views/entities.js";
 import { groupsView } from "./views/groups.js";
 import { memoryView } from "./views/memory.js";
 import { systemsView } from "./views/systems.js";
-import { badge, empty, icon, iconButton } from "./widgets.js";
+import { badge, empty, icon, iconButton, sentence } from "./widgets.js";
 
 /** @import { Status } from "./protocol.js" */
 
@@ -100,14 +100,19 @@ function page() {
         iconButton("keys", "Keys", { "aria-keyshortcuts": "?", onclick: showHelp }),
       ),
     ),
-    connection.problem && h("p.banner", { role: "alert" }, `No answer: ${connection.problem}.`),
+    connection.problem && h("p.banner", { role: "alert" }, sentence(connection.problem)),
     h(
       "main",
       { key: view.name, class: view.name },
       status ? view.render(status) : empty("Waiting for the game's next frame…"),
     ),
     toast.text &&
-      h("div.toast", { role: "alert" }, toast.text, iconButton("close", "Dismiss", { onclick: () => notify("") })),
+      h(
+        "div.toast",
+        { role: "alert" },
+        h("span", null, sentence(toast.text)),
+        iconButton("close", "Dismiss", { onclick: () => notify("") }),
+      ),
     helpDialog(),
   ];
 }

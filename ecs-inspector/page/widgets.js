@@ -75,10 +75,13 @@ export function entityLink({ context, id }, text = id) {
   return h("a.id", { href: link("entities", { context, id }) }, text);
 }
 
+/** Each is a golden angle from the one before, so that few components never look alike. @type {Map<string, number>} */
+const hues = new Map();
+
 /** A dot in a colour that a component keeps in every view. @param {string} name */
 export function swatch(name) {
-  const hash = [...name].reduce((bits, letter) => Math.imul(bits ^ letter.charCodeAt(0), 16777619), 2166136261);
-  return h("span.swatch", { style: { "--hue": String((hash >>> 0) % 360) } });
+  if (!hues.has(name)) hues.set(name, (260 + hues.size * 137.5) % 360);
+  return h("span.swatch", { style: { "--hue": String(hues.get(name)) } });
 }
 
 /** A component's name, leading to the entities that have it. @param {number} context @param {string} name */
@@ -111,9 +114,15 @@ export function empty(...text) {
   return h("p.empty", null, text);
 }
 
+/** One of the game's messages as a sentence, with what it has in backticks as code. @param {string} text */
+export function sentence(text) {
+  const parts = `${text[0].toUpperCase()}${text.slice(1)}.`.split(/`([^`]*)`/);
+  return parts.map((part, place) => (place % 2 ? h("code", null, part) : part));
+}
+
 /** @param {string} text */
 export function problem(text) {
-  return text && h("p.problem", { key: "problem", role: "alert" }, text);
+  return text && h("p.problem", { key: "problem", role: "alert" }, sentence(text));
 }
 
 /**

@@ -2,3 +2,8 @@
 
 #[cfg(feature = "window")]
 pub mod window;
+
+/// Runs the code of the inspector's manual, since this crate has both it and serde.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/inspector.md")]
+mod inspector_manual {}

@@ -6,6 +6,8 @@ mod debug;
 #[cfg(feature = "peers")]
 mod hierarchy;
 mod index;
+#[cfg(feature = "inspector")]
+mod inspector;
 mod parallel;
 mod snapshot;
 mod systems;

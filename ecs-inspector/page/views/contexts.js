@@ -26,6 +26,7 @@ function keepsGrowing(counts) {
 /** @param {string} name @param {number} context @param {History} history */
 function contextCard(name, context, { seconds, entities, components }) {
   const ranked = components
+    .filter(({ counts }) => counts.some((count) => count > 0))
     .map((component) => ({ ...component, now: component.counts.at(-1) ?? 0, growing: keepsGrowing(component.counts) }))
     .sort(
       (a, b) =>
@@ -71,13 +72,13 @@ function contextCard(name, context, { seconds, entities, components }) {
       table(
         [["Component"], ["Trend", "trend"], ["Count", "number"], ["Change", "number"]],
         rows,
-        "No component types yet.",
+        "No entity had a component when this was sampled.",
       ),
       ranked.length > rows.length &&
         h(
           "p.empty",
           null,
-          h("a", { href: link("memory", { context }) }, `All ${counted(ranked.length, "component type")}`),
+          h("a", { href: link("memory", { context }) }, `All ${counted(components.length, "component type")}`),
         ),
     ),
   );

@@ -122,10 +122,10 @@ function list({ rows }, selected) {
     const longest = Math.max(widths.get(name) ?? 0, ...values.map(({ text }) => brief(text ?? "").length));
     widths.set(name, Math.min(MAX_VALUE_WIDTH, longest));
   }
-  // What was asked for comes first, then what every row has, so that those line up as columns.
+  // What was asked for comes first, then what most rows have, so that those line up as columns.
   const asked = params.getAll("with");
   const rank = (/** @type {string} */ name) =>
-    asked.includes(name) ? 2 : Number(holders.get(name)?.length === rows.length);
+    asked.includes(name) ? 2 : Number((holders.get(name)?.length ?? 0) > rows.length / 2);
   const row = (/** @type {Page["rows"][0]} */ { id, components, more }) =>
     pickRow(
       id,

@@ -4,7 +4,7 @@ import { live, send } from "../api.js";
 import { field, h } from "../dom.js";
 import { counted } from "../format.js";
 import { redraw } from "../state.js";
-import { badge, componentLink, empty, entityLink, iconButton, problem, toggle } from "../widgets.js";
+import { badge, componentLink, empty, entityLink, iconButton, problem, sentence, toggle } from "../widgets.js";
 
 /** @import { Command, Component, Context, Field, Target } from "../protocol.js" */
 
@@ -128,15 +128,17 @@ function componentSection(entity, { name, flag, text, json, fields, locked }, re
   };
   const body = () => {
     if (isWhole) return wholeForm(entity, name);
-    if (json !== null) return fields.map((value) => fieldRow(entity, name, value, readOnly || locked !== null));
-    return (
+    const printed =
       text &&
       h(
         "pre",
         null,
         text.map(({ text, target }) => (target ? entityLink(target, text) : text)),
-      )
-    );
+      );
+    if (json === null) return printed;
+    // JSON has only `null` for a float that is not finite, which is the very thing to notice.
+    const hidesFloats = json.includes("null") && text?.some(({ text }) => /\b(NaN|inf)\b/.test(text));
+    return [fields.map((value) => fieldRow(entity, name, value, readOnly || locked !== null)), hidesFloats && printed];
   };
   return h(
     "section.component",
@@ -155,7 +157,7 @@ function componentSection(entity, { name, flag, text, json, fields, locked }, re
         }),
       ],
     ),
-    !flag && [body(), locked && (!readOnly || (!text && json === null)) && h("p.note", null, locked)],
+    !flag && [body(), locked && (!readOnly || (!text && json === null)) && h("p.note", null, sentence(locked))],
     problem(forms.refusals.get(name) ?? ""),
   );
 }
