@@ -13,8 +13,11 @@ mod views;
 use draw::Button;
 use macroquad::prelude::*;
 use session::Session;
+use std::error::Error;
+use std::path::Path;
 use std::process::ExitCode;
 
+const SAVE_FILE: &str = "match-one.json";
 const HINT: &str = "Click a gem to remove it.\nNothing falls past a blocker.";
 
 fn main() -> ExitCode {
@@ -55,10 +58,20 @@ async fn play(seed: u64) {
 
 /// Returns what to tell the player.
 fn press(session: &mut Session, button: Button) -> String {
+    let path = Path::new(SAVE_FILE);
     match button {
         Button::Undo => session.undo(),
         Button::New => session.restart(),
-        Button::Save | Button::Load => {}
+        Button::Save => return report(session.save(path), "Saved", "Cannot save"),
+        Button::Load => return report(session.load(path), "Loaded", "Cannot load"),
     }
     HINT.to_owned()
+}
+
+fn report(result: Result<(), Box<dyn Error>>, success: &str, failure: &str) -> String {
+    let Err(error) = result else { return format!("{success} {SAVE_FILE}.") };
+    let message = format!("{failure} {SAVE_FILE}: {error}");
+    // The window has room for only a few lines.
+    eprintln!("{message}");
+    message
 }

@@ -14,6 +14,19 @@ pub fn feature() -> Feature<Contexts> {
         .add(GameContext::cleanup_systems())
 }
 
+/// Whether the rules can go on from this state, which may come from an edited file.
+pub fn check(contexts: &Contexts) -> Result<(), String> {
+    if !contexts.state.has_score() || !contexts.state.has_dice() {
+        return Err("the score or the dice are missing".into());
+    }
+    for &cell in contexts.game.query::<&Position>() {
+        if !cell.is_on_board() || contexts.pieces_at(cell).len() != 1 {
+            return Err(format!("there is no room for a piece at {}, {}", cell.x, cell.y));
+        }
+    }
+    Ok(())
+}
+
 #[reactive(entered(Restarting))]
 fn deal(contexts: &mut Contexts, _: &[InputEntity]) {
     contexts.game.destroy_all();

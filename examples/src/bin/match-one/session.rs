@@ -4,6 +4,8 @@ use crate::components::*;
 use crate::views::Stage;
 use crate::{rules, views};
 use ecs_core::prelude::*;
+use std::error::Error;
+use std::path::Path;
 
 pub struct Session {
     pub contexts: Contexts,
@@ -57,6 +59,23 @@ impl Session {
         self.contexts.restore(&snapshot);
         views::refresh(&mut self.contexts);
         self.update(0.0);
+    }
+
+    pub fn save(&self, path: &Path) -> Result<(), Box<dyn Error>> {
+        Ok(self.contexts.save().to_file(path)?)
+    }
+
+    /// A load can be undone, and one that fails changes nothing.
+    pub fn load(&mut self, path: &Path) -> Result<(), Box<dyn Error>> {
+        // The library checks the format. Whether it is a game of ours is for us to check.
+        let (save, mut trial) = (std::fs::read(path)?, Contexts::new());
+        trial.load(&save)?;
+        rules::check(&trial)?;
+
+        self.remember();
+        self.contexts.load(&save)?;
+        self.update(0.0);
+        Ok(())
     }
 
     fn remember(&mut self) {

@@ -3,6 +3,7 @@
 use crate::components::*;
 use crate::session::Session;
 use crate::views;
+use std::fs;
 
 fn letter(piece: Option<GameEntityRef>) -> char {
     piece.map_or('.', |piece| piece.try_gem().map_or('#', |&gem| (b'a' + gem as u8) as char))
@@ -173,4 +174,55 @@ fn a_long_game_leaves_no_gem_in_the_air_and_moves_no_blocker() {
     assert_eq!(blockers(&session), at_first);
     assert!(score(&session) > 150);
     assert_views_catch_up(&mut session);
+}
+
+#[test]
+fn a_loaded_game_goes_on_as_the_saved_one_would_and_the_load_can_be_undone() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.json");
+    let (mut saved, mut loaded) = (Session::new(1), Session::new(2));
+    let (mut random, before) = (fastrand::Rng::with_seed(1), board(&loaded));
+    (0..10).for_each(|_| click_at_random(&mut saved, &mut random));
+    saved.save(&path).unwrap();
+    loaded.load(&path).unwrap();
+    assert_views_catch_up(&mut loaded);
+
+    for session in [&mut saved, &mut loaded] {
+        let mut random = random.clone();
+        (0..10).for_each(|_| click_at_random(session, &mut random));
+    }
+    assert_eq!((board(&loaded), score(&loaded)), (board(&saved), score(&saved)));
+
+    while loaded.can_undo() {
+        loaded.undo();
+        assert_views_catch_up(&mut loaded);
+    }
+    assert_eq!((board(&loaded), score(&loaded)), (before, 0));
+}
+
+#[test]
+fn a_file_that_is_not_a_game_is_refused_and_changes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.json");
+    let mut session = Session::new(1);
+    let mut refusal = || session.load(&path).unwrap_err().to_string();
+    refusal();
+
+    let spoil = |change: fn(&mut Contexts)| {
+        let mut other = Session::new(2);
+        change(&mut other.contexts);
+        other.save(&path).unwrap();
+    };
+    spoil(|contexts| contexts.state.remove_dice());
+    assert!(refusal().contains("dice"));
+    spoil(|contexts| _ = contexts.game.create_entity().add_position(3, 4));
+    assert!(refusal().contains("3, 4"));
+    spoil(|contexts| _ = contexts.game.create_entity().add_position(0, ROWS));
+    assert!(refusal().contains("0, 8"));
+    spoil(|_| {});
+    fs::write(&path, &fs::read(&path).unwrap()[..200]).unwrap();
+    assert!(refusal().contains("line"));
+
+    assert_eq!(board(&session), board(&Session::new(1)));
+    assert!(!session.can_undo());
 }

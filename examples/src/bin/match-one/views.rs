@@ -76,8 +76,11 @@ fn attach_views(game: &mut GameContext) {
         let (x, goal) = (x as f32, y as f32);
         let y = if gem.is_some() { goal + 0.6 } else { goal };
         let sprite = Rc::new(RefCell::new(Sprite { gem, x, y, size: 0.0, goal, speed: 0.0 }));
-        piece.add_view(Rc::clone(&sprite)).add_position_listener(move |_, position| {
-            sprite.borrow_mut().goal = position.y as f32;
+        piece.add_view(Rc::clone(&sprite)).add_position_listener(move |piece, position| {
+            let mut sprite = sprite.borrow_mut();
+            sprite.goal = position.y as f32;
+            // When a load is undone, the same id may stand for another piece.
+            (sprite.gem, sprite.x) = (piece.try_gem().copied(), position.x as f32);
         });
     }
 }

@@ -20,7 +20,7 @@ const SIZE: Vec2 = vec2(892.0, 588.0);
 const ORIGIN: Vec2 = vec2(SIZE.x / 2.0, SIZE.y - 70.0);
 /// Pixels to the metre. On the screen y points down.
 const SCALE: Vec2 = vec2(54.0, -54.0);
-const HELP: &str = "Drag to throw a ball or a block. Right-click destroys, and R resets.";
+const HELP: &str = "Click for a ball, drag to throw, right-click to destroy. R resets.";
 
 fn main() {
     open("Physics", SIZE.x, SIZE.y, play());
