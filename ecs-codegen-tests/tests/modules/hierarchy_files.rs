@@ -24,7 +24,13 @@ fn family(order: [usize; 3]) -> (GameContext, [GameEntity; 4]) {
 #[test]
 fn children_come_in_the_files_order_unless_they_say_otherwise() {
     let mut game = GameContext::new();
-    let file = [("gun", "turret"), ("flag", "ship sail"), ("sail", "ship"), ("turret", "ship"), ("ship", "")];
+    let file = [
+        ("gun", "turret"),
+        ("flag", "ship sail"),
+        ("sail", "ship"),
+        ("turret", "ship"),
+        ("ship", ""),
+    ];
     let report = game.load(level(&file)).unwrap();
     let expected = ["ship", "sail", "flag", "turret", "gun"].map(|it| report.entity(it).unwrap());
     assert!(game.parents_first().eq(expected));
@@ -42,10 +48,12 @@ fn a_prefab_can_hang_on_an_entity_that_exists() {
     let options = LoadOptions::new().additive().bind("ship", ship);
     let mut expected = vec![a, b, c];
     for _ in 0..2 {
-        let report = options.load(&mut game, level(&[("gun", "turret"), ("turret", "ship")])).unwrap();
+        let report =
+            options.load(&mut game, level(&[("gun", "turret"), ("turret", "ship")])).unwrap();
         expected.extend(["turret", "gun"].map(|label| report.entity::<Game>(label).unwrap()));
     }
-    game.restore(&game.snapshot().unwrap());
+    let snapshot = game.snapshot().unwrap();
+    game.restore(&snapshot);
     assert!(game.descendants_of(ship).eq(expected));
 }
 
@@ -125,6 +133,7 @@ fn a_deep_chain_is_saved_and_loaded_with_no_stack() {
         game.set_parent(child, parent);
         parent
     });
-    game.load(game.save().to_postcard().unwrap()).unwrap();
+    let bytes = game.save().to_postcard().unwrap();
+    game.load(bytes).unwrap();
     assert_eq!(game.ancestors_of(bottom).count(), 100_000);
 }

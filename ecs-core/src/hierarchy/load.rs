@@ -49,7 +49,8 @@ impl Links<'_> {
     }
 
     fn check_parents(&self, present: Option<&Entities>) -> Result<(), Fault> {
-        let exists = |id| self.arrivals.contains(&id) || present.is_some_and(|all| all.contains(id));
+        let exists =
+            |id| self.arrivals.contains(&id) || present.is_some_and(|all| all.contains(id));
         if let Some(row) = self.links.iter().position(|link| !exists(link.parent)) {
             return Err((row, "its parent is not in the save; add that, or take the link out"));
         }
@@ -75,7 +76,10 @@ impl Links<'_> {
             let Some(after) = link.after else { continue };
             let sibling = self.row_of(after).filter(|&at| self.links[at].parent == link.parent);
             let Some(sibling) = sibling else {
-                return Err((row, "`after` names no sibling in the save; correct it, or take it out"));
+                return Err((
+                    row,
+                    "`after` names no sibling in the save; correct it, or take it out",
+                ));
             };
             if followers[sibling].replace(row).is_some() {
                 return Err((row, "another child comes `after` the same sibling; correct one"));

@@ -15,6 +15,8 @@ mod upkeep;
 
 pub use child_of::ChildOf;
 pub(crate) use child_of::LinkAccess;
+#[cfg(feature = "serde")]
+pub(crate) use load::check_links;
 pub(crate) use upkeep::Hierarchy;
 
 use crate::error::OrRaise;

@@ -7,6 +7,7 @@ use super::report::Loaded;
 use super::state::check_distinct;
 use super::{LoadOptions, LoadReport, SaveError, SaveErrorKind};
 use crate::Error;
+use crate::hierarchy::check_links;
 use crate::id::RawId;
 use crate::panics::Panics;
 use crate::storage::{Entities, Rows, ValueRef};
@@ -108,6 +109,8 @@ impl Staged {
 
     /// Refuses what `world` could not hold. With `beside`, its present entities count too.
     fn check(&self, world: &World, beside: bool) -> Result<(), SaveError> {
+        let present = beside.then(|| world.storage.entities());
+        check_links(&self.columns, &self.arrivals, present, |index| self.describe(index))?;
         for Rows { indices, values } in &self.columns {
             let info = values.info();
             let keys = world.watch.slots[info.slot()].indices.iter();
@@ -209,7 +212,10 @@ impl Staged {
             }
         }
         for rows in self.columns.drain(..) {
-            world.storage.append(rows.values.info().slot(), rows);
+            let info = rows.values.info();
+            let children = info.link.map(|_| rows.indices.clone());
+            world.storage.append(info.slot(), rows);
+            children.inspect(|children| world.adopt_children(info, children));
         }
         world.watch.arrived(&world.storage, &self.arrivals, panics);
     }
