@@ -1,5 +1,6 @@
 //! What the example programs share.
 
+pub mod arguments;
 #[cfg(feature = "window")]
 pub mod window;
 

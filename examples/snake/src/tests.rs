@@ -2,6 +2,7 @@
 
 use crate::Heading::{Down, Left, Right, Up};
 use crate::{Heading, SIDE, Snake, checksum};
+use ecs_core::prelude::*;
 
 /// The snake is on (3, 8), (2, 8) and (1, 8), and heads right.
 fn with_apple(x: i32, y: i32) -> Snake {

@@ -1,8 +1,6 @@
 //! The command line.
 
-use std::fmt::Display;
-use std::ops::RangeInclusive;
-use std::str::FromStr;
+use ecs_examples::arguments::number;
 use std::time::Duration;
 
 const USAGE: &str = "\
@@ -71,17 +69,4 @@ impl Options {
     pub fn frame_time(&self) -> Duration {
         Duration::from_nanos(1_000_000_000_u64.div_ceil(self.fps))
     }
-}
-
-fn number<N: FromStr + PartialOrd + Display>(
-    parser: &mut lexopt::Parser,
-    option: &str,
-    range: RangeInclusive<N>,
-) -> Result<N, lexopt::Error> {
-    let text = parser.value()?;
-    let number = text.to_str().and_then(|text| text.parse().ok());
-    number.filter(|number| range.contains(number)).ok_or_else(|| {
-        let (least, most) = (range.start(), range.end());
-        format!("--{option} takes a whole number from {least} to {most}, not {text:?}").into()
-    })
 }

@@ -15,7 +15,7 @@ const BURST_SECONDS: f32 = 0.45;
 const PULSE_SECONDS: f32 = 0.35;
 
 /// Ties a piece to its sprite. `transient` keeps it out of snapshots and saves.
-#[derive(Component)]
+#[derive(Component, Debug)]
 #[context(Game)]
 #[component(transient)]
 pub struct View(Rc<RefCell<Sprite>>);
