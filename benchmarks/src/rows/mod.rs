@@ -9,6 +9,7 @@ mod index;
 #[cfg(feature = "inspector")]
 mod inspector;
 mod parallel;
+mod save;
 mod snapshot;
 mod systems;
 mod watched;
