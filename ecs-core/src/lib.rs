@@ -51,8 +51,6 @@
 //!
 //! Generated methods are documented in your own crate, on the type `Game`.
 
-#![allow(dead_code)]
-
 mod commands;
 mod component;
 mod context;

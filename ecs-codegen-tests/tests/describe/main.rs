@@ -45,15 +45,20 @@ fn components_are_counted_and_measured_in_the_order_of_their_names() {
     let mut game = game();
     let description = game.describe();
     let listed = description.components.iter().map(|c| (c.info.name(), c.entities, c.size));
-    let expected =
-        [("frozen", 1, 0), ("health", 7, 4), ("name", 1, size_of::<String>()), ("rank", 6, 8)];
+    let expected = [
+        ("ecs_child_of", 0, 16),
+        ("frozen", 1, 0),
+        ("health", 7, 4),
+        ("name", 1, size_of::<String>()),
+        ("rank", 6, 8),
+    ];
     assert_eq!(Vec::from_iter(listed), expected);
     assert_eq!((description.name, description.entities), ("Game", 7));
 
     game.reserve::<Health>(10_000);
     let reserved = game.describe();
-    assert!(reserved.components[1].bytes >= 40_000 && description.components[1].bytes < 1000);
-    assert!(reserved.bytes() > reserved.components[1].bytes);
+    assert!(reserved.components[2].bytes >= 40_000 && description.components[2].bytes < 1000);
+    assert!(reserved.bytes() > reserved.components[2].bytes);
 }
 
 #[test]

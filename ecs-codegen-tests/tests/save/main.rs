@@ -1,4 +1,12 @@
 //! Snapshots, saves, checksums and differences.
 
+mod additive;
+mod checksums;
+mod damage;
+mod editors;
+mod files;
+mod loading;
 mod round_trip;
+mod snapshots;
+mod versions;
 mod world;

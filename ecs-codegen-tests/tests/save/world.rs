@@ -106,6 +106,14 @@ pub fn sample() -> Contexts {
     contexts
 }
 
+/// The sample with a parent and two children. The fixtures hold it, so it cannot change.
+pub fn sample_with_family() -> Contexts {
+    let mut contexts = sample();
+    let ids = everyone(&contexts.game);
+    [4, 1].into_iter().for_each(|child| contexts.game.set_parent(ids[child], ids[0]));
+    contexts
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
     Json,

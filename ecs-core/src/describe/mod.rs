@@ -23,8 +23,8 @@ use crate::{AnyContext, ComponentInfo, Context, Store};
 /// game.get_group(GameMatcher::health());
 ///
 /// let description = game.describe();
-/// assert_eq!(description.components[0].info.name(), "health");
-/// assert_eq!(description.components[0].entities, 2);
+/// let health = description.components.iter().find(|each| each.info.name() == "health");
+/// assert_eq!(health.unwrap().entities, 2);
 /// assert_eq!(description.groups[0].matcher, "Health");
 /// println!("{description}");
 /// ```

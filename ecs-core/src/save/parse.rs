@@ -106,8 +106,10 @@ fn json(reading: &mut Reading<'_>, text: &str, pass: Pass) -> Result<(), SaveErr
         // serde_json counts bytes, and editors count characters.
         let row = text.split('\n').nth(line.saturating_sub(1)).unwrap_or_default();
         let column = row.char_indices().take_while(|&(at, _)| at < bytes).count().max(1);
+        let is_at_end = bytes >= row.len() && line == text.split('\n').count();
         let error = match row.chars().nth(column - 1) {
             _ if error.is_eof() => cut_off(),
+            Some('-' | '+' | '.' | 'e' | 'E') if is_at_end => cut_off(),
             Some(found) if error.is_syntax() => {
                 SaveError::invalid(format!("{cause}{}", hint(found)))
             }
@@ -135,12 +137,16 @@ fn ron(reading: &mut Reading<'_>, text: &str, pass: Pass) -> Result<(), SaveErro
         Position::Text { line, column: col }
     };
     let mut from = ron::Deserializer::from_str_with_options(text, &super::write::ron_options())
-        .map_err(|error| SaveError::invalid(&error.code).at(place(&error)))?;
+        .map_err(|error| {
+            let is_cut = text.starts_with('#') && !text.contains(']');
+            if is_cut { cut_off() } else { SaveError::invalid(&error.code) }.at(place(&error))
+        })?;
     let mut reader = Reader::new(reading, pass);
     reader.read(&mut from).and_then(|()| from.end()).map_err(|error| {
         use ron::Error::{Eof, ExpectedStringEnd, UnclosedBlockComment};
         let is_cut = matches!(error, Eof | ExpectedStringEnd | UnclosedBlockComment)
-            || (from.remainder().trim().is_empty() && !text.trim_end().ends_with(')'));
+            || (!from.remainder().contains(')')
+                && text.matches('(').count() > text.matches(')').count());
         let error = from.span_error(error);
         reader
             .explain(if is_cut { cut_off() } else { SaveError::invalid(&error.code) })

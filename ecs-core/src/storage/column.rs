@@ -75,6 +75,7 @@ impl Column {
         }
     }
 
+    #[cfg(feature = "serde")]
     #[inline]
     pub fn len(&self) -> usize {
         self.len

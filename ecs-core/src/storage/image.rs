@@ -28,11 +28,6 @@ impl PoolImage {
         let Pool { values, indices, sparse, bit, moves, order, rare_inserts, .. } = Pool::new(info);
         Self { values, indices, sparse, bit, moves, order, rare_inserts }
     }
-
-    pub fn row(&self, index: u32) -> Option<usize> {
-        let row = self.sparse.get(index);
-        (row != NONE).then_some(row as usize)
-    }
 }
 
 #[derive(Default)]
@@ -54,6 +49,7 @@ impl Image {
         &self.entities
     }
 
+    #[cfg(feature = "serde")]
     pub fn pools_by_name(&self) -> impl Iterator<Item = &PoolImage> {
         self.by_name.iter().map(|&slot| &self.pools[slot as usize])
     }

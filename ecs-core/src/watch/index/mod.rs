@@ -27,6 +27,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 pub(crate) type StoredIndex = Tagged<dyn AnyIndex>;
 
 /// An index, whatever its key.
+#[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only the inspector searches"))]
 pub(crate) trait AnyIndex: Any {
     /// Does all that can fail in filing an entity under the key in `value`.
     fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken>;

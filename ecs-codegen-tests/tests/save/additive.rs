@@ -1,0 +1,93 @@
+//! Prefabs and levels, which are loaded beside what is there.
+
+use crate::world::*;
+use ecs_core::SaveErrorKind::*;
+use ecs_core::prelude::*;
+
+/// The sample, less what only one entity may have.
+fn prefab() -> (GameContext, [GameEntity; 3]) {
+    let mut game = sample().game;
+    let wolf = game.entity_with_name("wolf").unwrap();
+    let ids = [game.entities(GameMatcher::bag())[0], wolf, game.score_entity().unwrap()];
+    game.remove_from_all::<Name>();
+    game.remove_from_all::<Score>();
+    (game, ids)
+}
+
+#[test]
+fn ids_are_fresh_and_follow_into_components() {
+    for format in FORMATS {
+        let ((prefab, saved), mut game) = (prefab(), sample().game);
+        let before = contents(&game);
+        for copies in 1..=2 {
+            let bytes = format.write(prefab.save());
+            let report = LoadOptions::new().additive().load(&mut game, bytes).unwrap();
+            let [hero, wolf, rock] = saved.map(|id| report.remapped(id).unwrap());
+            assert_eq!(game.len(), 5 + 5 * copies);
+            assert_eq!(game.entity(hero).target().0, wolf);
+            assert_eq!(game.entity(hero).bag().grudges[&wolf], 5);
+            let guard = Plan::Guard { post: Some(rock), turns: 300 };
+            let plan = Plan::All(vec![Plan::Chase(hero), guard, Plan::Rest]);
+            assert_eq!(game.entity(wolf).plan(), &plan);
+            assert_eq!(game.entities_with_team(&2).len(), 2 + 2 * copies);
+        }
+        let after = contents(&game);
+        assert!(before.iter().all(|line| after.contains(line)));
+    }
+}
+
+#[test]
+fn an_id_that_leads_out_of_the_save_never_names_an_entity() {
+    for format in FORMATS {
+        let mut game = GameContext::new();
+        game.create_batch((0..20).map(|n| (Health(n),)));
+        let bytes = format.write(prefab().0.save());
+        let report = LoadOptions::new().additive().load(&mut game, bytes).unwrap();
+        assert_eq!(report.dangling(), 1);
+        let cub = game.entities(GameMatcher::target() & !GameMatcher::bag())[0];
+        game.create_batch((0..20).map(|n| (Health(n),)));
+        assert!(!game.contains(game.entity(cub).target().0));
+    }
+}
+
+#[test]
+fn ids_are_remapped_across_contexts() {
+    let mut saved = sample();
+    saved.game = prefab().0;
+    for format in FORMATS {
+        let mut contexts = sample();
+        let report =
+            LoadOptions::new().additive().load(&mut contexts, format.write(saved.save())).unwrap();
+        let pad = report.entities::<Input>()[0];
+        let hero = contexts.input.entity(pad).target().0;
+        assert!(report.entities::<Game>().contains(&hero));
+        assert_eq!(contexts.game.entity(hero).pad().0, pad);
+    }
+}
+
+#[test]
+fn a_clash_with_what_is_there_is_refused() {
+    let options = LoadOptions::new().additive();
+    let error = refused(&options, level(r#"{}, {"name": {"value": "wolf"}}"#), DuplicateKey);
+    assert!(error.to_string().contains("in the context already"), "{error}");
+    refused(&options, level(r#"{"score": 1}"#), SecondUnique);
+}
+
+#[test]
+fn a_label_can_be_bound_to_an_entity_that_exists() {
+    let mut game = sample().game;
+    let wolf = game.entity_with_name("wolf").unwrap();
+    let options = LoadOptions::new().additive().bind("boss", wolf);
+    let report = options.load(&mut game, level(r#"{"id": "cub", "target": "boss"}"#)).unwrap();
+    assert_eq!(game.entity(report.entity("cub").unwrap()).target().0, wolf);
+    refused(&options, level(r#"{"id": "boss"}"#), RepeatedEntity);
+}
+
+#[test]
+fn only_the_newcomers_enter() {
+    let mut game = sample().game;
+    let seen = game.create_collector(GameMatcher::health().added_or_removed());
+    let save = level(r#"{"health": 1}, {"health": 2}"#);
+    let report = LoadOptions::new().additive().load(&mut game, save).unwrap();
+    assert_eq!(seen.entities(&game), report.entities::<Game>());
+}
