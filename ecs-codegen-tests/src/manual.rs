@@ -11,6 +11,13 @@ macro_rules! pages {
 pages! {
     readme "README.md"
     tutorial "docs/tutorial.md"
+    components "docs/components.md"
+    queries "docs/queries.md"
+    reactive "docs/reactive.md"
+    #[cfg(feature = "serde")]
+    snapshots "docs/snapshots.md"
+    #[cfg(feature = "serde")]
+    saves "docs/saves.md"
     #[cfg(feature = "parallel")]
     scheduling "docs/scheduling.md"
     coming_from "docs/coming-from-entt-and-bevy.md"
