@@ -47,9 +47,22 @@
 //! | Loops | [`Query`], [`QueryMut`], [`Lookup`], [`Commands`] |
 //! | Watching | [`Matcher`], [`Trigger`], [`Group`], [`Collector`], [`Index`] |
 //! | Systems | [`System`], [`ReactiveSystem`], [`#[reactive]`](macro@reactive), [`Feature`] |
+//! | Rollback and saves | [`Store::snapshot`], [`ContextsApi`], and `Store::save` |
+//! | Around the systems | [`Store::send`], [`ChildOf`], [`ResourceCache`], [`FixedStep`] |
 //! | Tools | [`Store::describe`], [`EntityRef::components`], [`Feature::info`] |
 //!
 //! Generated methods are documented in your own crate, on the type `Game`.
+//!
+//! # Features
+//!
+//! None is on by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `parallel` | `par_for_each`, and systems that run at the same time, on rayon |
+//! | `serde` | Saves, levels, checksums and differences |
+//! | `tracing` | A span for each system |
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod commands;
 mod component;

@@ -3,6 +3,9 @@
 //! `index_int` and `index_string` look every entity up by its primary key, in random order.
 //! `index_rekey` gives 1% of the entities a new primary key each frame, and `index_move` moves 1%
 //! between the keys of an index that has ten entities a key.
+//!
+//! The target is against the map alone. `map_and_ecs` is what a user would do without an index:
+//! keep the same map, and the key in a plain component as well.
 
 use crate::data::{N, Rng, mix};
 use crate::meter::Stopwatch;
@@ -42,20 +45,31 @@ struct Cell {
     value: u32,
 }
 
+#[derive(Component)]
+#[context(Keyed)]
+struct Number(u32);
+
+#[derive(Component)]
+#[context(Keyed)]
+struct Text(#[expect(dead_code)] String);
+
 super::rows!(rows);
 
 fn rows(_: &Options) -> Vec<Row> {
-    let row = |name, unit, ours: fn(u32) -> Sample, by_hand: fn(u32) -> Sample| {
+    type Sampler = fn(u32) -> Sample;
+    let row = |name, unit, ours: Sampler, by_hand: [Sampler; 2]| {
         Row::new(name, unit)
             .contender("ours", Role::Ours, move |scale| ours(N * scale))
-            .contender("hash_map", Role::Plain, move |scale| by_hand(N * scale))
+            .contender("hash_map", Role::Plain, move |scale| by_hand[0](N * scale))
+            .contender("map_and_ecs", Role::Reference, move |scale| by_hand[1](N * scale))
             .target("ours", 1.2, Against::Contender("hash_map"))
+            .compare("ours", Against::Contender("map_and_ecs"))
     };
     vec![
-        row("index_int", "ns/lookup", ours_int, by_hand_int),
-        row("index_string", "ns/lookup", ours_string, by_hand_string),
-        row("index_rekey", "ns/write", ours_rekey, by_hand_rekey),
-        row("index_move", "ns/write", ours_move, by_hand_move),
+        row("index_int", "ns/lookup", ours_int, [by_hand_int, beside_int]),
+        row("index_string", "ns/lookup", ours_string, [by_hand_string, beside_string]),
+        row("index_rekey", "ns/write", ours_rekey, [by_hand_rekey, beside_rekey]),
+        row("index_move", "ns/write", ours_move, [by_hand_move::<false>, by_hand_move::<true>]),
     ]
 }
 
@@ -71,7 +85,10 @@ fn name(slot: u32) -> String {
     format!("unit-{:08x}", serial(slot))
 }
 
-fn populate(n: u32, add: impl Fn(&mut KeyedEntityMut, u32)) -> (KeyedContext, Vec<KeyedEntity>) {
+fn populate(
+    n: u32,
+    mut add: impl FnMut(&mut KeyedEntityMut, u32),
+) -> (KeyedContext, Vec<KeyedEntity>) {
     let mut game = KeyedContext::new();
     let spawn = |slot| {
         let mut entity = game.create_entity();
@@ -113,6 +130,27 @@ fn ours_int(n: u32) -> Sample {
 fn by_hand_int(n: u32) -> Sample {
     let map: HashMap<u32, Id> = (0..n).map(|slot| (serial(slot), slot.into())).collect();
     time_lookups(n, serial, |key| map.get(key).copied(), |id| id)
+}
+
+/// Entities with a plain `Number`, and a map from it.
+fn numbered(n: u32) -> (KeyedContext, Vec<KeyedEntity>, HashMap<u32, KeyedEntity>) {
+    let (game, ids) = populate(n, |entity, slot| _ = entity.add_number(serial(slot)));
+    let map = (0..n).map(serial).zip(ids.iter().copied()).collect();
+    (game, ids, map)
+}
+
+fn beside_int(n: u32) -> Sample {
+    let (game, _, map) = numbered(n);
+    time_lookups(n, serial, |key| map.get(key).copied(), |id| slot_in(&game, id))
+}
+
+fn beside_string(n: u32) -> Sample {
+    let mut map = HashMap::default();
+    let (game, _) = populate(n, |entity, slot| {
+        let name = name(slot);
+        map.insert(name.clone(), entity.add_text(name).id());
+    });
+    time_lookups(n, name, |key| map.get(key.as_str()).copied(), |id| slot_in(&game, id))
 }
 
 fn ours_string(n: u32) -> Sample {
@@ -160,6 +198,16 @@ fn by_hand_rekey(n: u32) -> Sample {
     Sample { value, checksum: checksum(all_serials(n).filter_map(find)) }
 }
 
+fn beside_rekey(n: u32) -> Sample {
+    let (mut game, ids, mut map) = numbered(n);
+    let value = time_writes(&ids, serial, |id, key| {
+        assert!(map.insert(key, id).is_none());
+        game.entity_mut(id).update_number(|old| _ = map.remove(&replace(&mut old.0, key)));
+    });
+    let find = |key| Some((key, slot_in(&game, *map.get(&key)?)));
+    Sample { value, checksum: checksum(all_serials(n).filter_map(find)) }
+}
+
 fn cell(n: u32, number: u32) -> u32 {
     (mix(number.into()) % u64::from(n / 10)) as u32
 }
@@ -174,7 +222,9 @@ fn ours_move(n: u32) -> Sample {
     Sample { value, checksum: checksum((0..n / 10).flat_map(members)) }
 }
 
-fn by_hand_move(n: u32) -> Sample {
+fn by_hand_move<const WITH_ECS: bool>(n: u32) -> Sample {
+    let count = if WITH_ECS { n } else { 0 };
+    let (mut game, entities) = populate(count, |entity, slot| _ = entity.add_number(cell(n, slot)));
     let mut map = HashMap::<u32, Vec<Id>>::default();
     let insert = |map: &mut HashMap<u32, Vec<Id>>, id, key| {
         let bucket = map.entry(key).or_default();
@@ -185,6 +235,9 @@ fn by_hand_move(n: u32) -> Sample {
     // Each entity's key, and its place in that key's bucket.
     let mut places = Vec::from_iter((0..n).map(|s| insert(&mut map, s.into(), cell(n, s))));
     let write = |id: Id, key| {
+        if WITH_ECS {
+            game.entity_mut(entities[id as usize]).replace_number(key);
+        }
         let (old, place) = places[id as usize];
         let Entry::Occupied(mut bucket) = map.entry(old) else { unreachable!("it holds `id`") };
         bucket.get_mut().swap_remove(place as usize);

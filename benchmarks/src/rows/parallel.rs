@@ -23,6 +23,8 @@ fn rows(_: &Options) -> Vec<Row> {
 }
 
 /// A chain of square roots that cannot be shortened. It leaves z, which names the slot, alone.
+/// Never inlined, since a loop that happened to be vectorised would pass for a gain from threads.
+#[inline(never)]
 fn steer(position: &mut Vec3, velocity: &Vec3) {
     for _ in 0..32 {
         position[0] = (position[0] * position[1] + velocity[0]).sqrt();

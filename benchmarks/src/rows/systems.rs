@@ -37,9 +37,11 @@ fn rows(_: &Options) -> Vec<Row> {
     let view = Row::new("systems_view", "ns/entity")
         .contender("ours", Role::Ours, |scale| looping(scale, |it| it.add(advance_view)))
         .contender("ours_for", Role::Ours, |scale| looping(scale, |it| it.add(advance_for)))
+        .contender("ours_mut_for", Role::Ours, |scale| looping(scale, |it| it.add(advance_mut_for)))
         .contender("query_mut", Role::Reference, |scale| looping(scale, |it| it.add(advance_all)))
         .compare("ours", Against::Contender("query_mut"))
-        .compare("ours_for", Against::Contender("query_mut"));
+        .compare("ours_for", Against::Contender("query_mut"))
+        .compare("ours_mut_for", Against::Contender("query_mut"));
 
     let parallel = Row::new("systems_parallel", "ns/entity")
         .contender("ours", Role::Ours, |scale| heavy(N * scale, Feature::parallel))
@@ -111,6 +113,12 @@ fn bevy(scale: u32) -> Sample {
 #[inline(never)]
 fn advance_all(game: &mut GameContext) {
     game.query_mut::<(&mut Position, &Velocity)>().for_each(|(p, v)| advance(&mut p.0, &v.0));
+}
+
+fn advance_mut_for(game: &mut GameContext) {
+    for (p, v) in game.query_mut::<(&mut Position, &Velocity)>() {
+        advance(&mut p.0, &v.0);
+    }
 }
 
 fn advance_view(bodies: QueryView<Game, (&mut Position, &Velocity)>) {

@@ -1,6 +1,7 @@
 //! The public API, feature by feature.
 #![allow(missing_debug_implementations)]
 
+mod allocations;
 mod commands;
 mod components;
 mod conveniences;

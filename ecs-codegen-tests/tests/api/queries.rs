@@ -88,3 +88,16 @@ fn a_parallel_loop_reaches_the_watchers() {
     assert_eq!(changed.drain(&mut game), ids);
     assert_eq!(ids.map(|id| game.entity(id).health().0), [2, 4, 6]);
 }
+
+#[test]
+fn an_iterator_can_be_finished_in_another_way_than_it_was_begun() {
+    let mut game = GameContext::new();
+    let ids = game.create_batch((0..50).map(|n| (Health(n), Position { x: n, y: 0 })));
+    for taken in [0, 1, 2, 49, 50] {
+        let mut items = game.query::<GameEntity>().with::<Health>().into_iter();
+        let mut seen = Vec::from_iter((0..taken).map(|_| items.next().unwrap()));
+        assert_eq!(items.size_hint(), (50 - taken, Some(50 - taken)));
+        items.for_each(|id| seen.push(id));
+        assert_eq!(seen, ids);
+    }
+}

@@ -276,9 +276,8 @@ fn serde_attributes_aliases_and_exact_floats_come_back() {
             assert_eq!(through(format, &brush), Ok(brush));
         }
     }
-    assert!(
-        through(Format::Postcard, &Brush::Dry).unwrap_err().to_string().contains("JSON or RON")
-    );
+    let message = through(Format::Postcard, &Brush::Dry).unwrap_err().to_string();
+    assert!(message.starts_with("cannot save") && message.contains("JSON or RON"), "{message}");
     let mut random = fastrand::Rng::with_seed(1);
     for format in FORMATS {
         let goal = Goal(Point(i128::MIN, '\u{1f980}'));

@@ -7,6 +7,7 @@
 use super::access::Borrows;
 use super::data::Fetch;
 use super::filter::Test;
+use super::run::Run;
 use crate::storage::{Plan, Storage, Terms};
 
 /// A shorter run is not worth finding.
@@ -189,6 +190,16 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
                     return Some(found);
                 }
             }
+        }
+    }
+
+    /// Gives up the rest of the present run, if there is one, to `rest`.
+    #[inline(always)]
+    pub fn hand_over(&mut self, rest: &mut Run<Q::Rows>) {
+        if let Some((rows, first)) = self.run {
+            let offsets = self.row - first..self.stretch_end - first;
+            *rest = Run::new(rows, self.plan.indices.wrapping_add(first), offsets);
+            self.row = self.stretch_end;
         }
     }
 

@@ -217,6 +217,19 @@ fn watched(storage: &Storage, slot: usize, position: u32) -> Written {
     }
 }
 
+/// # Safety
+/// `offset` must be within the run that starts at `rows`.
+#[inline(always)]
+unsafe fn value_at<T>(rows: *mut T, offset: usize) -> *mut T {
+    // SAFETY: a value is never at null. Saying so spares each `Option` of an item its test.
+    unsafe {
+        let value = rows.add(offset);
+        #[cfg(not(debug_assertions))]
+        std::hint::assert_unchecked(!value.is_null());
+        value
+    }
+}
+
 fetch_component!(&T, Read, false, false);
 fetch_component!(&mut T, Write, true, false, Editable);
 fetch_component!(Mut<'_, T>, Write, true, true, Editable);
@@ -235,7 +248,7 @@ impl<C: Context, T: Component<C>> QueryData<C> for &T {
         _: Report,
     ) -> Self::Item<'a> {
         // SAFETY: the caller vouches for the row, and that nothing writes it.
-        unsafe { &*rows.add(offset) }
+        unsafe { &*value_at(rows, offset) }
     }
 }
 
@@ -253,7 +266,7 @@ impl<C: Context, T: Component<C> + Editable> QueryData<C> for &mut T {
         // SAFETY: the caller vouches for the report, for the row, and that nothing else touches it.
         unsafe {
             report.write(state.1, index);
-            &mut *rows.add(offset)
+            &mut *value_at(rows, offset)
         }
     }
 }
@@ -270,7 +283,7 @@ impl<C: Context, T: Component<C> + Editable> QueryData<C> for Mut<'_, T> {
         report: Report,
     ) -> Self::Item<'a> {
         // SAFETY: the caller vouches for the report, for the row, and that nothing else touches it.
-        unsafe { Mut::new(&mut *rows.add(offset), report, state.1, index) }
+        unsafe { Mut::new(&mut *value_at(rows, offset), report, state.1, index) }
     }
 }
 

@@ -5,6 +5,7 @@ use super::cursor::Cursor;
 use super::data::QueryData;
 use super::filter::QueryFilter;
 use super::report::Report;
+use super::run::Run;
 use super::write::written_by;
 use crate::Context;
 use crate::panics::Panics;
@@ -16,6 +17,7 @@ use std::marker::PhantomData;
 #[must_use = "iterators do nothing unless consumed"]
 pub struct QueryIter<'a, C: Context, Q: QueryData<C>, F: QueryFilter = ()> {
     cursor: Cursor<C, Q, F>,
+    run: Run<Q::Rows>,
     report: Report,
     borrow: PhantomData<&'a ()>,
 }
@@ -26,7 +28,7 @@ impl<C: Context, Q: QueryData<C>, F: QueryFilter> QueryIter<'_, C, Q, F> {
     /// else may write what `Q` reads or touch what it writes.
     #[inline(always)]
     pub(super) unsafe fn new(cursor: Cursor<C, Q, F>, report: Report) -> Self {
-        Self { cursor, report, borrow: PhantomData }
+        Self { cursor, run: Run::EMPTY, report, borrow: PhantomData }
     }
 }
 
@@ -37,8 +39,14 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> Iterator for QueryIter<'a,
     fn next(&mut self) -> Option<Self::Item> {
         // SAFETY: `new` was promised all this, and the cursor finds each entity once.
         unsafe {
+            if self.run.has_next() {
+                return Some(self.run.next::<C, Q>(&self.cursor.data));
+            }
             match self.cursor.next() {
                 Some(at) => {
+                    if let Report::Silent = self.report {
+                        self.cursor.hand_over(&mut self.run);
+                    }
                     Some(Q::item(&self.cursor.data, at.rows, at.offset, at.index, self.report))
                 }
                 None => None,
@@ -48,12 +56,12 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> Iterator for QueryIter<'a,
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.cursor.size_hint()
+        self.run.size_hint(self.cursor.size_hint())
     }
 
     #[inline(always)]
     fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut sum: B, mut visit: G) -> B {
-        if let Report::Silent = self.report {
+        if matches!(self.report, Report::Silent) && !self.run.has_next() {
             // SAFETY: as in `next`.
             return unsafe {
                 self.cursor.fold(

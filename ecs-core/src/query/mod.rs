@@ -26,6 +26,7 @@ mod lookup;
 mod parallel;
 mod read;
 mod report;
+mod run;
 mod write;
 
 pub(crate) use access::Access;

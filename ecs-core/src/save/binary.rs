@@ -127,7 +127,20 @@ fn write_values(
             state.refuse(column, Some(position), &cause)
         },
     )?;
+    if rules.target == Target::Postcard {
+        check_readable(column, &to.output.0)
+            .map_err(|error| state.refuse(column, None, error.cause()))?;
+    }
     Ok(to.into())
+}
+
+/// postcard writes a tagged or an untagged enum, and only reading one shows that it is lost.
+fn check_readable(column: &Holders<'_>, bytes: &[u8]) -> Result<(), SaveError> {
+    let read = column.info().loader.expect("the state has been checked").1;
+    match read(&mut Wire::new(bytes), 1, &mut Column::new(column.info())) {
+        Err(error) if error.kind() == SaveErrorKind::Unsupported => Err(error),
+        _ => Ok(()),
+    }
 }
 
 impl Serialize for Document<'_> {

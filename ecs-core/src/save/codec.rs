@@ -96,8 +96,9 @@ pub(crate) fn read_column<T: DeserializeOwned + 'static>(
     // The count is only a claim, so the bytes decide how much room is made in advance.
     let plausible = from.rest().len().saturating_mul(32).checked_div(size_of::<T>());
     column.reserve(count.min(plausible.unwrap_or(count)));
-    for _ in 0..count {
-        column.push(T::deserialize(&mut *from)?);
-    }
+    // A copy can stay in registers.
+    let mut wire = from.clone();
+    column.try_extend(count, || T::deserialize(&mut wire))?;
+    *from = wire;
     Ok(())
 }

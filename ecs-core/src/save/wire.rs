@@ -10,6 +10,7 @@ use std::fmt::Display;
 /// How many more items than bytes there may be, since `()` takes none.
 const EMPTY_ITEMS: usize = 1 << 16;
 
+#[derive(Clone)]
 pub(crate) struct Wire<'de> {
     rest: &'de [u8],
     /// How many more items all sequences and maps together may claim.

@@ -81,16 +81,18 @@ impl BitRows {
             std::mem::replace(byte, *byte | bit.mask) & bit.mask == 0
         };
         let Some(newly) = newly else { return indices.iter().for_each(|&at| _ = was_clear(at)) };
-        // A local vector can stay in registers, whatever the bytes might alias.
-        let (mut list, generations) = (std::mem::take(newly), entities.generations());
+        newly.reserve(indices.len());
+        let (mut len, start, generations) =
+            (newly.len(), newly.as_mut_ptr(), entities.generations());
         for &index in indices {
-            if was_clear(index)
-                && let Some(generation) = NonZeroU32::new(generations[index as usize])
-            {
-                list.push(RawId { index, generation });
-            }
+            let Some(generation) = NonZeroU32::new(generations[index as usize]) else { continue };
+            // SAFETY: there is room for one more for each index. Writing whether or not it is to
+            // be kept avoids a branch that nothing predicts.
+            unsafe { start.add(len).write(RawId { index, generation }) };
+            len += usize::from(was_clear(index));
         }
-        *newly = list;
+        // SAFETY: each that was counted has been written.
+        unsafe { newly.set_len(len) };
     }
 
     #[cold]

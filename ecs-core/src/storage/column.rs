@@ -139,11 +139,30 @@ impl Column {
     /// If the column holds another type.
     #[cfg(feature = "serde")]
     pub fn push<T: 'static>(&mut self, value: T) {
+        let mut value = Some(value);
+        _ = self.try_extend(1, || value.take().ok_or(()));
+    }
+
+    /// Appends what `make` gives, `count` times or until it fails.
+    ///
+    /// # Panics
+    /// If the column holds another type.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn try_extend<T: 'static, E>(
+        &mut self,
+        count: usize,
+        mut make: impl FnMut() -> Result<T, E>,
+    ) -> Result<(), E> {
         self.info.value.assert_is::<T>();
-        self.reserve(1);
-        // SAFETY: there is room for one more `T`.
-        unsafe { self.at(self.len).cast().write(value) };
-        self.len += 1;
+        for _ in 0..count {
+            let value = make()?;
+            self.reserve(1);
+            // SAFETY: there is room for one more `T`.
+            unsafe { self.start().cast::<T>().add(self.len).write(value) };
+            self.len += 1;
+        }
+        Ok(())
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use super::bits::Bit;
 use super::column::Column;
-use super::members::Members;
+use super::members::{Members, RARE};
 use super::pack::Chain;
 use super::pool::{Order, Pool};
 use super::sparse::{NONE, Sparse};
@@ -16,7 +16,6 @@ pub(crate) struct PoolImage {
     /// Empty for a transient component, although the rest is kept.
     pub values: Column,
     pub indices: Vec<u32>,
-    sparse: Sparse,
     bit: Bit,
     moves: u64,
     order: Order,
@@ -25,8 +24,8 @@ pub(crate) struct PoolImage {
 
 impl PoolImage {
     fn new(info: &'static ComponentInfo) -> Self {
-        let Pool { values, indices, sparse, bit, moves, order, rare_inserts, .. } = Pool::new(info);
-        Self { values, indices, sparse, bit, moves, order, rare_inserts }
+        let Pool { values, indices, bit, moves, order, rare_inserts, .. } = Pool::new(info);
+        Self { values, indices, bit, moves, order, rare_inserts }
     }
 }
 
@@ -101,7 +100,6 @@ impl Storage {
                 copy.values.clone_from(&pool.values);
             }
             copy.indices.clone_from(&pool.indices);
-            copy.sparse.clone_from(&pool.sparse);
             (copy.bit, copy.moves, copy.order) = (pool.bit, pool.moves, pool.order);
             copy.rare_inserts = pool.rare_inserts;
         }
@@ -165,8 +163,13 @@ impl Storage {
             let empty = PoolImage::new(pool.info());
             let saved = image.pools.get(slot).unwrap_or(&empty);
             mem::swap(&mut pool.values, &mut staged[slot]);
-            pool.indices.clone_from(&saved.indices);
-            pool.sparse.clone_from(&saved.sparse);
+            let flat_len = if saved.bit == RARE { 0 } else { image.reach };
+            if pool.sparse.flat.len() != flat_len {
+                pool.indices.clear();
+                pool.sparse = Sparse::default();
+                pool.sparse.set_flat_len(flat_len);
+            }
+            pool.restore_rows(&saved.indices);
             (pool.bit, pool.moves, pool.rare_inserts) =
                 (saved.bit, saved.moves, saved.rare_inserts);
             pool.order = if pool.packed { Order::Free } else { saved.order };

@@ -1,6 +1,7 @@
 //! The storage's part of a load: it takes over whole id tables and whole columns.
 
 use super::pool::Order;
+use super::sparse::NONE;
 use super::{Column, Entities, Storage, align};
 use crate::id::RawId;
 use std::mem;
@@ -74,19 +75,32 @@ impl Storage {
         let Self { pools, entities, members, .. } = self;
         let (pool, generations) = (&mut pools[slot], entities.generations());
         indices.reserve_exact(values.capacity() - indices.len());
-        for (row, &index) in (0..).zip(&indices) {
-            if generations.get(index as usize).is_none_or(|&at| at == 0)
-                || pool.row(index).is_some()
-            {
+        let mut row = 0;
+        for run in indices.chunk_by(|a, b| a.wrapping_add(1) == *b) {
+            let span = run[0] as usize..run[0] as usize + run.len();
+            let lives = |run: &[u32]| run.iter().fold(true, |all, &at| all & (at != 0));
+            let is_new = match pool.sparse.flat.get(span.clone()) {
+                Some(rows) => rows.iter().fold(NONE, |all, row| all & row) == NONE,
+                None => run.iter().all(|&index| pool.row(index).is_none()),
+            };
+            if !is_new || !generations.get(span.clone()).is_some_and(lives) {
                 // The pool is half filled, and no unwinding code may see it.
                 for &done in &indices[..row as usize] {
-                    pool.sparse.set(done, super::sparse::NONE);
+                    pool.sparse.set(done, NONE);
                     members.remove(done, slot, pool.bit);
                 }
                 unreachable!("a loaded component has living holders, each once");
             }
-            pool.sparse.set(index, row);
-            members.add(index, slot, pool.bit);
+            if let Some(rows) = pool.sparse.flat.get_mut(span.clone()) {
+                rows.iter_mut().enumerate().for_each(|(at, cell)| *cell = row + at as u32);
+                members.bits.set_column(pool.bit, span);
+            } else {
+                for (&index, row) in run.iter().zip(row..) {
+                    pool.sparse.set(index, row);
+                    members.add(index, slot, pool.bit);
+                }
+            }
+            row += run.len() as u32;
         }
         (pool.indices, pool.values) = (indices, values);
         pool.refresh();

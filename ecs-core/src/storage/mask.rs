@@ -104,7 +104,7 @@ impl Storage {
     /// Recomputes all that follows from the pools' bits.
     pub(super) fn lay_out(&mut self) {
         self.layout += 1;
-        self.trivial = 0;
+        (self.quiet, self.trivial) = (0, 0);
         for number in 0..self.members.slots.len() {
             let slot = self.members.slots[number] as usize;
             if slot < self.pools.len() {

@@ -13,7 +13,7 @@ pub(super) const RARE: Bit = Bit::new(0);
 
 /// A pool is worth an array when it holds one in this many entities.
 const DENSITY: usize = 64;
-/// Up to this many pools get an array while they are tiny, or only because they are busy.
+/// Up to this many pools get an array while they are tiny, a quarter as dense, or busy.
 const GENEROUS: usize = 31;
 
 pub(super) struct Members {
@@ -36,25 +36,28 @@ impl Default for Members {
 }
 
 impl Members {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, index: u32, slot: usize, bit: Bit) {
         let was_clear = self.bits.set(index, bit);
         if bit == RARE {
-            let link = (slot as u32, if was_clear { NONE } else { self.heads.get(index) });
-            let at = match self.links.get_mut(self.spare as usize) {
-                Some(unused) => {
-                    std::mem::replace(&mut self.spare, std::mem::replace(unused, link).1)
-                }
-                None => {
-                    self.links.push(link);
-                    self.links.len() as u32 - 1
-                }
-            };
-            self.heads.set(index, at);
+            self.link(index, slot, was_clear);
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn link(&mut self, index: u32, slot: usize, is_first: bool) {
+        let link = (slot as u32, if is_first { NONE } else { self.heads.get(index) });
+        let at = match self.links.get_mut(self.spare as usize) {
+            Some(unused) => std::mem::replace(&mut self.spare, std::mem::replace(unused, link).1),
+            None => {
+                self.links.push(link);
+                self.links.len() as u32 - 1
+            }
+        };
+        self.heads.set(index, at);
+    }
+
+    #[inline(always)]
     pub fn remove(&mut self, index: u32, slot: usize, bit: Bit) {
         if bit != RARE || self.unlink(index, slot as u32) {
             self.bits.clear(index, bit);
@@ -75,6 +78,7 @@ impl Members {
     }
 
     /// Says whether that was the entity's last rare component.
+    #[inline(never)]
     fn unlink(&mut self, index: u32, slot: u32) -> bool {
         let (mut before, mut at) = (NONE, self.heads.get(index));
         while self.links[at as usize].0 != slot {
@@ -141,8 +145,8 @@ impl Storage {
         pool.rare_inserts = pool.rare_inserts.saturating_add(additional);
         let len = pool.len().saturating_add(additional);
         let dense = len >= extent / DENSITY;
-        let busy = pool.rare_inserts >= (extent / 16).max(64);
-        if (dense && len >= 16) || ((dense || busy) && self.members.common_pools() < GENEROUS) {
+        let busy = len >= extent / (4 * DENSITY) || pool.rare_inserts >= (extent / 16).max(64);
+        if (dense && len >= 16) || (busy && self.members.common_pools() < GENEROUS) {
             let bit = self.members.claim_bit(slot);
             self.change_kind(slot, bit);
         }

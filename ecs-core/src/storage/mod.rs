@@ -59,7 +59,8 @@ pub(crate) struct Storage {
     /// less than the entities' extent.
     reach: usize,
     members: Members,
-    /// The word bits of the common pools that are trivial.
+    /// The word bits of the common pools that are quiet, and of those that are plain as well.
+    quiet: u64,
     trivial: u64,
     layout: u64,
     /// By slot. A component that registered since the last `add_pools` has none yet.
@@ -68,7 +69,7 @@ pub(crate) struct Storage {
     by_name: Vec<u32>,
     chains: Vec<pack::Chain>,
     shapes: align::Shapes,
-    /// Memory kept for reordering pools.
+    /// Memory kept for reordering pools, and for an entity's slots.
     order: Vec<u32>,
     /// Memory kept for the values of an entity being destroyed; empty between calls.
     departed: Vec<Option<Loose<'static>>>,
@@ -129,8 +130,10 @@ impl Storage {
         let pool = &mut self.pools[slot];
         pool.refresh();
         self.trivial &= !pool.word_bit;
-        if pool.plain && pool.is_trivial() {
-            self.trivial |= pool.word_bit;
+        self.quiet &= !pool.word_bit;
+        if pool.quiet && pool.bit != RARE {
+            self.quiet |= pool.word_bit;
+            self.trivial |= if pool.plain { pool.word_bit } else { 0 };
         }
     }
 

@@ -19,8 +19,10 @@ impl Slots {
     /// False if there is no room.
     #[inline]
     fn insert(&mut self, slot: u32) -> bool {
-        if self.contains(&slot) {
-            return true;
+        for &known in &self[..] {
+            if known == slot {
+                return true;
+            }
         }
         if self.len == MAX_TERMS {
             return false;

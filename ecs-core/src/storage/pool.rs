@@ -62,6 +62,10 @@ pub(crate) struct Pool {
     /// The capacity if the pool is common and adding to it needs no check and runs no user code,
     /// and else zero: one comparison admits a quick insert.
     pub(super) quick_capacity: usize,
+    /// The same if the pool is also plain.
+    pub(super) plain_capacity: usize,
+    /// An entity can leave it with no watcher to tell and nothing to drop.
+    pub(super) quiet: bool,
     /// The pool is common, and adding and removing concern no watcher or pack.
     pub(super) plain: bool,
     pub(super) bit: Bit,
@@ -86,6 +90,8 @@ impl Pool {
             indices: Vec::new(),
             sparse: Sparse::default(),
             quick_capacity: 0,
+            plain_capacity: 0,
+            quiet: info.value.drop.is_none(),
             plain: false,
             bit: RARE,
             word_bit: RARE.mask.into(),
@@ -149,18 +155,14 @@ impl Pool {
         let quick = common && self.hooks.values <= Audience::Collectors && !self.info().unique;
         let capacity = self.values.capacity().min(self.indices.capacity());
         self.quick_capacity = if quick { capacity } else { 0 };
+        self.plain_capacity = if self.plain { self.quick_capacity } else { 0 };
+        self.quiet = !self.hooks.structure && self.can_forget();
     }
 
     /// Whether a value that leaves need not be dropped, nor be shown to anybody.
     #[inline]
     pub fn can_forget(&self) -> bool {
         self.hooks.values <= Audience::Collectors && self.info().value.drop.is_none()
-    }
-
-    /// Whether an entity can leave it with nothing else to be done.
-    #[inline]
-    pub(super) fn is_trivial(&self) -> bool {
-        !self.hooks.structure && self.chains.is_empty() && self.can_forget()
     }
 
     #[inline]
@@ -206,11 +208,12 @@ impl Pool {
     /// spare room for as long as the result borrows it.
     #[inline]
     pub(super) fn remove(&mut self, index: u32) -> Option<Loose<'_>> {
-        let row = self.row(index)?;
+        let row = Some(self.sparse.take(index)).filter(|&row| row != NONE)? as usize;
         self.values.swap(row, self.len() - 1);
-        self.sparse.set(self.indices[self.len() - 1], row as u32);
-        self.sparse.set(index, NONE);
         self.indices.swap_remove(row);
+        if let Some(&moved) = self.indices.get(row) {
+            self.sparse.set(moved, row as u32);
+        }
         self.moves += 2;
         self.values.pop()
     }
@@ -248,6 +251,31 @@ impl Pool {
             *rows.add(index as usize) = NONE;
             copy_value(values.add(last * size), values.add(row * size), size);
         }
+    }
+
+    /// Gives it the holders `saved`, apart from its values. It rewrites only the rows that differ.
+    pub(super) fn restore_rows(&mut self, saved: &[u32]) {
+        const BLOCK: usize = 32;
+        let Self { indices, sparse, .. } = self;
+        let (kept, added) = saved.split_at(saved.len().min(indices.len()));
+        indices.drain(kept.len()..).for_each(|index| sparse.set(index, NONE));
+        for (block, (now, then)) in indices.chunks_mut(BLOCK).zip(kept.chunks(BLOCK)).enumerate() {
+            if now.iter().zip(then).fold(0, |differs, (a, b)| differs | (a ^ b)) == 0 {
+                continue;
+            }
+            for ((now, &then), row) in now.iter_mut().zip(then).zip((block * BLOCK) as u32..) {
+                if *now != then {
+                    // Otherwise it has been given an earlier row already.
+                    if sparse.get(*now) == row {
+                        sparse.set(*now, NONE);
+                    }
+                    sparse.set(then, row);
+                    *now = then;
+                }
+            }
+        }
+        added.iter().zip(kept.len() as u32..).for_each(|(&index, row)| sparse.set(index, row));
+        indices.extend_from_slice(added);
     }
 
     /// Moves the entities of `order` to the first rows, in that order. It must hold no repeats.

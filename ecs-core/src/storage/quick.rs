@@ -3,6 +3,7 @@
 
 use super::Storage;
 use super::members::RARE;
+use super::pack::Going;
 use super::pool::{Audience, Hooks, Pool};
 use super::sparse::NONE;
 use crate::component::Declared;
@@ -12,10 +13,10 @@ use std::ptr::{self, NonNull};
 /// What `quick_write` did.
 pub(crate) enum Quick<'a, T> {
     Added,
-    /// `settle_added` must follow, and the watchers must be told.
-    AddedUnsettled,
     /// With the old value. The collectors must be told.
     Replaced(T, &'a Hooks),
+    /// The entity has this component, whose watchers need more. Nothing has been done.
+    Present(T, &'a mut T, &'a Hooks),
     Declined(T),
 }
 
@@ -93,8 +94,11 @@ impl Storage {
 
     /// Adds a component if the entity lives and lacks it, and the pool admits that and has room.
     /// With `overwrite`, also replaces one that only collectors watch.
+    ///
+    /// With `UNSETTLED` the pool need not be plain. Then `settle_added` must follow an addition,
+    /// and the watchers must be told.
     #[inline(always)]
-    pub fn quick_write<C, T>(
+    pub fn quick_write<const UNSETTLED: bool, C, T>(
         &mut self,
         declared: &'static Declared<C, T>,
         id: RawId,
@@ -118,16 +122,20 @@ impl Storage {
             let (values, row) =
                 (pool.values.start().cast::<T>(), pool.sparse.flat.as_mut_ptr().add(index));
             if (*row as usize) < len {
-                if overwrite && pool.hooks.values as u8 <= Audience::Collectors as u8 {
-                    return Quick::Replaced(values.add(*row as usize).replace(value), &pool.hooks);
-                }
-                return Quick::Declined(value);
+                let mut place = values.add(*row as usize);
+                return if !overwrite {
+                    Quick::Declined(value)
+                } else if pool.hooks.values as u8 <= Audience::Collectors as u8 {
+                    Quick::Replaced(place.replace(value), &pool.hooks)
+                } else {
+                    Quick::Present(value, place.as_mut(), &pool.hooks)
+                };
             }
-            if len >= pool.quick_capacity {
+            if len >= if UNSETTLED { pool.quick_capacity } else { pool.plain_capacity } {
                 return Quick::Declined(value);
             }
             let (place, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
-            let (indices, plain) = (pool.indices.as_mut_ptr(), pool.plain);
+            let indices = pool.indices.as_mut_ptr();
             let member = self.members.bits.bytes.as_mut_ptr().add(place);
             pool.indices.set_len(len + 1);
             pool.values.len = len + 1;
@@ -135,7 +143,7 @@ impl Storage {
             *indices.add(len) = id.index;
             *member |= mask;
             values.add(len).write(value);
-            if plain { Quick::Added } else { Quick::AddedUnsettled }
+            Quick::Added
         }
     }
 
@@ -164,12 +172,12 @@ impl Storage {
             let member = self.members.bits.bytes.as_mut_ptr().add(place);
             let value = pool.values.start().cast::<T>().add(row).read();
             pool.forget_row(id.index, size_of::<T>());
-            *member &= !mask;
+            *member ^= mask;
             Some(value)
         }
     }
 
-    /// Destroys an entity if it lives and all its pools are trivial.
+    /// Destroys an entity if it lives and all its pools are quiet.
     #[inline]
     pub fn quick_destroy(&mut self, id: RawId) -> bool {
         if !self.entities.contains(id) {
@@ -192,20 +200,23 @@ impl Storage {
         true
     }
 
-    /// `quick_destroy` for a living entity whose word does not tell.
+    /// `quick_destroy` for a living entity that is in a pack, or whose word does not tell.
     #[inline(never)]
     fn quick_destroy_unusual(&mut self, id: RawId) -> bool {
-        let Self { members, pools, .. } = self;
-        if members.bits.word(id.index) & !(self.trivial | u64::from(RARE.mask) | 1 << 63) != 0 {
+        if self.members.bits.word(id.index) & !(self.quiet | u64::from(RARE.mask) | 1 << 63) != 0 {
             return false;
         }
-        let mut trivial = true;
-        members.for_each(id.index, |slot| trivial &= pools[slot as usize].is_trivial());
-        if trivial {
-            members.for_each(id.index, |slot| pools[slot as usize].forget(id.index));
-            members.clear(id.index);
+        let mut slots = std::mem::take(&mut self.order);
+        slots.clear();
+        self.members.for_each(id.index, |slot| slots.push(slot));
+        let quiet = slots.iter().all(|&slot| self.pools[slot as usize].quiet);
+        if quiet {
+            slots.iter().for_each(|&slot| self.repack(slot as usize, id.index, Going::Entity));
+            slots.iter().for_each(|&slot| self.pools[slot as usize].forget(id.index));
+            self.members.clear(id.index);
             self.entities.release(id);
         }
-        trivial
+        self.order = slots;
+        quiet
     }
 }

@@ -209,7 +209,7 @@ impl Collectors {
             self.revive(collector, storage);
         }
         let state = &mut self.list[collector];
-        let mut dropped = state.bereaved || state.doubts_all;
+        let mut dropped = state.doubts_all;
         let doubted = if state.doubts_all { &state.entities } else { &state.doubted };
         for id in doubted.iter().filter(|&&id| storage.entities().contains(id)) {
             let holds = |(clause, &bit): (&Clause, &Bit)| {
@@ -221,19 +221,26 @@ impl Collectors {
                 dropped = true;
             }
         }
-        if !dropped {
+        if !dropped && !state.bereaved {
             return 0;
         }
         let (CollectorState { entities, held, mourned, .. }, mut lost) = (state, 0);
         mourned.sort_unstable();
-        entities.retain(|&id| {
-            if storage.entities().contains(id) {
-                return self.bits.get(id.index, *held);
-            }
-            let keep = mourned.binary_search(&id).is_ok();
-            lost += usize::from(!keep);
-            keep
-        });
+        let (generations, list, mut kept) =
+            (storage.entities().generations(), &mut entities[..], 0);
+        for at in 0..list.len() {
+            let id = list[at];
+            let keep = if generations.get(id.index as usize) == Some(&id.generation.get()) {
+                !dropped || self.bits.get(id.index, *held)
+            } else {
+                let keep = mourned.binary_search(&id).is_ok();
+                lost += usize::from(!keep);
+                keep
+            };
+            list[kept] = id;
+            kept += usize::from(keep);
+        }
+        entities.truncate(kept);
         lost
     }
 

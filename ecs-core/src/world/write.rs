@@ -48,12 +48,10 @@ impl World {
         id: RawId,
         value: T,
     ) -> Result<(), Box<Error>> {
-        match self.storage.quick_write(declared, id, value, false) {
-            Quick::Added | Quick::Replaced(..) => {}
-            Quick::AddedUnsettled => self.added(declared.info.slot_hint(), id),
-            Quick::Declined(value) => return self.write_typed(declared, id, value, Mode::Add),
+        match self.storage.quick_write::<false, _, _>(declared, id, value, false) {
+            Quick::Declined(value) => self.write_unusual(declared, id, value, Mode::Add),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// The rest of adding a component whose watchers run no user code.
@@ -75,57 +73,60 @@ impl World {
         id: RawId,
         value: T,
     ) -> Result<(), Box<Error>> {
-        match self.storage.quick_write(declared, id, value, true) {
+        let value = match self.storage.quick_write::<false, _, _>(declared, id, value, true) {
+            Quick::Added => return Ok(()),
             Quick::Replaced(_old, hooks) => {
                 if !self.watch.mark_for(hooks, id) {
                     self.watch.mark_changed(&self.storage, declared.info.slot_hint(), id);
                 }
+                return Ok(());
             }
-            Quick::Added => {}
-            Quick::AddedUnsettled => self.added(declared.info.slot_hint(), id),
-            Quick::Declined(value) => return self.replace_unusual(declared, id, value),
-        }
-        Ok(())
+            Quick::Present(value, place, hooks) if hooks.sole_index => {
+                let (slot, mut panics) = (declared.info.slot_hint(), Panics::default());
+                if self.watch.rekey(slot, id, ValueRef::new(&value, &declared.info), &mut panics) {
+                    let old = std::mem::replace(place, value);
+                    if panics.any() || std::mem::needs_drop::<T>() || self.watch.has_marks(slot) {
+                        self.rekeyed(slot, id, old, panics);
+                    }
+                    return Ok(());
+                }
+                value
+            }
+            Quick::Present(value, ..) | Quick::Declined(value) => value,
+        };
+        self.write_unusual(declared, id, value, Mode::Replace)
     }
 
-    /// Still spares a rare or an indexed component the general path.
     #[inline(never)]
-    fn replace_unusual<C, T: 'static>(
-        &mut self,
-        declared: &'static Declared<C, T>,
-        id: RawId,
-        value: T,
-    ) -> Result<(), Box<Error>> {
-        let (slot, mut panics) = (declared.info.slot(), Panics::default());
-        if let Some((place, hooks)) = self.storage.get_mut(declared, id)
-            && (hooks.values <= Audience::Collectors
-                || hooks.sole_index
-                    && self.watch.rekey(
-                        slot,
-                        id,
-                        ValueRef::new(&value, &declared.info),
-                        &mut panics,
-                    ))
-        {
-            let old = std::mem::replace(place, value);
-            if self.watch.has_marks(slot) {
-                self.watch.mark_changed(&self.storage, slot, id);
-            }
-            panics.drop(old);
-            panics.resume();
-            return Ok(());
-        }
-        self.write_typed(declared, id, value, Mode::Replace)
+    fn rekeyed<T>(&mut self, slot: usize, id: RawId, old: T, mut panics: Panics) {
+        self.watch.mark_changed(&self.storage, slot, id);
+        panics.drop(old);
+        panics.resume();
     }
 
-    #[inline(always)]
-    fn write_typed<C, T>(
+    /// Still spares a packed, watched or rare component the general path.
+    #[inline(never)]
+    fn write_unusual<C, T>(
         &mut self,
         declared: &'static Declared<C, T>,
         id: RawId,
         value: T,
         mode: Mode,
     ) -> Result<(), Box<Error>> {
+        let Quick::Declined(value) =
+            self.storage.quick_write::<true, _, _>(declared, id, value, false)
+        else {
+            self.added(declared.info.slot_hint(), id);
+            return Ok(());
+        };
+        if mode == Mode::Replace
+            && let Some((place, hooks)) = self.storage.get_mut(declared, id)
+            && hooks.values <= Audience::Collectors
+        {
+            let _old = std::mem::replace(place, value);
+            self.watch.mark_changed(&self.storage, declared.info.slot(), id);
+            return Ok(());
+        }
         Loose::with(declared, value, |value| self.write(id, value, mode))
     }
 

@@ -8,6 +8,7 @@ use crate::query::cursor::{Cursor, Request};
 use crate::query::filter::narrowing_methods;
 use crate::query::parallel::split;
 use crate::query::report::Report;
+use crate::query::run::Run;
 use crate::query::write::written_by;
 use crate::storage::Fenced;
 use crate::{
@@ -322,6 +323,7 @@ impl<'a, C: Context<Threading = Shared>, Q: ReadOnlyData<C>, F: QueryFilter> Int
 #[must_use = "iterators do nothing unless consumed"]
 pub struct QueryViewIter<'a, C: Context, Q: QueryData<C>, F: QueryFilter = ()> {
     cursor: Cursor<C, Q, F>,
+    run: Run<Q::Rows>,
     /// If the writes are watched. It has room for an entry for each candidate.
     journal: Option<&'a mut Journal>,
 }
@@ -333,7 +335,7 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryViewIter<'a, C, Q, F>
         if journal.watched {
             journal.reserve(cursor.size_hint().1.unwrap_or_default());
         }
-        Self { cursor, journal: journal.watched.then_some(journal) }
+        Self { cursor, run: Run::EMPTY, journal: journal.watched.then_some(journal) }
     }
 }
 
@@ -345,7 +347,13 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> Iterator for QueryViewIter
         // SAFETY: the view is borrowed for `'a`, the cursor finds each entity once, and no entry
         // moves, since there is room for all.
         unsafe {
+            if self.run.has_next() {
+                return Some(self.run.next::<C, Q>(&self.cursor.data));
+            }
             let at = self.cursor.next()?;
+            if self.journal.is_none() {
+                self.cursor.hand_over(&mut self.run);
+            }
             let report = self.journal.as_mut().map_or(Report::Silent, |it| it.enter(at.index));
             Some(Q::item(&self.cursor.data, at.rows, at.offset, at.index, report))
         }
@@ -353,7 +361,7 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> Iterator for QueryViewIter
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.cursor.size_hint()
+        self.run.size_hint(self.cursor.size_hint())
     }
 }
 

@@ -248,7 +248,7 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
 /// The table takes a bucket from the low bits of a hash, and a tag from the high ones.
 #[inline]
 fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+    u64::from(hash).wrapping_mul(0x1_0000_0001)
 }
 
 impl<K, H: Holders> Drop for Buckets<K, H> {
