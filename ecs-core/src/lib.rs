@@ -122,7 +122,8 @@ pub use snapshot::{ContextsApi, Snapshot};
 pub use system::Schedule;
 pub use system::{
     Failure, Feature, FixedStep, IntoSystem, LocalFeature, MultiReactiveSystem, ReactiveFn,
-    ReactiveSystem, System, SystemHandle, SystemInfo, SystemKey, SystemKind, SystemStats, Triggers,
+    ReactiveSystem, System, SystemHandle, SystemInfo, SystemKey, SystemKind, SystemStatistics,
+    Triggers,
 };
 pub use trigger::Trigger;
 pub use watch::GroupChange;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use ecs_core::{SystemHandle, SystemInfo, SystemKind, SystemStats};
+use ecs_core::{SystemHandle, SystemInfo, SystemKind, SystemStatistics};
 use serde::Serialize;
 
 use crate::game::{Game, Systems};
@@ -115,7 +115,12 @@ impl Profile {
     }
 
     /// Brings a system's track to `place`, where it already is unless the tree has changed.
-    fn track_at(&mut self, place: usize, system: SystemHandle, stats: &SystemStats) -> &mut Track {
+    fn track_at(
+        &mut self,
+        place: usize,
+        system: SystemHandle,
+        stats: &SystemStatistics,
+    ) -> &mut Track {
         match self.tracks[place..].iter().position(|track| track.system == system) {
             Some(0) => {}
             Some(distance) => self.tracks[place..].rotate_left(distance),
@@ -149,13 +154,13 @@ impl Profile {
 
 fn describe(info: &SystemInfo, depth: usize, track: Option<&Track>, contexts: &[&str]) -> System {
     let (kind, stats) = (info.kind(), info.statistics());
-    let time = |of: fn(&SystemStats) -> Duration| stats.map(of).map_or(0, nanoseconds);
+    let time = |of: fn(&SystemStatistics) -> Duration| stats.map(of).map_or(0, nanoseconds);
     let notes = [
         (kind == SystemKind::FixedStep).then_some("fixed step"),
         (kind == SystemKind::Parallel).then_some("parallel"),
         info.is_conditional().then_some("conditional"),
     ];
-    let batch = stats.into_iter().flat_map(SystemStats::last_batch).take(BATCH_IDS);
+    let batch = stats.into_iter().flat_map(SystemStatistics::last_batch).take(BATCH_IDS);
     let batch = batch.filter_map(|entity| {
         let context = contexts.iter().position(|&name| name == entity.context())?;
         Some(Target { context, id: entity.into() })
@@ -167,17 +172,17 @@ fn describe(info: &SystemInfo, depth: usize, track: Option<&Track>, contexts: &[
         feature: !matches!(kind, SystemKind::Plain | SystemKind::Reactive),
         notes: notes.into_iter().flatten().collect(),
         enabled: info.is_enabled(),
-        runs: stats.map_or(0, SystemStats::runs),
-        last: time(SystemStats::last),
-        mean: time(SystemStats::mean),
-        worst: time(SystemStats::worst),
+        runs: stats.map_or(0, SystemStatistics::runs),
+        last: time(SystemStatistics::last),
+        mean: time(SystemStatistics::mean),
+        worst: time(SystemStatistics::worst),
         history: track.map(|track| track.times.clone()).unwrap_or_default(),
         reaction: (kind == SystemKind::Reactive).then(|| Reaction {
             trigger: info.trigger().unwrap_or("not attached yet").to_owned(),
             batch_size: stats.map_or(0, |stats| stats.last_batch().len()),
             batch: batch.collect(),
             frame: track.and_then(|track| track.reacted),
-            lost: stats.map_or(0, SystemStats::lost),
+            lost: stats.map_or(0, SystemStatistics::lost),
         }),
     }
 }

@@ -70,7 +70,7 @@ fn a_clash_with_what_is_there_is_refused() {
     let options = LoadOptions::new().additive();
     let error = refused(&options, level(r#"{}, {"name": {"value": "wolf"}}"#), DuplicateKey);
     assert!(error.to_string().contains("in the context already"), "{error}");
-    refused(&options, level(r#"{"score": 1}"#), SecondUnique);
+    refused(&options, level(r#"{"score": 1}"#), UniqueTaken);
 }
 
 #[test]

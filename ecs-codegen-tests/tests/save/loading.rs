@@ -92,7 +92,7 @@ fn each_refusal_names_its_cause_and_its_place() {
             "entity `b` in `Game`, component `name`",
             "belongs to entity `a`",
         ),
-        (r#"{"score": 1}, {}, {"score": 2}"#, SecondUnique, "entity `#3`", "entity `#1`"),
+        (r#"{"score": 1}, {}, {"score": 2}"#, UniqueTaken, "entity `#3`", "entity `#1`"),
         (r#"{"id": "orc", "health": "ten"}"#, Invalid, "line 2, column", "expected i32"),
         (r#"{"team": 256}"#, Invalid, "component `team`", "256"),
         (r#"{"position": {"x": 1}}"#, Invalid, "component `position`", "missing field `y`"),
@@ -100,8 +100,8 @@ fn each_refusal_names_its_cause_and_its_place() {
         (r#"{"health": 1, "hit_points": 2}"#, Invalid, "entity `#1`", "twice"),
         (r#"{"frozen": 1}"#, Invalid, "component `frozen`", "`true` or `false`"),
         (r#"{"target": "nobody"}"#, Invalid, "component `target`", "label `nobody`"),
-        (r#"{"helth": 1}"#, Unknown, "component `helth`", "is it `health`?"),
-        (r#"{"view": 1}"#, Unknown, "component `view`", "transient"),
+        (r#"{"helth": 1}"#, UnknownName, "component `helth`", "is it `health`?"),
+        (r#"{"view": 1}"#, UnknownName, "component `view`", "transient"),
         (r#"{"id": 4000000000}"#, TooLarge, "entity `4000000000v1`", "limit"),
         (r#"{"id": 1000000}"#, TooLarge, "entity `1000000v1`", "unused"),
     ];
@@ -140,7 +140,7 @@ fn a_fault_in_one_context_changes_neither() {
         "Input": {"entities": []},
         "Game": {"entities": [{"score": 1}, {"score": 2}]}
     }}"#;
-    assert_eq!(contexts.load(save).unwrap_err().kind(), SecondUnique);
+    assert_eq!(contexts.load(save).unwrap_err().kind(), UniqueTaken);
     assert_eq!(contexts.checksum().unwrap(), before);
 }
 
@@ -158,6 +158,6 @@ fn the_limits_can_be_set() {
 #[test]
 fn text_from_a_file_cannot_forge_a_line_of_a_log() {
     let save = level(r#"{"id": "a\nb", "x\u001b[2J\nerror: forged": 1}"#);
-    let message = refused(&LoadOptions::new(), save, Unknown).to_string();
+    let message = refused(&LoadOptions::new(), save, UnknownName).to_string();
     assert!(!message.contains(char::is_control), "{message:?}");
 }

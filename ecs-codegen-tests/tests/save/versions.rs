@@ -73,7 +73,7 @@ fn a_former_name_is_read() {
 fn an_unknown_component_is_refused_or_skipped_and_reported() {
     for format in FORMATS {
         let bytes = old::save(format, |unit| _ = unit.add_mana(vec!["fire".into()]));
-        assert_eq!(refused(&LoadOptions::new(), &bytes, Unknown).component(), Some("mana"));
+        assert_eq!(refused(&LoadOptions::new(), &bytes, UnknownName).component(), Some("mana"));
         let mut game = GameContext::new();
         let report = LoadOptions::new().skip_unknown().load(&mut game, &bytes).unwrap();
         let lines: Vec<_> = report.skipped().iter().map(ToString::to_string).collect();
@@ -86,7 +86,7 @@ fn an_unknown_component_is_refused_or_skipped_and_reported() {
 fn so_is_an_unknown_context() {
     for format in FORMATS {
         let (bytes, mut game) = (format.write(sample().save()), GameContext::new());
-        assert_eq!(refused(&LoadOptions::new(), &bytes, Unknown).context(), Some("Input"));
+        assert_eq!(refused(&LoadOptions::new(), &bytes, UnknownName).context(), Some("Input"));
         let report = LoadOptions::new().skip_unknown().load(&mut game, &bytes).unwrap();
         assert_eq!(report.skipped()[0].to_string(), "skipped the context `Input`");
         assert_eq!(contents(&game), contents(&sample().game));

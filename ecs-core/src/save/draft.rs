@@ -114,7 +114,7 @@ fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> 
          or load with `skip_unknown`",
         hint.unwrap_or_default()
     );
-    SaveError::new(SaveErrorKind::Unknown, cause)
+    SaveError::new(SaveErrorKind::UnknownName, cause)
 }
 
 impl<'a> Reading<'a> {
@@ -223,7 +223,7 @@ impl<'a> Reading<'a> {
             )),
             _ if self.options.skip_unknown => Ok(None),
             Some(info) => Err(SaveError::new(
-                SaveErrorKind::Unknown,
+                SaveErrorKind::UnknownName,
                 format_args!("`{info}` is transient; take it out, or load with `skip_unknown`"),
             )),
             None => {

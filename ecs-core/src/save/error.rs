@@ -21,13 +21,13 @@ pub enum SaveErrorKind {
     /// The save is from a later release, of this library or of the program.
     NewerVersion,
     /// The save names a component or a context that the program does not load.
-    Unknown,
+    UnknownName,
     /// An id or a label is given to two entities.
     RepeatedEntity,
     /// Two entities would have the same primary key.
     DuplicateKey,
     /// Two entities would have a unique component.
-    SecondUnique,
+    UniqueTaken,
     /// The save is past one of the limits.
     TooLarge,
     /// A migration step failed.

@@ -136,7 +136,7 @@ impl Staged {
                     )
                 }
                 Err(Error::UniqueTaken { holder, .. }) => {
-                    (SaveErrorKind::SecondUnique, "it is unique, and belongs to".into(), holder)
+                    (SaveErrorKind::UniqueTaken, "it is unique, and belongs to".into(), holder)
                 }
                 _ => (SaveErrorKind::DuplicateKey, "its primary key belongs to".into(), None),
             };

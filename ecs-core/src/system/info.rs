@@ -4,7 +4,7 @@
 //! them as their descriptions say.
 
 use super::order::Constraint;
-use super::stats::SystemStats;
+use super::stats::SystemStatistics;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -66,7 +66,7 @@ pub struct SystemInfo {
     pub(super) enabled: bool,
     /// Whether it does anything outside the execute phase.
     pub(super) has_phases: bool,
-    pub(super) stats: Option<Box<SystemStats>>,
+    pub(super) stats: Option<Box<SystemStatistics>>,
     /// In running order.
     pub(super) children: Vec<SystemInfo>,
     pub(super) kind: SystemKind,
@@ -161,7 +161,8 @@ impl SystemInfo {
     }
 
     pub(super) fn set_statistics(&mut self, on: bool) {
-        self.stats = on.then(|| self.stats.take().unwrap_or_else(|| Box::new(SystemStats::new())));
+        self.stats =
+            on.then(|| self.stats.take().unwrap_or_else(|| Box::new(SystemStatistics::new())));
         self.children.iter_mut().for_each(|child| child.set_statistics(on));
     }
 
@@ -222,7 +223,7 @@ impl SystemInfo {
 
     /// Its statistics, while they are [switched on](crate::Feature::set_statistics).
     #[must_use]
-    pub fn statistics(&self) -> Option<&SystemStats> {
+    pub fn statistics(&self) -> Option<&SystemStatistics> {
         self.stats.as_deref()
     }
 

@@ -29,7 +29,7 @@ pub use node::IntoSystem;
 pub use reactive::{EntityId, ReactiveFn, ReactiveSystem};
 #[cfg(feature = "parallel")]
 pub use schedule::Schedule;
-pub use stats::SystemStats;
+pub use stats::SystemStatistics;
 pub use step::FixedStep;
 
 /// Game logic over `W`: one context, or a struct of them. Every phase is optional.

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 /// A time is that of one `execute` and the `cleanup` after it; a feature's includes its systems'.
 /// On `wasm32-unknown-unknown`, which has no clock, times are zero.
 #[derive(Clone, Debug)]
-pub struct SystemStats {
+pub struct SystemStatistics {
     runs: u64,
     last: Duration,
     total: Duration,
@@ -22,7 +22,7 @@ pub struct SystemStats {
     contexts: Vec<(&'static str, usize)>,
 }
 
-impl SystemStats {
+impl SystemStatistics {
     pub(super) fn new() -> Self {
         let (zero, ids, contexts) = (Duration::ZERO, Vec::new(), Vec::new());
         Self {
