@@ -15,8 +15,9 @@ use std::panic::Location;
 
 /// An entity that a [`Commands`] buffer will create. Later commands of that buffer may name it.
 pub struct NewEntity<C> {
-    number: u64,
-    buffer: Origin,
+    serial: u64,
+    /// Its buffer.
+    origin: Origin,
     context: PhantomData<fn() -> C>,
 }
 
@@ -222,8 +223,8 @@ impl<C: Context> Commands<C> {
         queue.start_round();
         queue.commands.push_back(Command::Create(queue.created.len()));
         queue.created.push(None);
-        let number = queue.first_new + queue.created.len() as u64 - 1;
-        NewEntity { number, buffer: self.1, context: PhantomData }
+        let serial = queue.first_new + queue.created.len() as u64 - 1;
+        NewEntity { serial, origin: self.1, context: PhantomData }
     }
 
     /// The id that a new entity got. It is known from when the buffer is applied until the buffer
@@ -234,7 +235,7 @@ impl<C: Context> Commands<C> {
     }
 
     fn position(&self, entity: NewEntity<C>) -> Option<usize> {
-        self.0.0.position(entity.number).filter(|_| entity.buffer == self.1)
+        self.0.0.position(entity.serial).filter(|_| entity.origin == self.1)
     }
 
     #[track_caller]
@@ -372,16 +373,4 @@ impl<C: Context> fmt::Debug for Commands<C> {
     }
 }
 
-impl<C> Clone for NewEntity<C> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<C> Copy for NewEntity<C> {}
-
-impl<C> fmt::Debug for NewEntity<C> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("NewEntity").field(&self.number).finish()
-    }
-}
+crate::context::id_impls!(NewEntity);

@@ -31,11 +31,23 @@ impl RawId {
     }
 }
 
+impl fmt::Display for RawId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { index, generation } = self;
+        // Only padding needs the text in one piece.
+        match f.width() {
+            Some(_) => f.pad(&format!("{index}v{generation}")),
+            None => write!(f, "{index}v{generation}"),
+        }
+    }
+}
+
 /// The id of an entity in a context of type `C`. `GameEntity` is `Entity<Game>`.
 ///
-/// An id is an index and a generation, printed as `GameEntity(7v2)`. An index is reused with the
-/// next generation, so a stale id never names a newer entity. An id means something only to the
-/// context that made it. Ids sort by index, then by generation.
+/// An id is an index and a generation. `Display` prints it as `7v2`, as saves and the inspector do,
+/// and `Debug` as `GameEntity(7v2)`. An index is reused with the next generation, so a stale id
+/// never names a newer entity. An id means something only to the context that made it. Ids sort by
+/// index, then by generation.
 #[repr(transparent)]
 pub struct Entity<C> {
     pub(crate) raw: RawId,
@@ -120,7 +132,14 @@ impl<C: Context> fmt::Debug for Entity<C> {
     }
 }
 
-/// The id of an entity in a context of any type, as an [`Error`](crate::Error) carries it.
+impl<C> fmt::Display for Entity<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.raw.fmt(f)
+    }
+}
+
+/// The id of an entity in a context of any type, as an [`Error`](crate::Error) carries it. It
+/// prints as an [`Entity`] does; to compare the two, convert that with `into`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct AnyEntity {
     pub(crate) context: &'static str,
@@ -149,6 +168,12 @@ impl<C: Context> From<Entity<C>> for AnyEntity {
 
 impl fmt::Debug for AnyEntity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}Entity({}v{})", self.context, self.raw.index, self.raw.generation)
+        write!(f, "{}Entity({})", self.context, self.raw)
+    }
+}
+
+impl fmt::Display for AnyEntity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.raw.fmt(f)
     }
 }

@@ -157,3 +157,9 @@ impl<C> fmt::Debug for Trigger<C> {
         f.write_str(&print_clauses(&self.clauses))
     }
 }
+
+impl<C> fmt::Display for Trigger<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&print_clauses(&self.clauses))
+    }
+}

@@ -96,3 +96,11 @@ fn a_callbacks_commands_cascade_without_recursion() {
     assert!(!game.create_entity().add_health(20_000).is_alive());
     assert_eq!(game.skipped_commands(), 1);
 }
+
+#[test]
+fn new_entities_can_be_keys() {
+    let (mut ours, mut theirs) = (Commands::<Game>::new(), Commands::<Game>::new());
+    let first = ours.create();
+    let all = std::collections::HashSet::from([first, first, ours.create(), theirs.create()]);
+    assert_eq!(all.len(), 3);
+}

@@ -152,3 +152,11 @@ fn the_order_of_entities_does_not_depend_on_groups() {
     assert_eq!(order(true), order(false));
     assert_eq!(order(true).0, order(true).1);
 }
+
+#[test]
+fn ids_and_triggers_print_for_people() {
+    let id = GameEntity::from_bits(2 << 32 | 7);
+    let any = ecs_core::AnyEntity::from(id);
+    assert_eq!(format!("{id} {any} [{id:>5}] {id:?}"), "7v2 7v2 [  7v2] GameEntity(7v2)");
+    assert_eq!(GameMatcher::health().added().to_string(), "added(Health)");
+}

@@ -301,4 +301,4 @@ macro_rules! id_impls {
         }
     };
 }
-use id_impls;
+pub(crate) use id_impls;
