@@ -229,7 +229,7 @@ struct Label(#[index] Rc<str>);
 
 #[reactive(added(Label))]
 fn close(ui: &mut UiContext, entities: &[UiEntity]) {
-    ui.destroy_batch(entities.iter().copied());
+    ui.destroy_batch(entities);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use crate::query::Access;
 use crate::storage::{Columns, ValueRef};
 use crate::world::World;
 use crate::{Component, ComponentInfo, Context, Entity, Error, Store};
+use std::borrow::Borrow;
 
 /// A tuple of one to twelve different components.
 #[diagnostic::on_unimplemented(
@@ -112,9 +113,10 @@ impl<C: Context> Store<C> {
         Ok(create_all(world, bundles.into_iter()))
     }
 
-    /// Destroys those of `ids` that are alive, and returns how many that was.
-    pub fn destroy_batch(&mut self, ids: impl IntoIterator<Item = Entity<C>>) -> usize {
-        self.world_mut().destroy_batch(ids.into_iter().map(|id| id.raw))
+    /// Destroys those of `ids` that are alive, and returns how many that was. They may be borrowed,
+    /// as the batch of a reactive system is.
+    pub fn destroy_batch(&mut self, ids: impl IntoIterator<Item: Borrow<Entity<C>>>) -> usize {
+        self.world_mut().destroy_batch(ids.into_iter().map(|id| id.borrow().raw))
     }
 
     /// Removes `T` from every entity that has it.

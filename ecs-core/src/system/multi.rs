@@ -31,8 +31,8 @@ use std::marker::PhantomData;
 ///     }
 ///
 ///     fn execute(&mut self, contexts: &mut Contexts, (game, ui): (&[GameEntity], &[UiEntity])) {
-///         contexts.game.destroy_batch(game.iter().copied());
-///         contexts.ui.destroy_batch(ui.iter().copied());
+///         contexts.game.destroy_batch(game);
+///         contexts.ui.destroy_batch(ui);
 ///     }
 /// }
 ///

@@ -30,7 +30,7 @@ use std::marker::PhantomData;
 ///     }
 ///
 ///     fn execute(&mut self, game: &mut GameContext, entities: &[GameEntity]) {
-///         game.destroy_batch(entities.iter().copied());
+///         game.destroy_batch(entities);
 ///     }
 /// }
 ///
