@@ -115,3 +115,68 @@ fn a_reactive_function_may_fail() {
     let error = Feature::new("g").add(check).try_execute(&mut game).unwrap_err();
     assert_eq!(error.to_string(), "system `g/check` failed in `execute`: 1 too many");
 }
+
+#[test]
+fn a_reactive_struct_may_fail_in_any_phase() {
+    macro_rules! failing_phases {
+        () => {
+            fn try_initialize(&mut self, _: &mut Contexts) -> Result<(), Failure> {
+                Err("early".into())
+            }
+
+            fn try_cleanup(&mut self, _: &mut Contexts) -> Result<(), Failure> {
+                Err("midway".into())
+            }
+
+            fn try_tear_down(&mut self, _: &mut Contexts) -> Result<(), Failure> {
+                Err("late".into())
+            }
+        };
+    }
+
+    struct Single;
+
+    impl ReactiveSystem<Contexts> for Single {
+        type Context = Game;
+
+        fn trigger(&self) -> Trigger<Game> {
+            GameMatcher::health().added()
+        }
+
+        fn execute(&mut self, _: &mut Contexts, _: &[GameEntity]) {}
+
+        failing_phases!();
+    }
+
+    struct Multi;
+
+    impl MultiReactiveSystem<Contexts> for Multi {
+        type Triggers = (Trigger<Game>, Trigger<Input>);
+
+        fn triggers(&self) -> Self::Triggers {
+            (GameMatcher::health().added(), InputMatcher::health().added())
+        }
+
+        fn execute(&mut self, _: &mut Contexts, _: (&[GameEntity], &[InputEntity])) {}
+
+        failing_phases!();
+    }
+
+    let feature = || Feature::<Contexts>::new("g");
+    for mut systems in [feature().add_named("s", Single), feature().add_named("s", Multi)] {
+        let contexts = &mut Contexts::default();
+        let results = [
+            systems.try_initialize(contexts),
+            systems.try_cleanup(contexts),
+            systems.try_tear_down(contexts),
+        ];
+        assert_eq!(
+            results.map(|result| result.unwrap_err().to_string()),
+            [
+                "system `g/s` failed in `initialize`: early",
+                "system `g/s` failed in `cleanup`: midway",
+                "system `g/s` failed in `tear_down`: late",
+            ]
+        );
+    }
+}

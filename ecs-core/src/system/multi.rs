@@ -75,6 +75,36 @@ pub trait MultiReactiveSystem<W> {
 
     /// Runs once, after the last frame.
     fn tear_down(&mut self, contexts: &mut W) {}
+
+    /// [`initialize`](Self::initialize) for a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_initialize(&mut self, contexts: &mut W) -> Result<(), Failure> {
+        self.initialize(contexts);
+        Ok(())
+    }
+
+    /// [`cleanup`](Self::cleanup) for a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_cleanup(&mut self, contexts: &mut W) -> Result<(), Failure> {
+        self.cleanup(contexts);
+        Ok(())
+    }
+
+    /// [`tear_down`](Self::tear_down) for a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_tear_down(&mut self, contexts: &mut W) -> Result<(), Failure> {
+        self.tear_down(contexts);
+        Ok(())
+    }
 }
 
 /// A tuple of two to four [`Trigger`]s.
@@ -150,18 +180,17 @@ impl<V, T: TriggersIn<V> + 'static, S: MultiReactiveSystem<V, Triggers = T> + 's
     }
 
     fn run(&mut self, phase: Phase, contexts: &mut V, info: &mut SystemInfo) -> Ran {
-        match phase {
-            Phase::Initialize => self.system.initialize(contexts),
+        let result = match phase {
+            Phase::Initialize => self.system.try_initialize(contexts),
             Phase::Execute => {
                 let inboxes = self.inboxes.as_mut().expect("a feature attaches before it runs");
-                if let Some(batches) = T::receive(inboxes, contexts, info) {
-                    return phase.ran(info, self.system.try_execute(contexts, batches));
-                }
+                let Some(batches) = T::receive(inboxes, contexts, info) else { return Ok(()) };
+                self.system.try_execute(contexts, batches)
             }
-            Phase::Cleanup => self.system.cleanup(contexts),
-            Phase::TearDown => self.system.tear_down(contexts),
-        }
-        Ok(())
+            Phase::Cleanup => self.system.try_cleanup(contexts),
+            Phase::TearDown => self.system.try_tear_down(contexts),
+        };
+        phase.ran(info, result)
     }
 
     fn collecting(&mut self, action: Collecting, contexts: &mut V) {

@@ -79,6 +79,36 @@ pub trait ReactiveSystem<W> {
     /// Runs once, after the last frame.
     fn tear_down(&mut self, contexts: &mut W) {}
 
+    /// [`initialize`](Self::initialize) for a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_initialize(&mut self, contexts: &mut W) -> Result<(), Failure> {
+        self.initialize(contexts);
+        Ok(())
+    }
+
+    /// [`cleanup`](Self::cleanup) for a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_cleanup(&mut self, contexts: &mut W) -> Result<(), Failure> {
+        self.cleanup(contexts);
+        Ok(())
+    }
+
+    /// [`tear_down`](Self::tear_down) for a system that can fail.
+    ///
+    /// # Errors
+    /// Whatever the system reports.
+    #[inline]
+    fn try_tear_down(&mut self, contexts: &mut W) -> Result<(), Failure> {
+        self.tear_down(contexts);
+        Ok(())
+    }
+
     #[doc(hidden)]
     fn __describe(&self) -> SystemInfo
     where
@@ -146,8 +176,8 @@ where
 
     #[inline]
     fn run(&mut self, phase: Phase, contexts: &mut V, info: &mut SystemInfo) -> Ran {
-        match phase {
-            Phase::Initialize => self.system.initialize(contexts),
+        let result = match phase {
+            Phase::Initialize => self.system.try_initialize(contexts),
             Phase::Execute => {
                 let inbox = self.inbox.as_mut().expect("a feature attaches before it runs");
                 let context: &mut Store<C> = V::part_mut(contexts);
@@ -157,14 +187,15 @@ where
                     .batch
                     .retain(|id| self.system.filter(EntityRef::<C>::new(storage, id.raw).into()));
                 inbox.account(info);
-                if !inbox.batch.is_empty() {
-                    return phase.ran(info, self.system.try_execute(contexts, &inbox.batch));
+                if inbox.batch.is_empty() {
+                    return Ok(());
                 }
+                self.system.try_execute(contexts, &inbox.batch)
             }
-            Phase::Cleanup => self.system.cleanup(contexts),
-            Phase::TearDown => self.system.tear_down(contexts),
-        }
-        Ok(())
+            Phase::Cleanup => self.system.try_cleanup(contexts),
+            Phase::TearDown => self.system.try_tear_down(contexts),
+        };
+        phase.ran(info, result)
     }
 
     fn collecting(&mut self, action: Collecting, contexts: &mut V) {
