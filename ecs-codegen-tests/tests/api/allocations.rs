@@ -64,13 +64,13 @@ fn a_warm_frame_allocates_nothing() {
         active.subscribe(&mut game, |event| _ = black_box(event.id()));
         let by_health = game.create_index(GameMatcher::health(), |unit| unit.health().0);
         game.add_any_health_listener(|_, health| _ = black_box(health));
-        game.on_message(|game, _: &Died| _ = game.update_score(|score| score.value += 1));
+        game.on_message(|game, _: &Died| game.update_score(|score| score.value += 1));
         let mut systems = Feature::<GameContext>::new("game")
             .add(walk)
             .add(decay())
             .add(respawn)
             .add(look)
-            .add(|game: &mut GameContext| _ = game.deliver_all())
+            .add(|game: &mut GameContext| game.deliver_all())
             .add(GameContext::event_systems())
             .add(GameContext::cleanup_systems());
 
