@@ -34,8 +34,9 @@ pub trait QueryData<C: Context>: Fetch<C> {
 
 /// [`QueryData`] that writes nothing.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a query that only reads",
-    note = "use `query_mut` or `lookup_mut` to write"
+    message = "`{Self}` cannot be fetched by a read-only query of the context `{C}`",
+    note = "it takes the entity id, `&T` for a component of that context, `Option<..>`, or a tuple of these",
+    note = "for `&mut T` or `Mut<T>`, use `query_mut` or `lookup_mut`"
 )]
 pub trait ReadOnlyData<C: Context>: QueryData<C> + OnlyReads<C> {}
 
@@ -43,8 +44,9 @@ impl<C: Context, Q: QueryData<C> + OnlyReads<C>> ReadOnlyData<C> for Q {}
 
 /// Seals [`ReadOnlyData`].
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a query that only reads",
-    note = "use `query_mut` or `lookup_mut` to write"
+    message = "`{Self}` cannot be fetched by a read-only query of the context `{C}`",
+    note = "it takes the entity id, `&T` for a component of that context, `Option<..>`, or a tuple of these",
+    note = "for `&mut T` or `Mut<T>`, use `query_mut` or `lookup_mut`"
 )]
 pub trait OnlyReads<C> {}
 

@@ -410,6 +410,7 @@ macro_rules! feature {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<W: Has<V>, V: 'static> IntoSystem<W, $feature<V>> for $feature<V> {
             type Node = Over<V, list_of!(V $(, $send)?)>;
 

@@ -90,7 +90,8 @@ pub trait Node<W>: 'static {
 /// `Form` only tells these apart, and is inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system that can run over `{W}`",
-    note = "a system is a function of `&mut W`, or implements `System<W>` or `ReactiveSystem<W>`, where `W` is the feature's type or one of its contexts"
+    note = "a system is a function of `&mut W`, or implements `System<W>` or `ReactiveSystem<W>`, where `W` is the feature's type or one of its contexts",
+    note = "a function that also takes `&[GameEntity]` needs `#[reactive(..)]`; one that takes parameters such as `QueryView` needs the feature `parallel`"
 )]
 pub trait IntoSystem<W, Form> {
     #[doc(hidden)]

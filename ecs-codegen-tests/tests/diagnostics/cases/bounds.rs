@@ -26,6 +26,7 @@ fn main() {
     bundle::<Health>();
     query::<Health>();
     read_only::<&mut Health>();
+    read_only::<Health>();
     chunks::<Mut<Health>>();
     message::<Health>();
     batch::<u64>();

@@ -6,9 +6,12 @@ context!(Input);
 
 fn read(_: &mut InputContext) {}
 
+fn forgot_the_attribute(_: &mut GameContext, _: &[GameEntity]) {}
+
 // The bound is repeated here, so that the output does not quote the library's signature.
 fn add<Form>(_: impl ecs_core::IntoSystem<GameContext, Form>) {}
 
 fn main() {
     add(read);
+    add(forgot_the_attribute);
 }
