@@ -5,9 +5,11 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::panic::Location;
 
-/// Why an operation was refused. A refused operation has changed nothing.
+/// Why an operation was refused. A refused operation has changed nothing, but the commands or
+/// systems that ran before it stay done.
 ///
-/// The `try_` methods return it; their twins panic with the same message.
+/// The `try_` methods return it; their twins panic with the same message. That includes the cause,
+/// so there is no [`source`](std::error::Error::source).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {

@@ -51,7 +51,15 @@
 //! | Around the systems | [`Store::send`], [`ChildOf`], [`ResourceCache`], [`FixedStep`] |
 //! | Tools | [`Store::describe`], [`EntityRef::components`], [`Feature::info`] |
 //!
-//! Generated methods are documented in your own crate, on the type `Game`.
+//! Generated methods are documented in your own crate, on the type `Game`: run `cargo doc --open`
+//! there. The compiler calls `GameContext` by its full name, `Game<Store<Game>>`.
+//!
+//! # Stability
+//!
+//! The traits for you to implement are [`System`], [`ReactiveSystem`], [`MultiReactiveSystem`],
+//! [`ResourceLoader`] and, where the derive does not fit, [`Has`] and [`ContextSet`]. The others
+//! are sealed or are implemented by the macros. Use them as bounds: they may gain items in any
+//! release. What this reference does not show is private, even if it can be named.
 //!
 //! # Features
 //!

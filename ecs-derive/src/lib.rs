@@ -134,7 +134,8 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 }
 
 /// Turns a function of `(&mut W, &[GameEntity])` into a reactive system. Add it to a feature by
-/// its name.
+/// its name. The name then stands for the system, so keep what you also call by hand in a plain
+/// function.
 ///
 /// | Option | Meaning |
 /// |---|---|

@@ -213,8 +213,8 @@ impl<C: Context> fmt::Debug for Store<C> {
 
 /// The methods of `GameContext` that [`Store`] cannot give it.
 ///
-/// Those that take an id are repeated here so that the argument may read the context, as in
-/// `game.destroy(game.score_entity().unwrap())`.
+/// `entity_mut`, `destroy` and their twins are repeated here so that the argument may read the
+/// context, as in `game.destroy(game.score_entity().unwrap())`.
 pub trait ContextApi:
     DerefMut<Target = Store<Self::Context>> + ContextSet + Sized + 'static
 {

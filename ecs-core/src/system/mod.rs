@@ -35,8 +35,9 @@ pub use step::FixedStep;
 /// Game logic over `W`: one context, or a struct of them. Every phase is optional.
 ///
 /// A function or closure that takes `&mut W` is a system too, for the execute phase. It may
-/// return a `Result`. For a phase that can fail here, implement its `try_` twin instead: a feature
-/// calls the twins, which by default call the plain methods.
+/// return a `Result`, and a closure must name its argument's type. For a phase that can fail here,
+/// implement its `try_` twin instead: a feature calls the twins, which by default call the plain
+/// methods.
 ///
 /// ```
 /// # use ecs_core::prelude::*;
