@@ -6,6 +6,7 @@ mod damage;
 mod editors;
 mod files;
 mod loading;
+mod panics;
 mod round_trip;
 mod snapshots;
 mod versions;

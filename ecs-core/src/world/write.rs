@@ -304,8 +304,10 @@ impl World {
             self.destroy_linked(id);
             return Ok(());
         }
-        self.sweep();
-        let (Self { storage, watch, spare, .. }, mut panics) = (&mut *self, Panics::default());
+        // Held, since `destroy_all` and a load rely on every entity going.
+        let mut panics = Panics::default();
+        panics.run(|| self.sweep());
+        let Self { storage, watch, spare, .. } = self;
         watch.before_destroying();
         watch.callbacks.call(storage, id, OldValues::default(), &mut panics);
         storage.slots_of(id.index, &mut spare.slots);
