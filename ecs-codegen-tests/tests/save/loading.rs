@@ -161,3 +161,53 @@ fn text_from_a_file_cannot_forge_a_line_of_a_log() {
     let message = refused(&LoadOptions::new(), save, UnknownName).to_string();
     assert!(!message.contains(char::is_control), "{message:?}");
 }
+
+/// Runs `change`, and gives the batch that a system with this trigger gets afterwards.
+fn batch_after(
+    game: &mut GameContext,
+    trigger: Trigger<Game>,
+    change: impl FnOnce(&mut GameContext),
+) -> Vec<String> {
+    struct Recorder(Trigger<Game>, Log);
+
+    impl ReactiveSystem<GameContext> for Recorder {
+        type Context = Game;
+
+        fn trigger(&self) -> Trigger<Game> {
+            self.0.clone()
+        }
+
+        fn execute(&mut self, _: &mut GameContext, entities: &[GameEntity]) {
+            entities.iter().for_each(|id| self.1.add(format_args!("{id:?}")));
+        }
+    }
+
+    let log = Log::default();
+    let mut systems = Feature::new("game").add(Recorder(trigger, log.clone()));
+    systems.initialize(game);
+    change(game);
+    systems.execute(game);
+    log.take()
+}
+
+#[test]
+fn an_entity_that_comes_back_has_not_lost_what_it_never_had() {
+    let mut game = GameContext::new();
+    game.create_entity().add_health(1);
+    let save = game.save().to_json().unwrap();
+    let lost = GameMatcher::health().removed() | GameMatcher::team().removed();
+    assert_eq!(batch_after(&mut game, lost, |game| _ = game.load(save).unwrap()), [""; 0]);
+}
+
+#[test]
+fn an_id_that_is_issued_again_is_in_a_batch_once() {
+    let mut game = GameContext::new();
+    let save = game.save().to_json().unwrap();
+    let batch = batch_after(&mut game, GameMatcher::health().removed(), |game| {
+        let first = game.create_entity().add_health(1).id();
+        game.load(save).unwrap();
+        assert_eq!(game.create_entity().add_health(2).id(), first);
+        game.destroy(first);
+    });
+    assert_eq!(batch, ["GameEntity(0v1)"]);
+}

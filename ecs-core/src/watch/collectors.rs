@@ -23,14 +23,24 @@ pub(crate) struct CollectorState {
     held: Bit,
     /// For each clause, set for the living that it fired for. A sole clause uses `held`.
     fired: Vec<Bit>,
-    /// The dead among `entities` that are still to be delivered.
-    mourned: Vec<RawId>,
+    /// The dead among `entities` that are still to be delivered, once for each clause that fired.
+    mourned: Vec<Mourned>,
+    /// A load has come since some of those died, so their ids may be issued again.
+    haunted: bool,
     /// One of `entities` has been destroyed.
     bereaved: bool,
     /// Those for which a trigger may have stopped holding, with repeats.
     doubted: Vec<RawId>,
     /// That may be so for any of `entities`.
     doubts_all: bool,
+}
+
+/// A destroyed entity, and the number of a clause's bit that it had.
+type Mourned = (RawId, u32);
+
+/// `mourned` must be sorted.
+fn is_among(mourned: &[Mourned], id: RawId) -> bool {
+    mourned.binary_search_by_key(&id, |at| at.0).is_ok()
 }
 
 /// What to set when one clause fires.
@@ -68,8 +78,9 @@ pub(super) struct CollectorImage {
     serial: u64,
     active: bool,
     doubtful: bool,
+    haunted: bool,
     entities: Vec<RawId>,
-    mourned: Vec<RawId>,
+    mourned: Vec<Mourned>,
     /// The bits that are set.
     marks: Vec<(u32, Bit)>,
 }
@@ -183,8 +194,8 @@ impl Collectors {
             let Some(owner) = self.owners[number] else { return };
             let state = &mut self.list[owner.collector];
             state.bereaved = true;
-            if owner.outlives_entity && state.mourned.last() != Some(&id) {
-                state.mourned.push(id);
+            if owner.outlives_entity {
+                state.mourned.push((id, number as u32));
             }
         });
         row.fill(0);
@@ -199,15 +210,13 @@ impl Collectors {
         state.entities.clear();
         state.mourned.clear();
         state.doubted.clear();
-        (state.bereaved, state.doubts_all) = (false, false);
+        (state.bereaved, state.doubts_all, state.haunted) = (false, false, false);
     }
 
     /// Drops the entities for which no trigger that fired still holds. Returns how many of those
     /// were destroyed. The collector must be cleared next.
     pub fn keep_deliverable(&mut self, collector: usize, storage: &Storage) -> usize {
-        if self.list[collector].mourned.iter().any(|&id| storage.entities().contains(id)) {
-            self.revive(collector, storage);
-        }
+        self.revive(collector, storage);
         let state = &mut self.list[collector];
         let mut dropped = state.doubts_all;
         let doubted = if state.doubts_all { &state.entities } else { &state.doubted };
@@ -233,7 +242,7 @@ impl Collectors {
             let keep = if generations.get(id.index as usize) == Some(&id.generation.get()) {
                 !dropped || self.bits.get(id.index, *held)
             } else {
-                let keep = mourned.binary_search(&id).is_ok();
+                let keep = is_among(mourned, id);
                 lost += usize::from(!keep);
                 keep
             };
@@ -248,29 +257,28 @@ impl Collectors {
     /// those whose destruction is still to be delivered.
     #[cfg(feature = "serde")]
     pub fn expect_old_ids(&mut self) {
-        for CollectorState { entities, mourned, .. } in &mut self.list {
+        for CollectorState { entities, mourned, haunted, .. } in &mut self.list {
             mourned.sort_unstable();
-            entities.retain(|id| mourned.binary_search(id).is_ok());
+            entities.retain(|&id| is_among(mourned, id));
+            *haunted = !mourned.is_empty();
         }
     }
 
-    /// An id that was destroyed and lives again, which only a load brings about, is held once, as
-    /// an entity that stopped matching at some time.
-    #[cold]
+    /// An id that was destroyed and has been issued again, which only a load brings about, is held
+    /// once. If it lives, it counts as an entity for which the same clauses fired at some time.
     pub fn revive(&mut self, collector: usize, storage: &Storage) {
-        let CollectorState { clauses, entities, held, fired, mourned, doubts_all, .. } =
-            &mut self.list[collector];
-        let before = mourned.len();
-        for id in mourned.extract_if(.., |id| storage.entities().contains(*id)) {
-            let lasting = clauses.iter().zip(&*fired).filter(|at| at.0.outlives_entity());
-            lasting.for_each(|(_, &bit)| _ = self.bits.set(id.index, bit));
-            self.bits.set(id.index, *held);
+        let state = &mut self.list[collector];
+        if !state.haunted {
+            return;
         }
-        if mourned.len() < before {
-            let mut seen = std::collections::HashSet::new();
-            entities.retain(|&id| seen.insert(id));
-            *doubts_all = true;
+        for (id, fired) in state.mourned.extract_if(.., |at| storage.entities().contains(at.0)) {
+            self.bits.set(id.index, Bit::new(fired as usize));
+            self.bits.set(id.index, state.held);
+            state.doubts_all = true;
         }
+        let mut seen = std::collections::HashSet::new();
+        state.entities.retain(|&id| seen.insert(id));
+        state.haunted = !state.mourned.is_empty();
     }
 
     pub(super) fn save(&self, images: &mut Vec<CollectorImage>) {
@@ -278,6 +286,7 @@ impl Collectors {
         for (state, image) in self.list.iter().zip(images) {
             let doubtful = state.bereaved || state.doubts_all || !state.doubted.is_empty();
             (image.serial, image.active, image.doubtful) = (state.serial, state.active, doubtful);
+            image.haunted = state.haunted;
             image.entities.clone_from(&state.entities);
             image.mourned.clone_from(&state.mourned);
             image.marks.clear();
@@ -301,6 +310,7 @@ impl Collectors {
             };
             switched |= state.active != image.active;
             (state.active, state.doubts_all) = (image.active, image.doubtful);
+            state.haunted = image.haunted;
             state.entities.clone_from(&image.entities);
             state.mourned.clone_from(&image.mourned);
             image.marks.iter().for_each(|&(index, bit)| _ = self.bits.set(index, bit));
