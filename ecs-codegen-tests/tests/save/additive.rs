@@ -91,3 +91,19 @@ fn only_the_newcomers_enter() {
     let report = LoadOptions::new().additive().load(&mut game, save).unwrap();
     assert_eq!(seen.entities(&game), report.entities::<Game>());
 }
+
+#[test]
+fn a_migration_cannot_bring_stale_ids_back() {
+    for created in [0, 1, 3] {
+        let mut game = GameContext::new();
+        let stale = [(); 2].map(|()| game.create_entity().id());
+        game.destroy_all();
+        let options = LoadOptions::new().additive().migrate::<Game>(1, move |game| {
+            *game = GameContext::new();
+            (0..created).for_each(|_| _ = game.create_entity());
+            Ok(())
+        });
+        assert_eq!(options.load(&mut game, level("{}")).unwrap_err().kind(), Migration);
+        assert!(!stale.contains(&game.create_entity().id()));
+    }
+}

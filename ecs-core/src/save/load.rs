@@ -232,20 +232,28 @@ impl Staged {
                 world.watch.collectors.expect_old_ids();
             }
             self.install(world, panics);
-            let collectors = &mut world.watch.collectors;
-            (0..collectors.list.len()).for_each(|at| collectors.revive(at, &world.storage));
+            if !additive {
+                let collectors = &mut world.watch.collectors;
+                (0..collectors.list.len()).for_each(|at| collectors.revive(at, &world.storage));
+            }
         });
         let Self { arrivals: ids, names: Names { mapped, .. }, dangling, .. } = self;
         Loaded { context: world.context, name: world.name, ids, mapped, dangling }
     }
 }
 
-/// The ids of `added` with the living of `present`, if they leave those alone.
+/// The ids of `added` with the living of `present`, if none is an id that `present` has issued.
 fn merged(present: &Entities, added: &Entities) -> Option<Entities> {
-    let mut generations = added.generations().to_vec();
-    for id in present.iter() {
-        let place = generations.get_mut(id.index as usize).filter(|place| **place == 0)?;
-        *place = id.generation.get();
+    let mut next = vec![None; present.extent()];
+    present.free().iter().for_each(|id| next[id.index as usize] = Some(id.generation));
+    let is_fresh = |id: RawId| {
+        next.get(id.index as usize).is_none_or(|next| next.is_some_and(|at| at <= id.generation))
+    };
+    let mut ids = added.iter().chain(added.free().iter().copied());
+    if added.extent() < present.extent() || !ids.all(is_fresh) {
+        return None;
     }
+    let mut generations = added.generations().to_vec();
+    present.iter().for_each(|id| generations[id.index as usize] = id.generation.get());
     Entities::from_parts(generations, added.free().to_vec()).ok()
 }
