@@ -42,6 +42,8 @@ impl Storage {
         assert!(self.entities.len() == 0 || self.entities.iter().all(|id| entities.contains(id)));
         assert!(entities.extent() <= super::MAX_ENTITIES);
         let reach = self.reach.max(entities.extent());
+        // First, since its size can overflow, and no entity may live without a row.
+        self.members.bits.resize(reach);
         self.entities = entities;
         self.demote_sparse_pools();
         self.set_reach(reach);
