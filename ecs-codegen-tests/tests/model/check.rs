@@ -93,7 +93,7 @@ impl Episode<'_> {
         }
     }
 
-    fn check_indices(&self) {
+    pub fn check_indices(&self) {
         let Self { game, model, .. } = self;
         let by_key = |kind| {
             let mut buckets = vec![Vec::new(); KEYS as usize];

@@ -175,6 +175,23 @@ macro_rules! samples {
                 $set;
             }
         }
+
+        #[cfg(feature = "serde")]
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                if size_of::<Self>() == 0 { to.serialize_unit() } else { to.serialize_u32(self.get()) }
+            }
+        }
+
+        #[cfg(feature = "serde")]
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                match size_of::<Self>() {
+                    0 => <()>::deserialize(from).map(|()| Self::make(0)),
+                    _ => u32::deserialize(from).map(Self::make),
+                }
+            }
+        }
     };
 }
 

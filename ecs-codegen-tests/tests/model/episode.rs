@@ -195,6 +195,11 @@ impl Episode<'_> {
     pub fn with_fuse(&mut self, site: Site, work: impl FnOnce(&mut Self)) -> bool {
         let calls = if self.rng.bool() { 0 } else { self.rng.u32(..6) };
         self.say(format_args!("(panic in {site:?} after {calls} calls)"));
+        if site == Site::Key {
+            // Reading an index in which a key has panicked makes a copy, whose keys burn the fuse
+            // as they are dropped. So the run that reads nothing needs that copy too.
+            self.check_indices();
+        }
         ledger::arm(site, calls);
         let result = catch_unwind(AssertUnwindSafe(|| work(self)));
         let blown = ledger::disarm();

@@ -32,12 +32,17 @@ fn setting(name: &str, default: u64) -> u64 {
     text.replace('_', "").parse().unwrap_or_else(|_| panic!("{name} must be a number: `{text}`"))
 }
 
-/// Runs episodes of one size until they have made their share of the operations.
+/// Runs episodes of one size until they have made their share of the operations, and have
+/// taken the paths that only some episodes take.
 fn run(size: Size, percent: u64) {
     let wanted = (setting("ECS_MODEL_OPS", DEFAULT_OPS) * percent).div_ceil(100);
     let (first, mut tally) = (setting("ECS_MODEL_SEED", 1), Tally::default());
     let mut seed = first;
-    while tally.operations < wanted {
+    let missed_paths = |tally: &Tally| {
+        let unaligned = size != Size::Small && tally.realignments == 0;
+        wanted >= 500 && (tally.panics == 0 || tally.replays == 0 || unaligned)
+    };
+    while tally.operations < wanted || (missed_paths(&tally) && tally.operations < 10 * wanted) {
         let watched = Episode::play(size, seed, true, &mut tally);
         if seed.is_multiple_of(2) {
             let unread = Episode::play(size, seed, false, &mut Tally::default());
@@ -47,10 +52,7 @@ fn run(size: Size, percent: u64) {
         seed += 1;
     }
     println!("{size:?} worlds, seeds {first}..{seed}: {tally:?}");
-    if wanted >= 500 {
-        assert!(tally.panics > 0 && tally.replays > 0, "the run missed whole paths: {tally:?}");
-        assert!(size == Size::Small || tally.realignments > 0, "no query reordered its pools");
-    }
+    assert!(!missed_paths(&tally), "the run missed whole paths: {tally:?}");
 }
 
 #[test]

@@ -77,6 +77,7 @@ impl Episode<'_> {
             }
             let mut collector = earlier.clone();
             held.iter().for_each(|&id| collector.collect(id, 0));
+            collector.guessed = true;
             self.model.collectors.insert(*number, collector);
         }
         // What features have collected cannot be read.

@@ -3,6 +3,8 @@
 //! It decides all that the documentation decides. What that leaves open (which id comes next, the
 //! order of a loop) it is told, after checking that the choice was allowed.
 
+#[cfg(feature = "serde")]
+mod load;
 mod watchers;
 mod write;
 

@@ -15,12 +15,14 @@ pub struct Collected {
     pub active: bool,
     pub order: Vec<GameEntity>,
     /// For each of `order`, a bit for each clause that fired.
-    fired: BTreeMap<u64, u8>,
+    pub(super) fired: BTreeMap<u64, u8>,
+    /// `order` was taken from the context after a panic, so `fired` is not to be trusted.
+    pub guessed: bool,
 }
 
 impl Collected {
     pub fn new(clauses: Vec<Clause>) -> Self {
-        Self { clauses, active: true, order: Vec::new(), fired: BTreeMap::new() }
+        Self { clauses, active: true, order: Vec::new(), fired: BTreeMap::new(), guessed: false }
     }
 
     pub fn hear(&mut self, id: GameEntity, change: Change) {
@@ -40,6 +42,7 @@ impl Collected {
     pub fn clear(&mut self) {
         self.order.clear();
         self.fired.clear();
+        self.guessed = false;
     }
 
     pub fn set_active(&mut self, active: bool) {
@@ -117,7 +120,8 @@ impl Model {
             let condition = match subscriber.topic {
                 Topic::Group(group) => &self.groups[group].0,
                 Topic::Created if before.is_none() => {
-                    self.call(subscriber, Call::Lifecycle { by, id, age: None }, id);
+                    let age = self.get(id, Age::KIND);
+                    self.call(subscriber, Call::Lifecycle { by, id, age }, id);
                     continue;
                 }
                 _ => continue,

@@ -7,11 +7,15 @@ use crate::kinds::{Outcome, Refusal, Write, kinds_in};
 use crate::logic::Change;
 
 impl Model {
-    /// `id` is the one that the context chose.
-    pub fn create(&mut self, id: GameEntity) {
+    pub fn assert_fresh(&self, id: GameEntity) {
         if let Some(Some(last)) = self.rows.get(index_of(id)) {
             assert!(!last.alive && last.id < id, "{id:?} was issued after {:?}", last.id);
         }
+    }
+
+    /// `id` is the one that the context chose.
+    pub fn create(&mut self, id: GameEntity) {
+        self.assert_fresh(id);
         self.place(Row::new(id));
         self.len += 1;
         self.notify(id, Change { before: None, after: Some(0), written: 0 }, None);

@@ -59,7 +59,8 @@ pub fn pack(episode: &mut Episode) {
     let packs = &episode.model.packs;
     let clashes = |other: &Pack| !nests(&pack, other) && !nests(other, &pack);
     let sharing: Vec<_> = packs.iter().filter(|other| other.owned & owned != 0).collect();
-    if pack.required & pack.excluded != 0 || sharing.iter().copied().any(clashes) {
+    let joins_rivals = sharing.iter().any(|a| sharing.iter().any(|b| !nests(a, b) && !nests(b, a)));
+    if pack.required & pack.excluded != 0 || joins_rivals || sharing.iter().copied().any(clashes) {
         assert_eq!(real, Err(Refusal::PackConflict));
     } else if sharing.is_empty() || !packs.iter().any(clashes) {
         assert_eq!(real, Ok(()));

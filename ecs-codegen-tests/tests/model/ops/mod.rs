@@ -5,6 +5,8 @@ mod commands;
 mod entity;
 mod layout;
 mod loops;
+#[cfg(feature = "serde")]
+mod saves;
 mod snapshots;
 mod systems;
 mod watchers;
@@ -33,6 +35,8 @@ pub struct Handles {
     reactive: Vec<Attached>,
     events: Option<Attached>,
     last_number: u32,
+    #[cfg(feature = "serde")]
+    file: Option<saves::File>,
 }
 
 impl Handles {
@@ -50,7 +54,7 @@ impl Handles {
 pub enum Scope {
     /// It changes only what a restore puts back.
     Contents,
-    /// It makes or ends a watcher or a pack. Many episodes do without it.
+    /// It makes or ends a watcher or a pack, or loads a save. Many episodes do without it.
     Setup,
     Snapshots,
 }
@@ -125,4 +129,6 @@ pub static OPERATIONS: &[Operation] = &[
     on_snapshots(2, snapshots::take),
     on_snapshots(2, snapshots::restore),
     on_snapshots(2, snapshots::replay),
+    #[cfg(feature = "serde")]
+    setup(2, saves::load),
 ];

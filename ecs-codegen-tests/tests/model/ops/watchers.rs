@@ -164,6 +164,8 @@ pub fn subscription(episode: &mut Episode) {
 pub fn index(episode: &mut Episode) {
     if let Some(number) = surplus(&mut episode.rng, &episode.handles.indices, 4) {
         episode.say(format_args!("drop index {number}"));
+        // As in `with_fuse`: its keys may be dropped while a later fuse burns.
+        episode.check_indices();
         episode.handles.indices.remove(&number);
         episode.model.indices.remove(&number);
         return;

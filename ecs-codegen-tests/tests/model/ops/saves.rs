@@ -1,0 +1,93 @@
+//! Saves, and loads of them in place of the entities or beside them.
+
+use crate::components::*;
+use crate::episode::Episode;
+use crate::kinds::{EXCLUSIVE, kinds_in};
+use crate::ledger::Site;
+use crate::model::{Collected, Row};
+use ecs_core::prelude::*;
+
+/// A save, and the rows that it holds.
+pub struct File {
+    bytes: Vec<u8>,
+    rows: Vec<Option<Row>>,
+}
+
+fn save(episode: &mut Episode) -> File {
+    let (save, format) = (episode.game.save(), episode.rng.u32(..6));
+    let bytes = match format {
+        0 => save.to_json().map(String::into_bytes),
+        1 => save.to_ron().map(String::into_bytes),
+        _ => save.to_postcard(),
+    };
+    episode.say(format_args!("save in format {format}"));
+    let mut rows = episode.model.rows.clone();
+    rows.iter_mut().flatten().for_each(|row| row.set(View::KIND, None));
+    File { bytes: bytes.unwrap(), rows }
+}
+
+pub fn load(episode: &mut Episode) {
+    let earlier = episode.handles.file.take().filter(|_| episode.rng.bool());
+    let is_earlier = earlier.is_some();
+    let file = earlier.unwrap_or_else(|| save(episode));
+    let mut options = LoadOptions::new();
+    if episode.rng.u32(..4) == 0 {
+        episode.say(format_args!("(with a migration that does nothing)"));
+        options = options.migrate::<Game>(1, |_| Ok(()));
+    }
+    if episode.model.len <= episode.plan.population && episode.rng.u32(..3) == 0 {
+        add(episode, &file, &options.additive());
+    } else {
+        // What a load keeps depends on which clauses fired.
+        clear_collectors(episode, |collector| collector.guessed);
+        replace(episode, &file, &options);
+        // Ids that were issued since the save are issued again, and a collector's own list would
+        // then have an entry for each of the two entities.
+        clear_collectors(episode, |_| is_earlier);
+    }
+    episode.handles.file = Some(file);
+}
+
+fn replace(episode: &mut Episode, file: &File, options: &LoadOptions) {
+    episode.say(format_args!("load the last save"));
+    let load = |episode: &mut Episode| _ = options.load(&mut episode.game, &file.bytes).unwrap();
+    // A panic in `Drop` comes too late to stop it.
+    match episode.rng.u32(..4) {
+        0 => _ = episode.with_fuse(Site::Drop, load),
+        _ => load(episode),
+    }
+    episode.model.load(&file.rows);
+}
+
+fn clear_collectors(episode: &mut Episode, chosen: impl Fn(&Collected) -> bool) {
+    for (number, handle) in &episode.handles.collectors {
+        let expected = episode.model.collectors.get_mut(number).expect("the model has it");
+        if !chosen(expected) {
+            continue;
+        }
+        let mut seen = std::collections::HashSet::new();
+        let real = handle.drain(&mut episode.game).into_iter().filter(|&id| seen.insert(id));
+        assert_eq!(real.collect::<Vec<_>>(), expected.order, "{:?}", expected.clauses);
+        expected.clear();
+    }
+}
+
+fn add(episode: &mut Episode, file: &File, options: &LoadOptions) {
+    episode.say(format_args!("load the last save additively"));
+    let rows: Vec<_> = file.rows.iter().flatten().filter(|row| row.alive).collect();
+    let fits = |row: &&Row| {
+        let admitted = |kind| episode.model.admits(None, kind, row.get(kind).unwrap()).is_ok();
+        kinds_in(row.has & EXCLUSIVE).all(admitted)
+    };
+    let expected = rows.iter().all(fits).then_some(rows.len());
+    let ids = options.load(&mut episode.game, &file.bytes).ok();
+    let ids = ids.map(|report| report.entities::<Game>().to_vec());
+    episode.agree(ids.as_ref().map(Vec::len), expected);
+    episode.observe(&ids);
+    episode.model.as_one(|model| {
+        for (id, row) in ids.into_iter().flatten().zip(rows) {
+            model.assert_fresh(id);
+            model.arrive(Row { id, ..row.clone() });
+        }
+    });
+}
