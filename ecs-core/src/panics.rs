@@ -15,9 +15,18 @@ impl Panics {
         match catch_unwind(AssertUnwindSafe(user_code)) {
             Ok(result) => Some(result),
             Err(payload) => {
-                self.0.get_or_insert(payload);
+                self.hold(payload);
                 None
             }
+        }
+    }
+
+    #[cold]
+    fn hold(&mut self, payload: Box<dyn Any + Send>) {
+        match self.0 {
+            None => self.0 = Some(payload),
+            // A payload's own `Drop` is user code too.
+            Some(_) => std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload)))),
         }
     }
 

@@ -181,3 +181,39 @@ fn over_aligned_components_are_lent_aligned() {
     }
     assert_eq!(visits, 50);
 }
+
+#[test]
+fn two_entities_that_refer_to_each_other_each_go_once() {
+    context!(Pair);
+
+    /// Its holder goes with the owner.
+    #[derive(Component)]
+    #[context(Pair)]
+    struct OwnedBy(#[index] PairEntity);
+
+    /// It is removed when its target goes.
+    #[derive(Component)]
+    #[context(Pair)]
+    struct Wields(#[index] PairEntity);
+
+    let (mut pair, log) = (PairContext::new(), Log::new());
+    let write = log.writer();
+    pair.on_entity_destroying(move |entity, commands| {
+        let gone = entity.id();
+        write(gone);
+        commands.run(move |pair| {
+            let owned = pair.entities_with_owned_by(&gone).to_vec();
+            pair.destroy_batch(owned);
+            for id in pair.entities_with_wields(&gone).to_vec() {
+                pair.entity_mut(id).remove_wields();
+            }
+        });
+    });
+    let [knight, sword] = [(); 2].map(|()| pair.create_entity().id());
+    pair.entity_mut(knight).add_wields(sword);
+    pair.entity_mut(sword).add_owned_by(knight);
+    pair.destroy(knight);
+    assert_eq!((log.take(), pair.len()), (vec![knight, sword], 0));
+    assert!(pair.entities_with_owned_by(&knight).is_empty());
+    assert!(pair.entities_with_wields(&sword).is_empty());
+}

@@ -107,3 +107,31 @@ fn a_migration_cannot_bring_stale_ids_back() {
         assert!(!stale.contains(&game.create_entity().id()));
     }
 }
+
+#[test]
+fn a_deserialize_that_makes_up_ids_is_refused() {
+    use serde::de::{Deserialize, Deserializer, value::U64Deserializer};
+    context!(Crowd);
+
+    #[derive(Component)]
+    #[context(Crowd)]
+    struct Everyone;
+
+    #[derive(Component)]
+    #[context(Crowd)]
+    struct Range(#[expect(dead_code)] Vec<CrowdEntity>);
+
+    impl<'de> Deserialize<'de> for Range {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            let id = |number| CrowdEntity::deserialize(U64Deserializer::new(number));
+            (0..u64::deserialize(from)?).map(id).collect::<Result<_, _>>().map(Self)
+        }
+    }
+
+    let mut crowd = CrowdContext::new();
+    crowd.create_batch((0..1000).map(|_| (Everyone,)));
+    crowd.destroy_all();
+    let error = LoadOptions::new().additive().load(&mut crowd, level(r#"{"range": 500}"#));
+    assert!(error.unwrap_err().to_string().contains("more ids than it has bytes"));
+    assert!(crowd.is_empty());
+}

@@ -45,6 +45,7 @@ fn assert_panics<R>(expected: &str, attempt: impl FnOnce() -> R) {
     assert!(text.contains(expected), "`{text}` does not say `{expected}`");
 }
 
+#[rustversion::attr(not(stable(1.95)), ignore = "the cases record the wording of Rust 1.95")]
 #[test]
 fn escapes_do_not_build() {
     trybuild::TestCases::new().compile_fail("tests/soundness/refused/*.rs");

@@ -141,3 +141,22 @@ fn an_iterator_that_lies_about_its_length_is_believed_only_for_capacity() {
     assert_panics("", || game.create_batch(Claims(0..1, usize::MAX)));
     assert_eq!((game.len(), consistent(&game)), (1001, 1001));
 }
+
+#[test]
+fn a_panic_whose_payload_panics_does_not_cut_an_operation_short() {
+    #[derive(Component)]
+    #[context(Game)]
+    struct Thrower(bool);
+
+    impl Drop for Thrower {
+        fn drop(&mut self) {
+            assert!(self.0, "the first");
+            std::panic::panic_any(Mine(Arc::default(), true));
+        }
+    }
+
+    let mut game = GameContext::new();
+    game.create_batch([false, true, true].map(|throws| (Thrower(throws),)));
+    assert_panics("the first", || game.destroy_all());
+    assert!(game.is_empty());
+}

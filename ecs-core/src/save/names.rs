@@ -34,6 +34,8 @@ pub(super) struct Names {
     free: Vec<RawId>,
     /// The context's own free ids, last first, for an additive load.
     spare: Vec<RawId>,
+    /// The context has further free ids than those.
+    has_more_spare: bool,
     /// The first index that nothing has.
     extent: u32,
     /// Every id that has been handed out, in order.
@@ -133,6 +135,7 @@ impl Names {
             mapped: IndexMap::new(),
             free: Vec::new(),
             spare: free[free.len().saturating_sub(most)..].to_vec(),
+            has_more_spare: free.len() > most,
             extent: beside.map_or(0, |ids| ids.extent() as u32),
             issued: Vec::new(),
         }
@@ -205,6 +208,10 @@ impl Names {
     fn issue(&mut self) -> Result<RawId, SaveError> {
         if self.issued.len() >= self.limit as usize || self.extent >= u32::MAX - 1 {
             return Err(too_many(self.limit));
+        }
+        if self.spare.is_empty() && self.has_more_spare {
+            let cause = "its components read more ids than it has bytes";
+            return Err(SaveError::new(SaveErrorKind::TooLarge, cause));
         }
         let id = self.spare.pop().unwrap_or_else(|| {
             self.extent += 1;
