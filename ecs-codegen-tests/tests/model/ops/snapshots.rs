@@ -80,6 +80,9 @@ pub fn replay(episode: &mut Episode) {
     }
     let steps = episode.rng.usize(1..20);
     episode.say(format_args!("snapshot, to replay {steps} steps"));
+    // A watcher whose handle is gone drops its keys at the next write, and so in the first run
+    // only. Making another ends it now.
+    drop(episode.game.create_collector(GameMatcher::frozen().entered()));
     save(episode);
     let rng = episode.rng.clone();
     episode.replaying = true;
