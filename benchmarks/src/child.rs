@@ -89,6 +89,8 @@ pub fn scratch_folder(name: &str) -> Result<PathBuf, String> {
 /// Runs cargo to its end, and shows what it printed only if it fails.
 pub fn cargo(configure: impl FnOnce(&mut Command) -> &mut Command) -> Result<(), String> {
     let mut command = Command::new(env!("CARGO"));
+    // Else rustup would obey a toolchain file that a dependency has left in its package.
+    command.envs(option_env!("RUSTUP_TOOLCHAIN").map(|name| ("RUSTUP_TOOLCHAIN", name)));
     let output = configure(&mut command).env_remove("RUSTC_WRAPPER").output();
     let output = output.map_err(|error| format!("cannot run {command:?}: {error}"))?;
     if output.status.success() {
