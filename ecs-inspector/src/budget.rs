@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 /// Seconds of answering earned by each second of the game.
-const SHARE: f64 = 0.025;
+const SHARE: f64 = 0.015;
 /// The most seconds that can be saved up, so that a click after a quiet spell is answered at once.
 const SAVINGS: f64 = 0.025;
 /// Savings are spent at this many seconds a frame, which is too little to drop one.
@@ -47,7 +47,7 @@ mod tests {
             }
         }
         let share = spent.div_duration_f64(FRAME * 10_000);
-        assert!((0.024..0.026).contains(&share), "{share}");
+        assert!((0.014..0.016).contains(&share), "{share}");
     }
 
     #[test]

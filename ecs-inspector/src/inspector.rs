@@ -117,7 +117,7 @@ impl Inspector {
     /// Answers the page and carries out its edits, then says whether the systems should run in
     /// this frame. Call it once a frame, before they do.
     ///
-    /// While the game runs, it never waits, and answering gets at most 2.5% of the game's time:
+    /// While the game runs, it never waits, and answering gets at most 1.5% of the game's time:
     /// what does not fit is left for a later frame. While the page has paused the game, it waits
     /// for requests for 8 milliseconds and returns `false`, so go on drawing and calling it.
     ///

@@ -26,11 +26,11 @@ fn rows(options: &Options) -> Vec<Row> {
     let per_write = |name, workload| row(name, "ns/write", workload);
     vec![
         per_entity("iterate_10k", Iterate10k).target("ours", 1.05, BestPeer).rounds(21),
-        per_entity("iterate_1m", Iterate1m).target("ours", 1.05, BestPeer).rounds(5),
+        per_entity("iterate_1m", Iterate1m).target("ours", 1.05, BestPeer).rounds(11),
         per_entity("iterate_mixed", IterateMixed)
             .target("ours", 4.0, BestPeer)
             .target("ours_packed", 1.05, BestPeer)
-            .rounds(5),
+            .rounds(9),
         per_entity("spawn", Spawn).target("ours", 0.8, BestPeer),
         per_entity("spawn_batch", SpawnBatch).target("ours", 1.5, BestPeer),
         per_entity("destroy", Destroy).target("ours", 1.1, BestPeer),

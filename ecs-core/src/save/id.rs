@@ -18,7 +18,7 @@ pub(super) struct Plain(pub RawId);
 
 impl fmt::Display for Plain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}v{}", self.0.index, self.0.generation)
+        fmt::Display::fmt(&self.0, f)
     }
 }
 

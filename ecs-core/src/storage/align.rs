@@ -118,10 +118,17 @@ impl Storage {
         }
         let stamp = self.stamp(terms);
         let Some(number) = self.shapes.find(terms) else {
-            let terms = terms.clone();
-            let shape =
-                Shape { terms, runs: 0, interval: 1, stamp, reviewed: false, verdict: None };
-            return self.shapes.add(shape);
+            // A first run moves nothing, but the loop would make this comparison anyway.
+            let verdict = self.is_in_line(terms, rows).then_some(rows);
+            let (terms, reviewed) = (terms.clone(), verdict.is_some());
+            return self.shapes.add(Shape {
+                terms,
+                runs: 0,
+                interval: 1,
+                stamp,
+                reviewed,
+                verdict,
+            });
         };
         let shape = &mut self.shapes.list[number];
         shape.runs = shape.runs.saturating_add(1);
@@ -156,11 +163,16 @@ impl Storage {
         }
     }
 
-    #[cold]
-    fn review(&mut self, number: usize, terms: &Terms, rows: usize) -> Option<usize> {
+    /// Whether all `rows` of the shortest pool match, and lead the other fetched pools.
+    fn is_in_line(&self, terms: &Terms, rows: usize) -> bool {
         let filters = terms.required.len() > terms.fetched.len()
             || self.named(terms).skip(terms.required.len()).any(|pool| pool.len() > 0);
-        if !filters && self.rows_in_line(terms) == rows {
+        !filters && self.rows_in_line(terms) == rows
+    }
+
+    #[cold]
+    fn review(&mut self, number: usize, terms: &Terms, rows: usize) -> Option<usize> {
+        if self.is_in_line(terms, rows) {
             return Some(rows);
         }
         let mut order = std::mem::take(&mut self.order);
