@@ -105,10 +105,15 @@ impl<C: Context> Store<C> {
             return Ok(create_all(world, bundles.into_iter()));
         }
         let bundles: Vec<B> = bundles.into_iter().collect();
-        for (position, info) in refusable {
+        let checked = refusable.into_iter().try_for_each(|(position, info)| {
             let values: Vec<_> = bundles.iter().map(|bundle| bundle.value(position)).collect();
             world.check_new_holders(info, &values, true)?;
-            world.check_new_children(&values)?;
+            world.check_new_children(&values)
+        });
+        if let Err(error) = checked {
+            // First, or a panic in a `Drop` would leak the error.
+            drop(bundles);
+            return Err(error);
         }
         Ok(create_all(world, bundles.into_iter()))
     }

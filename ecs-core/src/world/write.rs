@@ -21,6 +21,14 @@ pub(crate) enum Mode {
     Replace,
 }
 
+/// Drops what the user gave before the error is returned: Rust leaks a return value if a `Drop`
+/// panics after it has been made.
+#[cold]
+fn refuse<T>(error: Error, unused: T) -> Result<(), Box<Error>> {
+    drop(unused);
+    Err(Box::new(error))
+}
+
 impl World {
     #[inline(always)]
     pub fn create(&mut self) -> RawId {
@@ -134,16 +142,19 @@ impl World {
     #[inline(never)]
     pub fn write(&mut self, id: RawId, mut value: Loose<'_>, mode: Mode) -> Result<(), Box<Error>> {
         let component = value.info();
-        self.check_alive(id, if mode == Mode::Add { "add" } else { "replace" }, Some(component))?;
+        let action = if mode == Mode::Add { "add" } else { "replace" };
+        if let Err(error) = self.check_alive(id, action, Some(component)) {
+            return refuse(error, value);
+        }
         let slot = self.slot(component);
         let (pool, entity) = (&self.storage.pools()[slot], self.entity(id));
         let present = self.storage.has(slot, id.index);
         if present && mode == Mode::Add {
-            return Err(Error::AlreadyPresent { entity, component }.into());
+            return refuse(Error::AlreadyPresent { entity, component }, value);
         }
         if !present && component.unique && pool.len() > 0 {
             let holder = self.holder(component).map(|holder| self.entity(holder));
-            return Err(Error::UniqueTaken { entity: Some(entity), holder, component }.into());
+            return refuse(Error::UniqueTaken { entity: Some(entity), holder, component }, value);
         }
         if !pool.hooks.structure {
             match present {
@@ -157,8 +168,9 @@ impl World {
         if component.link.is_some() {
             self.link(id, &mut value)?;
         }
-        let staged = self.watch.stage(&self.storage, slot, id, value.as_ref());
-        staged.map_err(|taken| self.duplicate_key(Some(id), component, taken))?;
+        if let Err(taken) = self.watch.stage(&self.storage, slot, id, value.as_ref()) {
+            return refuse(self.duplicate_key(Some(id), component, taken), value);
+        }
         let mut panics = Panics::default();
         let Self { storage, watch, .. } = self;
         if present {
@@ -223,7 +235,7 @@ impl World {
                     panics.resume();
                 }
             }
-            None => return Err(self.absent(id, "update", &declared.info)),
+            None => return refuse(*self.absent(id, "update", &declared.info), change),
         }
         Ok(())
     }
