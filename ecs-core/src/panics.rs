@@ -22,12 +22,17 @@ impl Panics {
     }
 
     #[cold]
-    fn hold(&mut self, payload: Box<dyn Any + Send>) {
-        match self.0 {
-            None => self.0 = Some(payload),
-            // A payload's own `Drop` is user code too.
-            Some(_) => std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload)))),
+    fn hold(&mut self, mut payload: Box<dyn Any + Send>) {
+        if self.0.is_none() {
+            self.0 = Some(payload);
+            return;
         }
+        // A payload's `Drop` is user code too, and so is that of the payload that it panics with.
+        for _ in 0..4 {
+            let Err(next) = catch_unwind(AssertUnwindSafe(|| drop(payload))) else { return };
+            payload = next;
+        }
+        std::mem::forget(payload);
     }
 
     #[inline]

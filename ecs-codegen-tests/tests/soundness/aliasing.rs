@@ -26,8 +26,8 @@ fn forgetting_a_loop_an_item_or_a_lookup_leaves_nothing_undone() {
     let mut items = query.iter();
     let mut first = items.next().unwrap();
     first.0 = texts.get(ids[0]).unwrap().0.parse().unwrap();
-    // Wrapped, since none of them has a `Drop` today.
-    mem::forget(Box::new((first, items, texts)));
+    // With an empty vector, since none of them has a `Drop` today.
+    mem::forget((first, items, texts, Vec::<u8>::new()));
     assert_eq!(changed.entities(&game), [ids[0]]);
 
     game.destroy(ids[0]);
