@@ -41,6 +41,57 @@ pub(super) fn split<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFil
     }
 }
 
+/// The loops over one part from `split`. They note each row's writes in `flags`, if there are any.
+impl<C: Context, Q: QueryData<C>, F: QueryFilter> Cursor<C, Q, F> {
+    /// # Safety
+    /// The cursor must be valid and unused, and nothing else may write what `Q` reads of its
+    /// entities or touch what it writes.
+    #[inline(always)]
+    pub(super) unsafe fn flag_each(
+        self,
+        first: usize,
+        flags: &[Cell<u32>],
+        mut visit: &impl Fn(Q::Item<'_>),
+    ) {
+        // SAFETY: the caller promises all this. `visit` takes any lifetime, so an item is gone
+        // before its flags are.
+        unsafe {
+            if flags.is_empty() {
+                return self.for_each_silently(&mut visit);
+            }
+            self.fold((), |(), data, at| {
+                let report = Report::Flag(&flags[at.row - first]);
+                visit(Q::item(data, at.rows, at.offset, at.index, report));
+            });
+        }
+    }
+
+    /// # Safety
+    /// As for `flag_each`.
+    #[inline(always)]
+    pub(super) unsafe fn flag_chunks(
+        self,
+        first: usize,
+        flags: &[Cell<u32>],
+        visit: &impl Fn(Q::Chunk<'_>),
+    ) where
+        Q: ChunkData<C>,
+    {
+        // SAFETY: the caller promises all this.
+        unsafe {
+            self.for_each_run(|data, rows, row, indices| {
+                if !flags.is_empty() {
+                    let written = written_by::<C, Q>(data, rows, indices[0]);
+                    flags[row - first..][..indices.len()]
+                        .iter()
+                        .for_each(|flags| flags.set(written));
+                }
+                visit(Q::chunk(data, rows, indices));
+            });
+        }
+    }
+}
+
 impl<'a, C: Context<Threading = Shared>, Q: ReadOnlyData<C>, F: QueryFilter> Query<'a, C, Q, F> {
     /// Like [`for_each`](Self::for_each), on rayon's threads.
     pub fn par_for_each(&self, visit: impl Fn(Q::Item<'a>) + Sync) {
@@ -96,21 +147,7 @@ impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryMut<'
     /// ```
     pub fn par_for_each(self, visit: impl Fn(Q::Item<'_>) + Sync) {
         // SAFETY: the world is borrowed, the borrows are checked, and the parts share no entity.
-        // `visit` takes any lifetime, so an item is gone before its flags are.
-        self.run_in_parallel(|part, first, flags| unsafe {
-            if flags.is_empty() {
-                return part.for_each_silently(&mut &visit);
-            }
-            part.fold((), |(), data, at| {
-                visit(Q::item(
-                    data,
-                    at.rows,
-                    at.offset,
-                    at.index,
-                    Report::Flag(&flags[at.row - first]),
-                ));
-            });
-        });
+        self.run_in_parallel(|part, first, flags| unsafe { part.flag_each(first, flags, &visit) });
     }
 
     /// Like [`for_each_chunk`](Self::for_each_chunk), on rayon's threads.
@@ -120,15 +157,7 @@ impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryMut<'
     {
         // SAFETY: the world is borrowed, the borrows are checked, and the parts share no entity.
         self.run_in_parallel(|part, first, flags| unsafe {
-            part.for_each_run(|data, rows, row, indices| {
-                if !flags.is_empty() {
-                    let written = written_by::<C, Q>(data, rows, indices[0]);
-                    flags[row - first..][..indices.len()]
-                        .iter()
-                        .for_each(|flags| flags.set(written));
-                }
-                visit(Q::chunk(data, rows, indices));
-            });
+            part.flag_chunks(first, flags, &visit)
         });
     }
 }

@@ -178,17 +178,8 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
 
     /// Like [`for_each`](Self::for_each), on rayon's threads. Watchers hear the same.
     pub fn par_for_each(self, visit: impl Fn(Q::Item<'_>) + Sync) {
-        // SAFETY: see `store`; and the parts share no entity. `visit` takes any lifetime, so an
-        // item is gone before its flags are.
-        self.run_in_parallel(|part, first, flags| unsafe {
-            if flags.is_empty() {
-                return part.for_each_silently(&mut &visit);
-            }
-            part.fold((), |(), data, at| {
-                let report = Report::Flag(&flags[at.row - first]);
-                visit(Q::item(data, at.rows, at.offset, at.index, report));
-            });
-        });
+        // SAFETY: see `store`; and the parts share no entity.
+        self.run_in_parallel(|part, first, flags| unsafe { part.flag_each(first, flags, &visit) });
     }
 
     /// Like [`for_each_chunk`](Self::for_each_chunk), on rayon's threads.
@@ -198,15 +189,7 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
     {
         // SAFETY: see `store`; and the parts share no entity.
         self.run_in_parallel(|part, first, flags| unsafe {
-            part.for_each_run(|data, rows, row, indices| {
-                if !flags.is_empty() {
-                    let written = written_by::<C, Q>(data, rows, indices[0]);
-                    flags[row - first..][..indices.len()]
-                        .iter()
-                        .for_each(|flags| flags.set(written));
-                }
-                visit(Q::chunk(data, rows, indices));
-            });
+            part.flag_chunks(first, flags, &visit)
         });
     }
 }
