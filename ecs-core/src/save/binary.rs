@@ -6,7 +6,7 @@
 use super::canonical::{Rules, Target};
 use super::codec::{Encoder, encoder};
 use super::draft::{Draft, Reading, not_a_save};
-use super::id::{Plain, Written};
+use super::id::Written;
 use super::state::{Holders, State};
 use super::text_write::Value;
 use super::wire::Wire;
@@ -330,7 +330,7 @@ fn read_column(
             _ => error,
         };
         let id = ids.at(indices[values.len()]).expect("the holders have been checked");
-        error.on_entity(Plain(id))
+        error.on_entity(id)
     })?;
     if !wire.rest().is_empty() {
         return Err(misfit(&format!("{} bytes are left after its values", wire.rest().len())));

@@ -4,7 +4,6 @@ use super::SaveError;
 use super::canonical::{Rules, Target};
 use super::codec::encoder;
 use super::error::tame;
-use super::id::Plain;
 use super::state::{Holders, State};
 use super::text_write::Value;
 use crate::id::RawId;
@@ -74,7 +73,7 @@ fn diff(left: &State<'_>, right: &State<'_>) -> Result<Option<Difference>, SaveE
     let mut first = (0..extent).find_map(|index| {
         let ids = states.map(|state| state.entities.at(index));
         let shown = |id: Option<RawId>| match id {
-            Some(id) => format!("alive as {}", Plain(id)),
+            Some(id) => format!("alive as {id}"),
             None => "not alive".into(),
         };
         let id = ids[0].or(ids[1]).filter(|_| ids[0] != ids[1])?;
@@ -113,7 +112,7 @@ fn diff(left: &State<'_>, right: &State<'_>) -> Result<Option<Difference>, SaveE
         let count = left.entities.free().len().max(right.entities.free().len()) + 1;
         let mut next = upcoming(left).zip(upcoming(right)).take(count);
         let (a, b) = next.find(|(a, b)| a != b)?;
-        Some(difference(a, None, [a, b].map(|id| format!("{} is to be issued", Plain(id)))))
+        Some(difference(a, None, [a, b].map(|id| format!("{id} is to be issued"))))
     }))
 }
 

@@ -16,19 +16,13 @@ pub(crate) const ID_NAME: &str = "EcsEntityId";
 #[derive(Clone, Copy)]
 pub(super) struct Plain(pub RawId);
 
-impl fmt::Display for Plain {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&self.0, f)
-    }
-}
-
 /// An id's number is its bits less this, so that `7` is `7v1`.
 const FIRST_GENERATION: u64 = 1 << 32;
 
 impl Serialize for Plain {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         if to.is_human_readable() {
-            to.collect_str(self)
+            to.collect_str(&self.0)
         } else {
             to.serialize_u64(self.0.to_bits() - FIRST_GENERATION)
         }
@@ -46,7 +40,7 @@ pub(super) enum Written {
 impl fmt::Display for Written {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Id(id) => Plain(*id).fmt(f),
+            Self::Id(id) => id.fmt(f),
             Self::Label(label) => f.write_str(label),
         }
     }

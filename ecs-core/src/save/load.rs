@@ -1,7 +1,6 @@
 //! The steps of a load: read, check, migrate, and only then change the contexts.
 
 use super::draft::{Draft, Read, Reading};
-use super::id::Plain;
 use super::names::Names;
 use super::report::Loaded;
 use super::state::check_distinct;
@@ -102,7 +101,7 @@ impl Staged {
             Some(position) => self.names.describe(position),
             None => {
                 let id = self.arrivals.iter().find(|id| id.index == index);
-                id.map(|&id| Plain(id).to_string()).unwrap_or_default()
+                id.map(RawId::to_string).unwrap_or_default()
             }
         }
     }

@@ -3,7 +3,7 @@
 //! An id may lie anywhere in a user's type, and `Deserialize` takes no state. So the tables of a
 //! load are lent to its thread for as long as it reads.
 
-use super::id::{Plain, Written};
+use super::id::Written;
 use super::{SaveError, SaveErrorKind};
 use crate::id::RawId;
 use crate::storage::Entities;
@@ -109,7 +109,7 @@ pub(super) fn too_many(limit: u32) -> SaveError {
 
 pub(super) fn not_free(id: RawId) -> SaveError {
     let cause = "it is listed as free, but its index is in use, out of range, or listed twice";
-    SaveError::new(SaveErrorKind::RepeatedEntity, cause).on_entity(Plain(id))
+    SaveError::new(SaveErrorKind::RepeatedEntity, cause).on_entity(id)
 }
 
 /// Two entities cannot share an index, whatever their generations.
@@ -184,7 +184,7 @@ impl Names {
             return Err(too_many(self.limit));
         }
         self.free.push(id);
-        self.reserve(id).map_err(|error| error.on_entity(Plain(id)))
+        self.reserve(id).map_err(|error| error.on_entity(id))
     }
 
     fn reserve(&mut self, id: RawId) -> Result<(), SaveError> {
@@ -257,7 +257,7 @@ impl Names {
         self.settled = true;
         let gaps = (self.extent as usize).saturating_sub(self.ids.len() + self.free.len());
         if !self.additive && gaps > MAX_GAPS {
-            let highest = self.ids.iter().chain(&self.free).max().copied().map(Plain);
+            let highest = self.ids.iter().chain(&self.free).max().copied();
             let cause = format!(
                 "the ids leave {gaps} indices unused, and the limit is {MAX_GAPS}; \
                  number the entities from 0, or use labels"

@@ -1,6 +1,5 @@
 //! What a save holds, borrowed from a context or a snapshot, in the one order in which it is written.
 
-use super::id::Plain;
 use super::{SaveError, SaveErrorKind};
 use crate::ComponentInfo;
 use crate::id::RawId;
@@ -95,7 +94,7 @@ impl<'a> State<'a> {
         let error = SaveError::new(SaveErrorKind::Unsupported, cause);
         let error = error.in_context(self.name).in_component(column.info().name);
         match position.and_then(|position| self.entities.at(column.indices[position])) {
-            Some(id) => error.on_entity(Plain(id)),
+            Some(id) => error.on_entity(id),
             None => error,
         }
     }
