@@ -78,6 +78,7 @@ mod context;
 mod describe;
 mod error;
 mod hierarchy;
+mod hint;
 mod id;
 mod marker;
 mod matcher;

@@ -101,3 +101,40 @@ fn an_iterator_can_be_finished_in_another_way_than_it_was_begun() {
         assert_eq!(seen, ids);
     }
 }
+
+#[test]
+fn odd_sized_values_are_each_written_once_and_in_order_whatever_their_runs() {
+    context!(Space);
+    #[derive(Component)]
+    #[context(Space)]
+    struct Place([u32; 3]);
+    #[derive(Component)]
+    #[context(Space)]
+    struct Turn([u16; 3]);
+    #[derive(Component)]
+    #[context(Space)]
+    struct Gap;
+
+    for (len, gap) in (0..40).chain([300]).flat_map(|len| [9, 10, 11, 12, 99].map(|at| (len, at))) {
+        let mut space = SpaceContext::new();
+        // It puts the two pools' rows one apart.
+        space.create_entity().add_turn([0; 3]);
+        let ids = space.create_batch((0..len).map(|n| (Place([n; 3]), Turn([0; 3]))));
+        ids.iter().skip(gap).step_by(gap).for_each(|&id| _ = space.entity_mut(id).set_gap(true));
+
+        let mut visited = Vec::new();
+        let query = space.query_mut::<(SpaceEntity, &mut Place, Mut<Turn>)>().without::<Gap>();
+        query.for_each(|(id, place, mut turn)| {
+            place.0[2] += 1000;
+            turn.0[0] += 1;
+            visited.push(id);
+        });
+        let plain = space.query::<SpaceEntity>().with::<Place>().without::<Gap>();
+        assert_eq!(visited, Vec::from_iter(plain.iter()));
+        for (n, &id) in (0..).zip(&ids) {
+            let (entity, times) = (space.entity(id), u16::from(!space.entity(id).is_gap()));
+            assert_eq!(entity.place().0, [n, n, n + 1000 * u32::from(times)]);
+            assert_eq!(entity.turn().0, [times, 0, 0]);
+        }
+    }
+}

@@ -18,6 +18,9 @@ const MAX_WINDOW: usize = 1 << 14;
 /// How many rows to probe before looking for a run again, which doubles while none is found.
 const MIN_PROBES: usize = 2;
 const MAX_PROBES: usize = 1024;
+/// Odd-sized values are visited this many at a time. The optimiser unrolls a small body over such
+/// a block, and then finds whole vectors in it.
+const BLOCK: usize = 4;
 
 /// What a query borrows and asks for.
 #[derive(Default)]
@@ -218,14 +221,33 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
             while self.row < self.stretch_end || self.start_stretch() {
                 let (mut row, end, indices) = (self.row, self.stretch_end, self.plan.indices);
                 self.row = end;
-                if let Some((rows, first)) = self.run {
-                    let (mut offset, len, indices) = (row - first, end - first, indices.add(first));
-                    while offset < len {
-                        let (index, row) = (*indices.add(offset), first + offset);
-                        sum = visit(sum, &self.data, Found { rows, offset, index, row });
-                        offset += 1;
-                    }
-                    continue;
+                if let Some((rows, first)) = self.run
+                    && row == first
+                {
+                    // The rows after the last whole block are probed.
+                    let block = if Q::ODD_SIZED { BLOCK } else { 1 };
+                    let (len, indices) = ((end - row) / block * block, indices.add(first));
+                    let (data, visit) = (self.data, &mut visit);
+                    sum = Q::exclusively(
+                        rows,
+                        len,
+                        #[inline(always)]
+                        move |rows| {
+                            let mut start = 0;
+                            while start < len {
+                                let mut step = 0;
+                                while step < if Q::ODD_SIZED { BLOCK } else { 1 } {
+                                    let offset = start + step;
+                                    let (index, row) = (*indices.add(offset), first + offset);
+                                    sum = visit(sum, &data, Found { rows, offset, index, row });
+                                    step += 1;
+                                }
+                                start += step;
+                            }
+                            sum
+                        },
+                    );
+                    row += len;
                 }
                 while row < end {
                     if let Some(found) = self.probe(row) {

@@ -59,6 +59,9 @@ pub trait Fetch<C> {
     const ACCESS: Access;
     const HAS_OPTION: bool = false;
     const HAS_MUT: bool = false;
+    /// Whether it writes small values that fill whole vector registers only several at a time, as
+    /// three floats do.
+    const ODD_SIZED: bool = false;
 
     fn borrow(borrows: &mut Borrows, optional: bool);
 
@@ -92,6 +95,21 @@ pub trait Fetch<C> {
         indices: &[u32],
         in_line: bool,
     ) -> Option<(Self::Rows, usize)>;
+
+    /// Calls `body` with the same rows, having told the optimiser that nothing else reaches the
+    /// values that are written.
+    ///
+    /// # Safety
+    /// `rows` must start a run of `len`, whose written values `body` reaches only through its
+    /// argument, and nobody else at all.
+    #[inline(always)]
+    unsafe fn exclusively<R>(
+        rows: Self::Rows,
+        _len: usize,
+        body: impl FnOnce(Self::Rows) -> R,
+    ) -> R {
+        body(rows)
+    }
 }
 
 impl<C: Context> OnlyReads<C> for Entity<C> {}
@@ -156,6 +174,8 @@ macro_rules! fetch_component {
             type Rows = *mut T;
             const ACCESS: Access = Access::$access(T::KEY);
             const HAS_MUT: bool = $lazy;
+            const ODD_SIZED: bool =
+                $write && matches!(size_of::<T>(), 1..=64) && !size_of::<T>().is_power_of_two();
 
             #[inline(always)]
             fn borrow(borrows: &mut Borrows, optional: bool) {
@@ -202,8 +222,25 @@ macro_rules! fetch_component {
                     Some((state.0.values.add(row), state.0.in_line(row, indices)))
                 }
             }
+
+            #[inline(always)]
+            unsafe fn exclusively<R>(rows: *mut T, len: usize, body: impl FnOnce(*mut T) -> R) -> R {
+                if const { !$write } {
+                    return body(rows);
+                }
+                // Through a pointer, or rustc would inline the call and drop what it says.
+                let lend: fn(&mut [T], _) -> R = lend;
+                // SAFETY: the caller vouches for the run, and that nothing else touches it.
+                lend(unsafe { &mut *std::ptr::slice_from_raw_parts_mut(rows, len) }, body)
+            }
         }
     };
+}
+
+/// Only as a parameter does a `&mut` tell LLVM that it has no alias.
+#[inline]
+fn lend<T, R, F: FnOnce(*mut T) -> R>(values: &mut [T], body: F) -> R {
+    body(values.as_mut_ptr())
 }
 
 const UNWATCHED: Written = Written { slot: 0, bit: 0, inbox: None };
@@ -363,6 +400,17 @@ impl<C: Context, Q: QueryData<C>> QueryData<C> for Option<Q> {
     }
 }
 
+/// `exclusively` for each part of a tuple, one within the other.
+macro_rules! nested {
+    ($rows:ident, $len:ident, $body:ident;) => { $body($rows) };
+    ($rows:ident, $len:ident, $body:ident; $part:ident $at:tt $($rest:tt)*) => {
+        $part::exclusively($rows.$at, $len, #[inline(always)] move |own| {
+            $rows.$at = own;
+            nested!($rows, $len, $body; $($rest)*)
+        })
+    };
+}
+
 macro_rules! fetch_tuple {
     ($($part:ident $at:tt),+) => {
         impl<C, $($part: OnlyReads<C>),+> OnlyReads<C> for ($($part,)+) {}
@@ -373,6 +421,7 @@ macro_rules! fetch_tuple {
             const ACCESS: Access = Access::All(&[$($part::ACCESS),+]);
             const HAS_OPTION: bool = $($part::HAS_OPTION)||+;
             const HAS_MUT: bool = $($part::HAS_MUT)||+;
+            const ODD_SIZED: bool = $($part::ODD_SIZED)||+;
 
             #[inline(always)]
             fn borrow(borrows: &mut Borrows, optional: bool) {
@@ -415,6 +464,12 @@ macro_rules! fetch_tuple {
                     rows
                 },)+);
                 Some((rows, indices.len()))
+            }
+
+            #[inline(always)]
+            unsafe fn exclusively<Out>(mut rows: Self::Rows, len: usize, body: impl FnOnce(Self::Rows) -> Out) -> Out {
+                // SAFETY: the caller's promises hold for each part, and no two write the same pool.
+                unsafe { nested!(rows, len, body; $($part $at)+) }
             }
         }
 

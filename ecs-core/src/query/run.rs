@@ -3,6 +3,7 @@
 use super::data::QueryData;
 use super::report::Report;
 use crate::Context;
+use crate::hint::unlikely;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -13,11 +14,6 @@ pub(super) struct Run<R> {
     indices: *const u32,
     offsets: Range<usize>,
 }
-
-/// Tells the compiler to give its registers to the other branch.
-#[cold]
-#[inline(always)]
-fn unlikely() {}
 
 impl<R: Copy> Run<R> {
     pub const EMPTY: Self =
