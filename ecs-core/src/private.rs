@@ -5,7 +5,7 @@ pub use crate::context::forwarded::*;
 #[cfg(feature = "serde")]
 pub use crate::describe::erased;
 pub use crate::system::EntityId;
-pub use crate::watch::IndexList;
+pub use crate::watch::{IndexList, SoleIndex};
 pub use inventory::submit;
 #[cfg(feature = "serde")]
 pub use serde;

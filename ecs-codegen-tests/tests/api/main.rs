@@ -10,6 +10,7 @@ mod errors;
 mod events;
 mod groups;
 mod indices;
+mod keys;
 mod ordinary;
 mod queries;
 mod scenarios;

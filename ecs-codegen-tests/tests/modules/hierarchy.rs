@@ -261,6 +261,24 @@ fn propagation_works_again_after_a_panic() {
 }
 
 #[test]
+fn a_scattered_tree_is_propagated_parents_first_and_each_once() {
+    let (mut game, mut random) = (GameContext::new(), fastrand::Rng::with_seed(2));
+    let mut ids = game.create_batch((0..5000).map(|_| (Offset(1),)));
+    random.shuffle(&mut ids);
+    (1..ids.len()).for_each(|at| game.set_parent(ids[at], ids[random.usize(..at)]));
+    for step in [1, 2] {
+        let mut visits = 0;
+        game.propagate(|above: Option<&Place>, _: &Offset| {
+            visits += 1;
+            Place(above.map_or(0, |above| above.0 + step))
+        });
+        assert_eq!(visits, ids.len());
+        let depth = |id| game.ancestors_of(id).count() as u64;
+        assert!(ids.iter().all(|&id| game.entity(id).place().0 == step * depth(id)));
+    }
+}
+
+#[test]
 fn a_chain_a_million_deep_needs_no_stack() {
     const DEPTH: usize = 1_000_000;
     let mut game = GameContext::new();

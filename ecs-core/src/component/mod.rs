@@ -7,6 +7,7 @@ pub(crate) mod registry;
 pub use info::{Cleanup, ComponentInfo, Declared, EventKind};
 pub use probe::{Fallback, KeyParser, KeyPrinter, Probe};
 
+use crate::watch::SoleIndex;
 use crate::{Context, ValueIn};
 
 /// A type that entities of the context `C` can have. Derive it: see
@@ -22,6 +23,13 @@ pub trait Component<C: Context>: ValueIn<C::Threading> + Sized {
 
     #[doc(hidden)]
     fn declared() -> &'static Declared<C, Self>;
+
+    /// Hands the key in `value` to the component's index, if it has exactly one.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __rekey(_value: &Self, _index: SoleIndex<'_, C, Self>) -> bool {
+        false
+    }
 }
 
 /// A component that may be changed in place: any that has no primary key.

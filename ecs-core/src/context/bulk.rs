@@ -95,7 +95,7 @@ impl<C: Context> Store<C> {
             let slot = world.slot(info);
             if info.unique
                 || info.link.is_some()
-                || world.watch.slots[slot].indices.iter().any(|index| index.is_primary())
+                || world.watch.indices.of(slot).iter().any(|index| index.is_primary())
             {
                 refusable.push((position, info));
             }

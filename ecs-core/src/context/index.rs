@@ -4,8 +4,11 @@ use super::group::single;
 use crate::component::info_of;
 use crate::id::RawId;
 use crate::storage::{Storage, typed_ids};
-use crate::watch::{Few, Holders, KeyIndex, Lease};
-use crate::{ClosureIn, Component, Context, Entity, EntityRef, Error, Matcher, Store, ValueIn};
+use crate::watch::{Few, Holders, Keyed, Lease};
+use crate::world::World;
+use crate::{
+    ClosureIn, Component, ComponentInfo, Context, Entity, EntityRef, Error, Matcher, Store, ValueIn,
+};
 use std::borrow::Borrow;
 use std::fmt;
 use std::hash::Hash;
@@ -76,7 +79,7 @@ impl<C: Context> Store<C> {
         let keys = move |storage: &Storage, id, found: &mut Vec<K>| {
             keys(EntityRef::new(storage, id).within(&scope), found);
         };
-        let index = KeyIndex::over_closure(Box::new(keys), several);
+        let index = Keyed::over_closure(Box::new(keys), several);
         let lease = world.watch.add_match_index(&mut world.storage, matcher.expr.clone(), index);
         Index { lease, matcher, key: PhantomData }
     }
@@ -93,8 +96,8 @@ impl<C: Context, K: Hash + Eq + Clone + 'static> Index<C, K> {
     {
         let world = context.world();
         let entry = world.watch.match_indices[self.lease.key(&world.watch.tie, "index")].as_ref();
-        let index = entry.and_then(|entry| entry.index.downcast::<KeyIndex<K, Few<RawId>>>());
-        typed_ids(index.expect("this handle keeps it").get(&world.storage, key))
+        let holders = entry.and_then(|entry| Keyed::<K>::get(&entry.index, &world.storage, key));
+        typed_ids(holders.expect("this handle keeps it"))
     }
 
     /// The only entity that has `key`, or `None` if there is none.
@@ -126,15 +129,29 @@ impl<C, K> fmt::Debug for Index<C, K> {
     }
 }
 
-/// The `number`th index that `T` declares, unless `T` is so new that it has no pool.
-#[inline]
-fn declared<C: Context, T: Component<C>, K: 'static, H: Holders>(
-    store: &Store<C>,
+/// The holders of a key in the `number`th index of `T`; none if `T` is so new that it has no pool.
+#[inline(always)]
+fn holders<'a, C: Context, T: Component<C>, K, H: Holders, Q>(
+    store: &'a Store<C>,
     number: usize,
-) -> Option<&KeyIndex<K, H>> {
-    let (slots, info) = (&store.world().watch.slots, info_of::<C, T>());
-    let watch = slots.get(info.slot_hint()).or_else(|| slots.get(info.slot()))?;
-    Some(watch.indices[number].downcast().expect("the derive declares the key that it looks up"))
+    key: &Q,
+) -> &'a [Entity<C>]
+where
+    K: Hash + Eq + Clone + Borrow<Q> + 'static,
+    Q: Hash + Eq + ?Sized,
+{
+    let World { watch, storage, .. } = store.world();
+    let holders = Keyed::<K, H>::get_declared::<C, T, Q>((&watch.indices, number), storage, key);
+    typed_ids(holders.unwrap_or_else(|| without_index(store.world(), info_of::<C, T>())))
+}
+
+#[cold]
+fn without_index(world: &World, component: &'static ComponentInfo) -> &'static [RawId] {
+    assert!(
+        world.storage.pool(component).is_none(),
+        "the derive declares the key that it looks up"
+    );
+    &[]
 }
 
 #[doc(hidden)]
@@ -148,8 +165,7 @@ where
     K: Hash + Eq + Clone + Borrow<Q> + 'static,
     Q: Hash + Eq + ?Sized,
 {
-    let holders = declared::<C, T, K, RawId>(store, number)?.get(&store.world().storage, key);
-    holders.first().map(|id| id.typed())
+    holders::<C, T, K, RawId, Q>(store, number, key).first().copied()
 }
 
 #[doc(hidden)]
@@ -163,8 +179,7 @@ where
     K: Hash + Eq + Clone + Borrow<Q> + 'static,
     Q: Hash + Eq + ?Sized,
 {
-    let index = declared::<C, T, K, Few<RawId>>(store, number);
-    index.map_or(&[], |index| typed_ids(index.get(&store.world().storage, key)))
+    holders::<C, T, K, Few<RawId>, Q>(store, number, key)
 }
 
 #[doc(hidden)]
@@ -178,9 +193,9 @@ pub fn entities_in<
     number: usize,
     range: R,
 ) -> impl DoubleEndedIterator<Item = Entity<C>> {
-    let index = declared::<C, T, K, Few<RawId>>(store, number);
-    index
-        .map(|index| index.range(&store.world().storage, range))
+    let indices = store.world().watch.indices.of(info_of::<C, T>().slot());
+    (indices.get(number))
+        .map(|index| Keyed::<K>::range(index, &store.world().storage, range))
         .into_iter()
         .flatten()
         .map(RawId::typed)

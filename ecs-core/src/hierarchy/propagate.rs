@@ -6,67 +6,96 @@
 use super::tree::{NONE, Tree, some};
 use crate::component::info_of;
 use crate::error::OrRaise;
+use crate::storage::{Storage, prefetch_at};
 use crate::world::World;
 use crate::{Component, Context, Editable, Entity, Store};
 use std::mem;
+
+/// How many visits are decided on before they are made.
+const BLOCK: usize = 128;
+/// A parent that is more than this many indices away is probably not in the cache.
+const NEAR: u32 = 1024;
+
+/// An entity's index, and its parent's.
+type Step = (u32, u32);
 
 /// The entities that one propagation has to visit. Between calls it is only spare memory.
 #[derive(Default)]
 pub(super) struct Agenda {
     indices: Vec<u32>,
-    /// By entity index: whether it is listed and not yet visited.
-    due: Vec<bool>,
-    /// The entities that have made way for their parents.
-    waiting: Vec<u32>,
+    /// By entity index: the parent of one that is listed and has no step yet, and else itself.
+    due: Vec<u32>,
+    steps: Vec<Step>,
 }
 
 impl Agenda {
     /// Takes the world's, so that a panic leaves it an empty one and not one that is half done.
     fn take(world: &mut World) -> Self {
         world.settle();
-        let mut agenda = mem::take(&mut world.hierarchy.agenda);
+        let (mut agenda, extent) =
+            (mem::take(&mut world.hierarchy.agenda), world.storage.entities().extent());
         agenda.indices.clear();
-        agenda.due.resize(world.storage.entities().extent(), false);
+        agenda.due.truncate(extent);
+        agenda.due.extend(agenda.due.len() as u32..extent as u32);
         agenda
     }
 
-    fn add_all(&mut self, indices: &[u32]) {
+    fn add_all(&mut self, tree: &Tree, indices: &[u32]) {
         self.indices.extend_from_slice(indices);
-        indices.iter().for_each(|&index| self.due[index as usize] = true);
+        indices.iter().for_each(|&index| self.due[index as usize] = tree.node(index).parent);
     }
 
     /// Passes over each subtree that is listed already.
     fn add_subtree(&mut self, tree: &Tree, top: u32) {
         let mut next = Some(top);
         while let Some(index) = next {
-            let is_new = !mem::replace(&mut self.due[index as usize], true);
+            let node = tree.node(index);
+            let is_new = mem::replace(&mut self.due[index as usize], node.parent) == index;
             self.indices.extend(is_new.then_some(index));
-            let first_child = some(tree.node(index).first_child).filter(|_| is_new);
+            let first_child = some(node.first_child).filter(|_| is_new);
             next = first_child.or_else(|| tree.after_subtree(index, top));
         }
     }
 
-    /// Calls `visit` with each entity's index and its parent's, after any call for that parent.
+    /// Calls `visit` with the steps, a block at a time. Each comes after any for its parent. It is
+    /// also told whether they are scattered.
     #[inline(always)]
-    fn run(mut self, world: &mut World, mut visit: impl FnMut(&mut World, u32, u32)) {
+    fn run(mut self, world: &mut World, mut visit: impl FnMut(&mut World, &[Step], bool)) {
         world.as_one(|world, _| {
-            let (due, waiting) = (self.due.as_mut_slice(), &mut self.waiting);
-            for &listed in &self.indices {
-                let mut next = due[listed as usize].then_some(listed);
-                while let Some(index) = next {
-                    let parent = world.hierarchy.tree.node(index).parent;
-                    if due.get(parent as usize) == Some(&true) {
-                        waiting.push(index);
-                        next = Some(parent);
-                    } else {
-                        due[index as usize] = false;
-                        visit(world, index, parent);
-                        next = waiting.pop();
-                    }
+            let Self { indices, due, steps } = &mut self;
+            let mut scattered = false;
+            for listed in indices.chunks(BLOCK) {
+                if scattered {
+                    listed.iter().for_each(|&index| prefetch_at(due, due[index as usize]));
                 }
+                take_steps(listed, due, steps);
+                scattered = are_scattered(steps);
+                steps.chunks(BLOCK).for_each(|steps| visit(world, steps, scattered));
             }
             world.hierarchy.agenda = self;
         });
+    }
+}
+
+/// Whether a sample of the steps has a parent far from its child.
+fn are_scattered(steps: &[Step]) -> bool {
+    let is_far = |&(index, parent): &Step| parent != NONE && index.abs_diff(parent) > NEAR;
+    steps.iter().step_by(BLOCK / 4).any(is_far)
+}
+
+/// Fills `steps` with those of `listed` that are due, each after its ancestors that are.
+fn take_steps(listed: &[u32], due: &mut [u32], steps: &mut Vec<Step>) {
+    steps.clear();
+    for &index in listed {
+        let (start, mut index) = (steps.len(), index);
+        while let Some(entry) = due.get_mut(index as usize).filter(|entry| **entry != index) {
+            let parent = mem::replace(entry, index);
+            steps.push((index, parent));
+            index = parent;
+        }
+        if steps.len() > start + 1 {
+            steps[start..].reverse();
+        }
     }
 }
 
@@ -98,7 +127,7 @@ impl<C: Context> Store<C> {
     ) {
         let world = self.world_mut();
         let (mut agenda, slot) = (Agenda::take(world), world.slot(info_of::<C, Own>()));
-        agenda.add_all(world.storage.pools()[slot].indices());
+        agenda.add_all(&world.hierarchy.tree, world.storage.pools()[slot].indices());
         hand_down::<C, _, _>(world, agenda, combine);
     }
 
@@ -123,11 +152,30 @@ fn hand_down<C: Context, Own: Component<C>, Total: Component<C>>(
     agenda: Agenda,
     mut combine: impl FnMut(Option<&Total>, &Own) -> Total,
 ) {
-    agenda.run(world, |world, index, parent| {
-        let Some(own) = world.storage.get(Own::declared(), index) else { return };
-        let above =
-            if parent == NONE { None } else { world.storage.get(Total::declared(), parent) };
-        let total = combine(above, own);
-        world.replace(Total::declared(), world.linked(index), total).or_raise();
+    agenda.run(world, |world, steps, scattered| {
+        if scattered {
+            prefetch_steps::<C, Own, Total>(&world.storage, steps);
+        }
+        for &(index, parent) in steps {
+            let Some(own) = world.storage.get(Own::declared(), index) else { continue };
+            let above =
+                if parent == NONE { None } else { world.storage.get(Total::declared(), parent) };
+            let total = combine(above, own);
+            world.replace(Total::declared(), world.linked(index), total).or_raise();
+        }
     });
+}
+
+#[inline(never)]
+fn prefetch_steps<C: Context, Own: Component<C>, Total: Component<C>>(
+    storage: &Storage,
+    steps: &[Step],
+) {
+    let (entities, parents) = (steps.iter().map(|step| step.0), steps.iter().map(|step| step.1));
+    let both = parents.chain(entities.clone());
+    storage.prefetch_rows(Own::declared(), entities.clone());
+    storage.prefetch_rows(Total::declared(), both.clone());
+    entities.clone().for_each(|index| prefetch_at(storage.entities().generations(), index));
+    storage.prefetch_values(Own::declared(), entities);
+    storage.prefetch_values(Total::declared(), both);
 }

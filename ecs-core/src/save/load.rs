@@ -112,7 +112,7 @@ impl Staged {
         check_links(&self.columns, &self.arrivals, present, |index| self.describe(index))?;
         for Rows { indices, values } in &self.columns {
             let info = values.info();
-            let keys = world.watch.slots[info.slot()].indices.iter();
+            let keys = world.watch.indices.of(info.slot()).iter();
             if values.len() == 0 || !(info.unique || keys.into_iter().any(|at| at.is_primary())) {
                 continue;
             }

@@ -5,6 +5,7 @@
 use super::members::RARE;
 use super::pack::Going;
 use super::pool::Pool;
+use super::prefetch::{prefetch, prefetch_at};
 use super::{MAX_TERMS, Storage};
 use crate::id::RawId;
 use crate::panics::Panics;
@@ -56,6 +57,8 @@ crate::for_each_tuple!(columns);
 
 /// How many entities are destroyed together.
 pub(crate) const BLOCK: usize = 1024;
+/// How many entities ahead their memory is asked for.
+const AHEAD: usize = 12;
 
 impl Storage {
     /// Creates entities from as many of `bundles` as their pools have room for, if nobody watches
@@ -145,6 +148,11 @@ impl Storage {
     pub fn quick_destroy_many(&mut self, ids: &[RawId], mut destroyed: impl FnMut(RawId)) -> usize {
         let (mut gone, mut len, mut union, mut done) = ([(0, 0); BLOCK], 0, 0, 0);
         for &id in ids.iter().take(BLOCK) {
+            if let Some(later) = ids.get(done + 2 * AHEAD) {
+                let bits = &self.members.bits;
+                prefetch_at(&self.entities.generations, later.index);
+                prefetch(bits.bytes.as_ptr().wrapping_add(bits.place(later.index, RARE)));
+            }
             if self.entities.contains(id) {
                 let Some(word) = self.members.bits.take_within(id.index, self.trivial) else {
                     break;
@@ -184,7 +192,20 @@ impl Pool {
     unsafe fn forget_many(&mut self, gone: &[(u32, u64)], size: usize) {
         debug_assert!(self.bit != RARE);
         let bit = self.word_bit;
-        for &(index, word) in gone {
+        for (at, &(index, word)) in gone.iter().enumerate() {
+            // First an entity's entry, and once that has come, the row that it names.
+            let rows = &self.sparse.flat;
+            if let Some(&(later, _)) = gone.get(at + 2 * AHEAD) {
+                prefetch_at(rows, later);
+                let row = rows[gone[at + AHEAD].0 as usize];
+                prefetch_at(&self.indices, row);
+                prefetch(
+                    self.values.start().as_ptr().wrapping_add(size.wrapping_mul(row as usize)),
+                );
+                if let Some(&last) = self.indices.get(self.len().wrapping_sub(AHEAD)) {
+                    prefetch_at(rows, last);
+                }
+            }
             if word & bit != 0 {
                 // SAFETY: the caller vouches for all of it.
                 unsafe { self.forget_row(index, size) };

@@ -113,7 +113,13 @@ impl BitRows {
     #[inline]
     pub fn clear_column(&mut self, bit: Bit, indices: impl ExactSizeIterator<Item = u32>) {
         if self.shift > 4 || indices.len() * 128 <= self.bytes.len() {
-            return indices.for_each(|index| self.clear(index, bit));
+            let column = self.bytes.get_mut(bit.byte as usize..).unwrap_or_default();
+            let mut clear =
+                |place| column.get_mut(place).into_iter().for_each(|at: &mut u8| *at &= !bit.mask);
+            return match self.shift {
+                0 => indices.for_each(|index| clear(index as usize)),
+                shift => indices.for_each(|index| clear((index as usize) << shift)),
+            };
         }
         let mut keep = [u8::MAX; 16];
         keep[bit.byte as usize..]

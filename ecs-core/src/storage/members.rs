@@ -54,7 +54,7 @@ impl Members {
                 self.links.len() as u32 - 1
             }
         };
-        self.heads.set(index, at);
+        self.heads.insert(index, at, self.links.len());
     }
 
     #[inline(always)]
@@ -70,11 +70,25 @@ impl Members {
         if self.bits.take_within(index, !u64::from(RARE.mask)).is_some() {
             return;
         }
-        let mut at = self.heads.take(index);
-        while let Some((_, next)) = self.links.get_mut(at as usize) {
-            (at, self.spare) = (std::mem::replace(next, self.spare), at);
-        }
+        self.unlink_all(index, |_| ());
         self.bits.row_mut(index).fill(0);
+    }
+
+    /// Empties an entity's chain, and visits its slots. The bit is left to the caller.
+    #[inline]
+    pub fn unlink_all(&mut self, index: u32, mut visit: impl FnMut(u32)) {
+        let mut at = self.heads.take(index);
+        while let Some((slot, next)) = self.links.get_mut(at as usize) {
+            (at, self.spare) = (std::mem::replace(next, self.spare), at);
+            visit(*slot);
+        }
+    }
+
+    /// The slots of an entity's rare components, in an order that must not show.
+    #[inline]
+    pub fn rare_slots(&self, index: u32) -> impl Iterator<Item = u32> {
+        let link = |at: u32| self.links.get(at as usize);
+        std::iter::successors(link(self.heads.get(index)), move |at| link(at.1)).map(|at| at.0)
     }
 
     /// Says whether that was the entity's last rare component.
@@ -100,11 +114,7 @@ impl Members {
             if number != RARE.number() {
                 return visit(self.slots[number]);
             }
-            let mut at = self.heads.get(index);
-            while let Some(&(slot, next)) = self.links.get(at as usize) {
-                visit(slot);
-                at = next;
-            }
+            self.rare_slots(index).for_each(&mut visit);
         });
     }
 

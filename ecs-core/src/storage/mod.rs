@@ -18,6 +18,7 @@ mod members;
 mod pack;
 mod plan;
 mod pool;
+mod prefetch;
 mod quick;
 mod sort;
 mod sparse;
@@ -36,6 +37,7 @@ pub(crate) use mask::{Mask, Word};
 pub(crate) use pack::PackSpec;
 pub(crate) use plan::{MAX_TERMS, Plan, Terms};
 pub(crate) use pool::{Audience, Hooks, Inbox, Pool};
+pub(crate) use prefetch::prefetch_at;
 pub(crate) use quick::Quick;
 pub(crate) use sparse::{IdSet, Sparse, SparseMap};
 pub use value::Cloner;
@@ -62,6 +64,8 @@ pub(crate) struct Storage {
     /// The word bits of the common pools that are quiet, and of those that are plain as well.
     quiet: u64,
     trivial: u64,
+    /// The word of the entity that was destroyed last, as a guess at the next one's.
+    likely_word: u64,
     layout: u64,
     /// By slot. A component that registered since the last `add_pools` has none yet.
     pools: Vec<Pool>,

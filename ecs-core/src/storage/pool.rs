@@ -3,6 +3,7 @@
 use super::bits::Bit;
 use super::column::Column;
 use super::members::RARE;
+use super::prefetch::prefetch;
 use super::sparse::{NONE, Sparse};
 use super::value::{Loose, ValueRef, copy_value};
 use crate::ComponentInfo;
@@ -31,6 +32,8 @@ pub(crate) struct Hooks {
     pub inbox: Inbox,
     /// All who hear of a new value are collectors and one index that the component declares.
     pub sole_index: bool,
+    /// Whether any collector hears of a new value.
+    pub collected: bool,
 }
 
 /// A collector, and the bit that says which entities it holds.
@@ -225,7 +228,26 @@ impl Pool {
             // SAFETY: only a common pool has an array, and that has just shown the entity.
             unsafe { self.forget_row(index, self.values.size) }
         } else {
-            std::mem::forget(self.remove(index));
+            self.forget_rare(index);
+        }
+    }
+
+    #[inline(never)]
+    fn forget_rare(&mut self, index: u32) {
+        let (values, size) = (self.values.start().as_ptr(), self.values.size);
+        // Neither is needed before the table has answered, and a small pool has just one line.
+        prefetch(values);
+        prefetch(self.indices.as_ptr());
+        let Some(row) = Some(self.sparse.take(index)).filter(|&row| row != NONE) else { return };
+        self.indices.swap_remove(row as usize);
+        self.values.len = self.indices.len();
+        self.moves += 2;
+        if let Some(&moved) = self.indices.get(row as usize) {
+            self.sparse.set(moved, row);
+            // SAFETY: both were rows, the last of which has just been given up.
+            unsafe {
+                copy_value(values.add(self.len() * size), values.add(row as usize * size), size)
+            };
         }
     }
 

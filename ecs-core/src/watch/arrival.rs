@@ -19,8 +19,9 @@ impl Watchers {
         for &id in ids {
             storage.slots_of(id.index, &mut slots);
             for (at, &slot) in (0..).zip(&slots) {
-                let watch = &mut self.slots[slot as usize];
-                watch.indices.iter_mut().for_each(|index| index.refile(storage, id, panics));
+                let (watch, indices) =
+                    (&self.slots[slot as usize], self.indices.of_mut(slot as usize));
+                indices.iter_mut().for_each(|index| index.refile(storage, id, panics));
                 touched.extend(watch.wiring.structure.iter().map(|&observer| (observer, at)));
             }
             touched.extend(self.of_empty.iter().map(|&observer| (observer, u32::MAX)));

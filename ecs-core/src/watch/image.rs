@@ -64,7 +64,7 @@ impl Watchers {
         let Contents { indices, match_indices, removed } = &mut image.contents;
         indices.clear();
         for (slot, _) in storage.pools_by_name().filter(|(_, pool)| !pool.info().transient) {
-            let declared = self.slots[slot].indices.iter().enumerate();
+            let declared = self.indices.of(slot).iter().enumerate();
             indices.extend(declared.map(|(at, index)| (slot, at, index.save())));
         }
         match_indices.clear();
@@ -120,7 +120,7 @@ impl Watchers {
 
         for (slot, pool) in storage.pools_by_name() {
             let watch = &mut self.slots[slot];
-            for (at, index) in watch.indices.iter_mut().enumerate() {
+            for (at, index) in self.indices.of_mut(slot).iter_mut().enumerate() {
                 match staged.indices.iter_mut().find(|saved| (saved.0, saved.1) == (slot, at)) {
                     Some((.., saved)) => index.exchange(saved),
                     None => index.rebuild(storage, &Expr::has(pool.info()), panics),

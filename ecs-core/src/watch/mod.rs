@@ -22,8 +22,8 @@ pub use callbacks::GroupChange;
 pub(crate) use callbacks::{Callback, Notice, Topic};
 pub(crate) use events::Hear;
 pub(crate) use image::{Contents as WatchContents, WatchImage};
-pub use index::IndexList;
-pub(crate) use index::{Few, Holders, KeyIndex, StoredIndex};
+pub(crate) use index::{DeclaredIndices, Few, Holders, Keyed, StoredIndex};
+pub use index::{IndexList, SoleIndex};
 pub(crate) use lease::{Lease, Tenancy, Tie};
 pub(crate) use notify::Taken;
 
@@ -60,8 +60,6 @@ pub(crate) struct MatchIndex {
 /// The watchers of one component.
 pub(crate) struct SlotWatch {
     info: &'static ComponentInfo,
-    /// The indices that the component declares.
-    pub indices: Vec<StoredIndex>,
     pub removed: Option<RemovedValues>,
     wiring: Wiring,
 }
@@ -72,6 +70,7 @@ pub(crate) struct Watchers {
     serial: u64,
     /// By slot, one for each pool.
     pub slots: Vec<SlotWatch>,
+    pub indices: DeclaredIndices,
     /// In order of creation. A group lasts as long as its context.
     pub groups: IndexMap<Expr, GroupState, foldhash::fast::FixedState>,
     pub collectors: Collectors,
@@ -100,6 +99,7 @@ impl Watchers {
             tie,
             serial: 0,
             slots: Vec::new(),
+            indices: DeclaredIndices::default(),
             groups: IndexMap::default(),
             collectors: Collectors::default(),
             match_indices: Vec::new(),
@@ -125,7 +125,8 @@ impl Watchers {
     pub fn add_slots(&mut self, storage: &mut Storage, indices: Vec<Vec<StoredIndex>>) {
         for (pool, indices) in storage.pools()[self.slots.len()..].iter().zip(indices) {
             let info = pool.info();
-            self.slots.push(SlotWatch { info, indices, removed: None, wiring: Wiring::default() });
+            self.slots.push(SlotWatch { info, removed: None, wiring: Wiring::default() });
+            self.indices.push(info.name, indices);
             self.events.declare(info);
         }
         self.open_channels(storage);
@@ -270,7 +271,11 @@ fn members_of(matcher: &Expr, storage: &Storage) -> IdSet {
 impl Drop for Watchers {
     /// Keys and removed values are dropped in the order of their components' names.
     fn drop(&mut self) {
-        self.slots.retain(|slot| !slot.indices.is_empty() || slot.removed.is_some());
-        self.slots.sort_unstable_by_key(|slot| slot.info.name);
+        let owned = self.slots.iter_mut().enumerate();
+        let mut owned: Vec<_> = owned
+            .map(|(slot, watch)| (watch.info.name, self.indices.take(slot), watch.removed.take()))
+            .filter(|(_, indices, removed)| !indices.is_empty() || removed.is_some())
+            .collect();
+        owned.sort_unstable_by_key(|&(name, ..)| name);
     }
 }

@@ -36,7 +36,7 @@ impl Watchers {
         id: RawId,
         value: ValueRef<'_>,
     ) -> Result<(), Taken> {
-        let indices = &mut self.slots[slot].indices;
+        let indices = self.indices.of_mut(slot);
         if indices.is_empty() {
             return Ok(());
         }
@@ -52,20 +52,7 @@ impl Watchers {
 
     #[inline]
     pub fn commit(&mut self, slot: usize, id: RawId, panics: &mut Panics) {
-        self.slots[slot].indices.iter_mut().for_each(|index| index.commit(id, panics));
-    }
-
-    /// `stage` and `commit` in one, for a component with one index. False if it changed nothing,
-    /// and those two must be used.
-    #[inline]
-    pub fn rekey(
-        &mut self,
-        slot: usize,
-        id: RawId,
-        value: ValueRef<'_>,
-        panics: &mut Panics,
-    ) -> bool {
-        self.slots[slot].indices[0].rekey(id, value, panics)
+        self.indices.of_mut(slot).iter_mut().for_each(|index| index.commit(id, panics));
     }
 
     /// The entity has just gained or lost the component of `slot`.
@@ -79,7 +66,10 @@ impl Watchers {
         panics: &mut Panics,
     ) {
         if !gained {
-            self.slots[slot].indices.iter_mut().for_each(|index| index.unfile(storage, id, panics));
+            self.indices
+                .of_mut(slot)
+                .iter_mut()
+                .for_each(|index| index.unfile(storage, id, panics));
         }
         self.follow_layout(storage);
         let (with, without) = storage.words_around(slot, id.index);
@@ -165,19 +155,14 @@ impl Watchers {
         }
     }
 
-    #[inline]
-    pub fn has_marks(&self, slot: usize) -> bool {
-        let wiring = &self.slots[slot].wiring;
-        !wiring.marks.is_empty() || !wiring.conditional_marks.is_empty()
-    }
-
     /// Does what `mark_changed` would, if the hooks of the component's pool tell enough.
     #[inline(always)]
     pub fn mark_for(&mut self, hooks: &Hooks, id: RawId) -> bool {
-        if hooks.values as u8 == Audience::OneCollector as u8 {
+        let values = hooks.values as u8;
+        if values == Audience::OneCollector as u8 {
             self.collectors.post(hooks.inbox, id);
         }
-        hooks.values as u8 <= Audience::OneCollector as u8
+        values <= Audience::OneCollector as u8
     }
 
     #[inline]
@@ -240,7 +225,7 @@ impl Watchers {
     /// The component of `slot` was written in place.
     #[inline]
     pub fn edited(&mut self, storage: &Storage, slot: usize, id: RawId, panics: &mut Panics) {
-        self.slots[slot].indices.iter_mut().for_each(|index| index.refile(storage, id, panics));
+        self.indices.of_mut(slot).iter_mut().for_each(|index| index.refile(storage, id, panics));
         self.changed(storage, slot, id, panics);
     }
 
@@ -274,8 +259,8 @@ impl Watchers {
             }
         };
         for &slot in slots {
-            let watch = &mut self.slots[slot as usize];
-            watch.indices.iter_mut().for_each(|index| index.unfile(storage, id, panics));
+            let (watch, indices) = (&self.slots[slot as usize], self.indices.of_mut(slot as usize));
+            indices.iter_mut().for_each(|index| index.unfile(storage, id, panics));
             let cause = Some(watch.info);
             for at in 0..watch.wiring.structure.len() {
                 leave(self, self.slots[slot as usize].wiring.structure[at], cause, panics);

@@ -16,8 +16,7 @@ impl Watchers {
 
     /// Whether some index follows both components, which may be the same one.
     pub fn share_an_index(&self, slot: usize, other: usize) -> bool {
-        let mut shared =
-            slot == other && self.slots.get(slot).is_some_and(|slot| !slot.indices.is_empty());
+        let mut shared = slot == other && !self.indices.of(slot).is_empty();
         for observer in self.readers(slot) {
             observer.condition.matcher.for_each_leaf(&mut |leaf| shared |= leaf.slot == other);
         }

@@ -98,22 +98,25 @@ impl Watchers {
                 ([mark], []) => mark.inbox(),
                 _ => None,
             };
+            let collected = !marks.is_empty() || !conditional_marks.is_empty();
+            let indices = self.indices.of(slot).len();
             let others = !readers.is_empty() || watch.info.link.is_some();
-            let values = if others || !watch.indices.is_empty() {
+            let values = if others || indices > 0 {
                 Audience::NewValues
             } else if watch.removed.is_some() {
                 Audience::OldValues
             } else if inbox.is_some() {
                 Audience::OneCollector
-            } else if !marks.is_empty() || !conditional_marks.is_empty() {
+            } else if collected {
                 Audience::Collectors
             } else {
                 Audience::Nobody
             };
             if values != Audience::Nobody || !structure.is_empty() {
-                let sole_index = watch.indices.len() == 1 && !others && watch.removed.is_none();
+                let sole_index = indices == 1 && !others && watch.removed.is_none();
                 let inbox = inbox.unwrap_or_default();
-                storage.set_hooks(slot, Hooks { structure: true, values, inbox, sole_index });
+                let hooks = Hooks { structure: true, values, inbox, sole_index, collected };
+                storage.set_hooks(slot, hooks);
                 self.wired.push(slot);
             }
         }

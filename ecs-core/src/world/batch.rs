@@ -171,7 +171,7 @@ impl World {
             return Err(Error::UniqueTaken { entity: None, holder, component });
         }
         let storage = beside_existing.then_some(&self.storage);
-        let mut indices = self.watch.slots[component.slot()].indices.iter();
+        let mut indices = self.watch.indices.of(component.slot()).iter();
         let checked = indices.try_for_each(|index| index.check_batch(storage, values));
         checked.map_err(|taken| self.duplicate_key(None, component, taken))
     }

@@ -9,9 +9,9 @@ use super::World;
 use crate::component::Declared;
 use crate::id::RawId;
 use crate::panics::Panics;
-use crate::storage::{Audience, Hooks, Loose, OldValues, Quick, ValueRef};
-use crate::watch::Taken;
-use crate::{ComponentInfo, Error};
+use crate::storage::{Audience, Hooks, Loose, OldValues, Quick};
+use crate::watch::{SoleIndex, Taken};
+use crate::{Component, ComponentInfo, Context, Error};
 
 /// What a write does when the entity has the component already.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,7 +75,7 @@ impl World {
     }
 
     #[inline(always)]
-    pub fn replace<C, T: 'static>(
+    pub fn replace<C: Context, T: Component<C>>(
         &mut self,
         declared: &'static Declared<C, T>,
         id: RawId,
@@ -90,11 +90,12 @@ impl World {
                 return Ok(());
             }
             Quick::Present(value, place, hooks) if hooks.sole_index => {
-                let (slot, mut panics) = (declared.info.slot_hint(), Panics::default());
-                if self.watch.rekey(slot, id, ValueRef::new(&value, &declared.info), &mut panics) {
+                let mut panics = Panics::default();
+                let index = SoleIndex::new(&mut self.watch.indices, id, &mut panics);
+                if T::__rekey(&value, index) {
                     let old = std::mem::replace(place, value);
-                    if panics.any() || std::mem::needs_drop::<T>() || self.watch.has_marks(slot) {
-                        self.rekeyed(slot, id, old, panics);
+                    if panics.any() || std::mem::needs_drop::<T>() || hooks.collected {
+                        self.rekeyed(declared.info.slot_hint(), id, old, panics);
                     }
                     return Ok(());
                 }

@@ -110,6 +110,16 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
         });
         options.extend(quote!(.indices(|list| { #(#indices)* })));
     }
+    let rekey = component.indices.first().filter(|_| component.indices.len() == 1).map(|index| {
+        let (key, path) = (&index.key, &index.path);
+        let kind = if index.kind == IndexKind::Primary { quote!(primary) } else { quote!(plain) };
+        quote! {
+            #[inline(always)]
+            fn __rekey(__value: &Self, __index: #private::SoleIndex<'_, #context, Self>) -> bool {
+                __index.#kind::<#key>(&(*__value) #path)
+            }
+        }
+    });
     quote! {
         #[automatically_derived]
         impl #core::Component<#context> for #ty {
@@ -125,6 +135,8 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
                 #core::__private::submit!(__D.registration());
                 &__D
             }
+
+            #rekey
         }
     }
 }

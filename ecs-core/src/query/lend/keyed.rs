@@ -9,7 +9,8 @@ use crate::id::RawId;
 use crate::panics::Panics;
 use crate::storage::typed_ids;
 use crate::system::short_name;
-use crate::watch::{Few, IndexList, KeyIndex};
+use crate::watch::{IndexList, Keyed};
+use crate::world::World;
 use crate::{Component, Context, Editable, Entity, Error, Mut, Store, Unique};
 use std::borrow::Borrow;
 use std::fmt;
@@ -168,14 +169,11 @@ impl<'a, C: Context, T: Component<C>, K: Hash + Eq + Clone + 'static, const N: u
     where
         K: Borrow<R>,
     {
-        let world = self.store.world();
-        let Some(watch) = world.watch.slots.get(info_of::<C, T>().slot()) else { return &[] };
-        let index = &watch.indices[self.number];
-        typed_ids(match index.downcast::<KeyIndex<K, Few<RawId>>>() {
-            Some(index) => index.get(&world.storage, key),
-            None => (index.downcast::<KeyIndex<K, RawId>>().expect("`declare` found it"))
-                .get(&world.storage, key),
-        })
+        let World { watch, storage, .. } = self.store.world();
+        let index = (&watch.indices, self.number);
+        let holders = Keyed::<K>::get_declared::<C, T, R>(index, storage, key)
+            .or_else(|| Keyed::<K, RawId>::get_declared::<C, T, R>(index, storage, key));
+        typed_ids(holders.unwrap_or_default())
     }
 }
 
@@ -190,10 +188,8 @@ impl<C: SharedContext, T: Component<C>, K: 'static, const N: usize> Lend
         let component = info_of::<C, T>();
         claims.push(Claim::within::<C>(Use::Read(component)));
         let indices = IndexList::declared_by(component);
-        let mut fitting = (0..indices.len()).filter(|&at| {
-            indices[at].downcast::<KeyIndex<K, Few<RawId>>>().is_some()
-                || indices[at].downcast::<KeyIndex<K, RawId>>().is_some()
-        });
+        let mut fitting = (0..indices.len())
+            .filter(|&at| Keyed::<K>::fits(&indices[at]) || Keyed::<K, RawId>::fits(&indices[at]));
         fitting.nth(N).ok_or_else(|| {
             let key = short_name(std::any::type_name::<K>());
             let which = if N == 0 { String::new() } else { format!(" number {N}") };

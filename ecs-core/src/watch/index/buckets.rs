@@ -1,97 +1,110 @@
 //! Entities by key.
 
 use super::few::{Few, Holders, Spares};
+use super::kept::{Kept, Spelling};
 use super::links::{Link, Links};
+use super::sorted::Sorted;
+use super::tickets::{Home, Tickets};
 use crate::id::RawId;
 use crate::panics::Panics;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 use std::borrow::Borrow;
-use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
 
 #[derive(Clone)]
-struct Bucket<K, H: Holders> {
-    key: K,
-    hash: H::Hash,
+struct Bucket<S, H: Holders> {
+    key: S,
+    ticket: H::Ticket,
     holders: H,
 }
 
-impl<K, H: Holders> Bucket<K, H> {
-    /// What the table filed it under.
-    #[inline]
-    fn table_hash(&self, links: &Links) -> u64 {
-        let linked = || links.first(self.holders.ids()[0].index).map(Link::hash);
-        widen(H::hash(self.hash).or_else(linked).expect("a holder has a link"))
+impl<S, H: Holders> Bucket<S, H> {
+    #[inline(always)]
+    fn new(key: S, ticket: u32, id: RawId) -> Self {
+        let (holders, ticket) = H::one(id, ticket);
+        Self { key, ticket, holders }
     }
 
     #[inline(always)]
-    fn is_at(&self, link: Link, id: RawId) -> bool {
-        let place = if H::PRIMARY { 0 } else { link.place() };
-        H::hash(self.hash).is_none_or(|hash| hash == link.hash())
-            && self.holders.ids().get(place) == Some(&id)
+    fn home(&self, links: &Links, tickets: &Tickets) -> Home {
+        match H::ticket(self.ticket) {
+            Some(ticket) => tickets.home(ticket),
+            None => links.first(self.holders.ids()[0].index).expect("a holder has a link").home(),
+        }
     }
-}
 
-/// The keys in order, with the operations on them that need `Ord`. A panic in `Ord` can leave a
-/// key here that has no bucket, which does no harm.
-#[derive(Clone)]
-pub(super) struct Sorted<K> {
-    pub keys: BTreeSet<K>,
-    insert: fn(&mut BTreeSet<K>, K) -> bool,
-    remove: fn(&mut BTreeSet<K>, &K) -> bool,
-}
+    #[inline(always)]
+    fn set_home(&self, home: Home, links: &mut Links, tickets: &mut Tickets) {
+        match H::ticket(self.ticket) {
+            Some(ticket) => tickets.set_home(ticket, home),
+            None => links.set_first(self.holders.ids()[0].index, Link::to(home)),
+        }
+    }
 
-impl<K: Ord> Sorted<K> {
-    pub fn new() -> Self {
-        Self { keys: BTreeSet::new(), insert: BTreeSet::insert, remove: BTreeSet::remove::<K> }
+    /// Whether `link` leads here, if the key is not primary.
+    #[inline(always)]
+    fn is_at(&self, link: Link) -> bool {
+        H::ticket(self.ticket) == Some(link.ticket())
+    }
+
+    /// Adds a holder to a key that is not primary.
+    #[inline(always)]
+    fn push(&mut self, id: RawId, spares: &mut Spares) -> Link {
+        let (Some(ticket), Some(list)) = (H::ticket(self.ticket), self.holders.list()) else {
+            unreachable!("a primary key has no room");
+        };
+        Link::new(ticket, list.push(id, spares))
     }
 }
 
 /// Where an entity is to go, once all of the key's code has run. Valid until a key is added.
-pub(super) enum Spot<K> {
+pub(super) enum Spot<S> {
     /// It is there already.
     Same,
     Bucket(usize),
     Fresh {
-        key: K,
+        key: S,
         hash: u32,
     },
 }
 
 #[derive(Clone)]
-pub(super) struct Buckets<K, H: Holders> {
-    table: HashTable<Bucket<K, H>>,
+pub(super) struct Buckets<K, H: Holders, S> {
+    /// Its buckets move only in `rehash` and `move_to_table`, which keep their homes current.
+    table: HashTable<Bucket<S, H>>,
     /// Seeded at random, since keys may come from players. It decides no order.
     hasher: RandomState,
     links: Links,
+    tickets: Tickets,
     pub sorted: Option<Sorted<K>>,
     spares: Spares,
 }
 
-impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
+impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
     pub fn new(sorted: Option<Sorted<K>>) -> Self {
         Self {
             table: HashTable::new(),
             hasher: RandomState::default(),
             links: Links::default(),
+            tickets: Tickets::default(),
             sorted,
             spares: Spares::default(),
         }
     }
 
     pub fn emptied(&self) -> Self {
-        let sorted = self.sorted.as_ref();
-        Self::new(sorted.map(|&Sorted { insert, remove, .. }| Sorted {
-            keys: BTreeSet::new(),
-            insert,
-            remove,
-        }))
+        Self::new(self.sorted.as_ref().map(Sorted::emptied))
     }
 
-    #[inline]
-    fn hash_of<Q: Hash + ?Sized>(&self, key: &Q) -> u32 {
-        self.hasher.hash_one(key) as u32
+    /// The key's hash, and its spelling. An ordered index needs its keys whole.
+    #[inline(always)]
+    fn hash_of<Q: Hash + ?Sized>(&self, key: &Q) -> (u32, Option<Spelling>) {
+        match S::spell(key).filter(|_| H::PRIMARY || self.sorted.is_none()) {
+            Some(spelling) => (self.hasher.hash_one(spelling) as u32, Some(spelling)),
+            None => (self.hasher.hash_one(key) as u32, None),
+        }
     }
 
     #[inline(always)]
@@ -99,53 +112,91 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
     where
         K: Borrow<Q>,
     {
-        let bucket = self.table.find(widen(self.hash_of(key)), |bucket| bucket.key.borrow() == key);
+        let bucket = match self.hash_of(key) {
+            // Apart, so that each probe loop has only its own comparison.
+            (hash, None) => self.table.find(widen(hash), |bucket| bucket.key.is(key, None)),
+            (hash, spelled) => self.table.find(widen(hash), |bucket| bucket.key.is(key, spelled)),
+        };
         bucket.map_or(&[], |bucket| bucket.holders.ids())
     }
 
     /// Finds the spot for `key`, or the other entity that holds it as a primary key.
-    #[inline(always)]
-    pub fn find_spot(&mut self, id: RawId, key: &K) -> Result<Spot<K>, RawId> {
-        let hash = self.hash_of(key);
-        let found = self.table.find_bucket_index(widen(hash), |bucket| bucket.key == *key);
+    #[inline]
+    pub fn find_spot(&mut self, id: RawId, key: &K) -> Result<Spot<S>, RawId> {
+        let (hash, spelling) = self.hash_of(key);
+        let found = self.table.find_bucket_index(widen(hash), |at| at.key.is(key, spelling));
         let Some((at, bucket)) = found.and_then(|at| Some((at, self.table.get_bucket(at)?))) else {
-            let fresh = Spot::Fresh { key: key.clone(), hash };
-            if let Some(sorted) = &mut self.sorted {
-                (sorted.insert)(&mut sorted.keys, key.clone());
-            }
-            return Ok(fresh);
+            return Ok(self.fresh(key, hash, spelling));
         };
         match bucket.holders.ids() {
-            &[holder] if H::PRIMARY => {
-                if holder == id {
-                    Ok(Spot::Same)
-                } else {
-                    Err(holder)
-                }
-            }
-            _ if self.links.any(id.index, |link| bucket.is_at(link, id)) => Ok(Spot::Same),
+            &[holder] if H::PRIMARY && holder == id => Ok(Spot::Same),
+            &[holder] if H::PRIMARY => Err(holder),
+            _ if self.links.any(id.index, |link| bucket.is_at(link)) => Ok(Spot::Same),
             _ => Ok(Spot::Bucket(at)),
         }
     }
 
+    #[inline]
+    fn fresh(&mut self, key: &K, hash: u32, spelling: Option<Spelling>) -> Spot<S> {
+        let fresh = Spot::Fresh { key: S::new(key, spelling), hash };
+        if let Some(sorted) = &mut self.sorted {
+            sorted.insert(key.clone());
+        }
+        fresh
+    }
+
     /// Undoes `find_spot`.
-    pub fn abandon(&mut self, spot: Spot<K>, panics: &mut Panics) {
+    pub fn abandon(&mut self, spot: Spot<S>, panics: &mut Panics) {
         if let Spot::Fresh { key, .. } = spot {
             self.release_key(key, panics);
         }
     }
 
-    #[inline]
-    fn release_key(&mut self, key: K, panics: &mut Panics) {
-        if let Some(sorted) = &mut self.sorted {
-            panics.run(|| (sorted.remove)(&mut sorted.keys, &key));
+    #[inline(always)]
+    fn release_key(&mut self, key: S, panics: &mut Panics) {
+        if let (false, Some(sorted), Some(key)) = (H::PRIMARY, &mut self.sorted, key.whole()) {
+            panics.run(|| sorted.remove(key));
         }
         panics.drop(key);
     }
 
+    /// `find_spot` and `move_to` in one, for an entity that has one key. False if it has none, or
+    /// if another holds `key` as a primary key: then nothing has changed.
+    #[inline(always)]
+    pub fn rekey(&mut self, id: RawId, key: &K, panics: &mut Panics) -> bool {
+        if H::PRIMARY {
+            self.make_room();
+        }
+        let Some(old) = self.links.first(id.index) else { return false };
+        let (hash, spelling) = self.hash_of(key);
+        let is_key = |bucket: &Bucket<S, H>| bucket.key.is(key, spelling);
+        let link = if H::PRIMARY {
+            let entry = match self.table.entry(widen(hash), is_key, |_| has_room()) {
+                Entry::Occupied(entry) => return entry.get().holders.ids() == [id],
+                Entry::Vacant(entry) => entry.insert(Bucket::new(S::new(key, spelling), 0, id)),
+            };
+            Link::to(Home { hash, bucket: entry.bucket_index() as u32 })
+        } else {
+            match self.table.find_mut(widen(hash), is_key) {
+                Some(bucket) if bucket.is_at(old) => return true,
+                Some(bucket) => bucket.push(id, &mut self.spares),
+                None => self.open_for(id, key, hash, spelling),
+            }
+        };
+        self.vacate(id, old, panics);
+        self.links.set_first(id.index, link);
+        true
+    }
+
+    #[inline(never)]
+    fn open_for(&mut self, id: RawId, key: &K, hash: u32, spelling: Option<Spelling>) -> Link {
+        let spot = self.fresh(key, hash, spelling);
+        self.occupy(id, spot)
+    }
+
     /// Files an entity at `spot` and nowhere else. It must have one key at most.
     #[inline(always)]
-    pub fn move_to(&mut self, id: RawId, spot: Spot<K>, panics: &mut Panics) {
+    pub fn move_to(&mut self, id: RawId, spot: Spot<S>, panics: &mut Panics) {
         if matches!(spot, Spot::Same) {
             return;
         }
@@ -157,7 +208,7 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
 
     /// Files an entity at `spot`, as well as where it is.
     #[inline(never)]
-    pub fn add(&mut self, id: RawId, spot: Spot<K>) {
+    pub fn add(&mut self, id: RawId, spot: Spot<S>) {
         if !matches!(spot, Spot::Same) {
             let link = self.occupy(id, spot);
             self.links.add(id.index, link);
@@ -165,20 +216,23 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
     }
 
     #[inline(always)]
-    fn occupy(&mut self, id: RawId, spot: Spot<K>) -> Link {
+    fn occupy(&mut self, id: RawId, spot: Spot<S>) -> Link {
         match spot {
             Spot::Fresh { key, hash } => {
-                let (holders, kept) = H::one(id, hash);
-                let bucket = Bucket { key, hash: kept, holders };
-                self.table.insert_unique(widen(hash), bucket, |at| at.table_hash(&self.links));
-                Link::new(hash, 0)
+                self.make_room();
+                let ticket = self.tickets.next();
+                let bucket = Bucket::new(key, ticket, id);
+                let entry = self.table.insert_unique(widen(hash), bucket, |_| has_room());
+                let home = Home { hash, bucket: entry.bucket_index() as u32 };
+                if H::PRIMARY {
+                    return Link::to(home);
+                }
+                self.tickets.issue(home);
+                Link::new(ticket, 0)
             }
             Spot::Bucket(at) => {
                 let bucket = self.table.get_bucket_mut(at).expect("no key was added since");
-                let (Some(hash), Some(list)) = (H::hash(bucket.hash), bucket.holders.list()) else {
-                    unreachable!("a primary key has no room");
-                };
-                Link::new(hash, list.push(id, &mut self.spares))
+                bucket.push(id, &mut self.spares)
             }
             Spot::Same => unreachable!("there is nothing to occupy"),
         }
@@ -187,21 +241,25 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
     /// Takes an entity out of one bucket. No other bucket moves.
     #[inline(always)]
     fn vacate(&mut self, id: RawId, link: Link, panics: &mut Panics) {
-        let Ok(mut entry) = self.table.find_entry(widen(link.hash()), |at| at.is_at(link, id))
-        else {
+        let home = if H::PRIMARY { link.home() } else { self.tickets.home(link.ticket()) };
+        let Ok(mut entry) = self.table.get_bucket_entry(home.bucket as usize) else {
             unreachable!("every link leads to a bucket");
         };
+        debug_assert!(entry.get().holders.ids()[if H::PRIMARY { 0 } else { link.place() }] == id);
         match entry.get_mut().holders.list() {
             Some(Few::Many(ids)) if ids.len() > 1 => {
-                ids.swap_remove(link.place());
-                if let Some(moved) = ids.get(link.place()) {
-                    self.links.change(moved.index, Link::new(link.hash(), ids.len() as u32), link);
+                let (last, moved) = (ids.len() - 1, ids[ids.len() - 1]);
+                if let Some(gap) = ids[..last].get_mut(link.place()) {
+                    *gap = moved;
+                    self.links.change(moved.index, Link::new(link.ticket(), last as u32), link);
                 }
+                ids.pop();
             }
             _ => {
                 let (Bucket { key, mut holders, .. }, _) = entry.remove();
                 if let Some(list) = holders.list() {
                     self.spares.keep(std::mem::replace(list, Few::One(id)));
+                    self.tickets.give_back(link.ticket());
                 }
                 self.release_key(key, panics);
             }
@@ -216,11 +274,51 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
         }
     }
 
+    /// Comes before a key is added.
+    #[inline(always)]
+    fn make_room(&mut self) {
+        if self.table.len() == self.table.capacity() {
+            self.rehash();
+        }
+    }
+
+    /// Grows the table, unless clearing the marks of removed keys frees half of it.
+    #[cold]
+    #[inline(never)]
+    fn rehash(&mut self) {
+        let Self { table, links, tickets, .. } = self;
+        let slots = table.num_buckets();
+        if table.len() + 1 > slots / 16 * 7 {
+            return self.move_to_table(slots + 1);
+        }
+        table.reserve(1, |bucket| widen(bucket.home(links, tickets).hash));
+        for at in table.iter_buckets() {
+            let bucket = table.get_bucket(at).expect("it was listed");
+            let home = Home { bucket: at as u32, ..bucket.home(links, tickets) };
+            bucket.set_home(home, links, tickets);
+        }
+    }
+
+    #[cold]
+    fn move_to_table(&mut self, capacity: usize) {
+        assert!(capacity < 7 << 28, "an index cannot hold that many keys");
+        let Self { table, links, tickets, .. } = self;
+        for bucket in std::mem::replace(table, HashTable::with_capacity(capacity)) {
+            let hash = bucket.home(links, tickets).hash;
+            let entry = table.insert_unique(widen(hash), bucket, |_| has_room());
+            entry.get().set_home(
+                Home { hash, bucket: entry.bucket_index() as u32 },
+                links,
+                tickets,
+            );
+        }
+    }
+
     /// Gives memory back once most keys are gone. It invalidates every `Spot`.
     #[inline]
     pub fn trim(&mut self) {
         if self.table.num_buckets() > 1024 + self.table.len() * 16 {
-            self.table.shrink_to(self.table.len() * 2, |bucket| bucket.table_hash(&self.links));
+            self.move_to_table(self.table.len() * 2);
         }
         if !H::PRIMARY {
             self.spares.trim(self.links.entities());
@@ -241,17 +339,23 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
             ..=4096 => self.table.iter().map(|bucket| bucket.holders.heap_bytes()).sum(),
             keys => self.entity_count().saturating_sub(keys) * 2 * size_of::<RawId>(),
         };
-        self.table.allocation_size() + self.links.bytes() + self.spares.bytes() + lists
+        let places = self.links.bytes() + self.tickets.bytes();
+        self.table.allocation_size() + places + self.spares.bytes() + lists
     }
 }
 
 /// The table takes a bucket from the low bits of a hash, and a tag from the high ones.
-#[inline]
+#[inline(always)]
 fn widen(hash: u32) -> u64 {
     u64::from(hash).wrapping_mul(0x1_0000_0001)
 }
 
-impl<K, H: Holders> Drop for Buckets<K, H> {
+/// Stands in for the hasher where the table must not need one.
+fn has_room() -> u64 {
+    unreachable!("room was made, so no bucket moves")
+}
+
+impl<K, H: Holders, S> Drop for Buckets<K, H, S> {
     /// Keys are dropped by their holders' ids, since the table's own order follows its seed.
     fn drop(&mut self) {
         if std::mem::needs_drop::<K>() {

@@ -1,13 +1,15 @@
-//! How the derive describes a component's indices.
+//! How the derive describes a component's indices, and hands one its key.
 
-use super::buckets::{Buckets, Sorted};
 use super::few::{Few, Holders};
-use super::{KeyIndex, Source, StoredIndex};
+use super::sorted::Sorted;
+use super::{DeclaredIndices, Keyed, Source, StoredIndex};
 use crate::component::{KeyParser, KeyPrinter, info_of};
 use crate::id::RawId;
+use crate::panics::Panics;
 use crate::{Component, ComponentInfo, Context, ValueIn};
 use std::fmt;
 use std::hash::Hash;
+use std::marker::PhantomData;
 
 /// Receives the indices of one component.
 pub struct IndexList {
@@ -39,9 +41,7 @@ impl IndexList {
         assert!(info_of::<C, T>() == self.info, "`{}` declares another type's index", self.info);
         let field: super::Field<K> = Box::new(move |value| key(value.expect::<T>()));
         let source = Source::Field { slot: self.info.slot(), field };
-        let mut index = KeyIndex::<K, H>::new(name, source, Buckets::new(sorted));
-        (index.printer, index.parser) = (printer, parser);
-        self.indices.push(index.stored());
+        self.indices.push(Keyed::<K, H>::make::<T>(name, source, sorted, (printer, parser)));
     }
 
     pub fn primary<C: Context, T: Component<C>, K: Hash + Eq + Clone + ValueIn<C::Threading>>(
@@ -69,5 +69,35 @@ impl IndexList {
 impl fmt::Debug for IndexList {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("IndexList").field(&self.info).finish()
+    }
+}
+
+/// A component's only index, about to hear of an entity's new value. It takes the key with its
+/// type, so that the whole move is compiled for that.
+///
+/// Each method is false if it changed nothing, and the general write path must be taken.
+#[allow(missing_debug_implementations)]
+pub struct SoleIndex<'a, C, T> {
+    indices: &'a mut DeclaredIndices,
+    id: RawId,
+    panics: &'a mut Panics,
+    component: PhantomData<fn(C, T)>,
+}
+
+#[allow(missing_docs)]
+impl<'a, C: Context, T: Component<C>> SoleIndex<'a, C, T> {
+    #[inline(always)]
+    pub(crate) fn new(indices: &'a mut DeclaredIndices, id: RawId, panics: &'a mut Panics) -> Self {
+        Self { indices, id, panics, component: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn primary<K: Hash + Eq + Clone + 'static>(self, key: &K) -> bool {
+        Keyed::<K, RawId>::rekey::<C, T>(self.indices, self.id, key, self.panics)
+    }
+
+    #[inline(always)]
+    pub fn plain<K: Hash + Eq + Clone + 'static>(self, key: &K) -> bool {
+        Keyed::<K>::rekey::<C, T>(self.indices, self.id, key, self.panics)
     }
 }

@@ -12,7 +12,7 @@ pub(crate) enum Few<T> {
 
 impl Few<RawId> {
     /// Returns the new item's place.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, id: RawId, spares: &mut Spares) -> u32 {
         match self {
             Self::Many(ids) if ids.len() < ids.capacity() => {
@@ -82,11 +82,11 @@ impl Clone for Spares {
 /// The entities that have one key: just one for a primary key. Never empty.
 pub(crate) trait Holders: Clone + 'static {
     const PRIMARY: bool;
-    /// The key's hash, unless the holder's link always has it.
-    type Hash: Copy;
+    /// The key's ticket, unless it is primary: then its holder's link says where it is.
+    type Ticket: Copy;
 
-    fn one(id: RawId, hash: u32) -> (Self, Self::Hash);
-    fn hash(kept: Self::Hash) -> Option<u32>;
+    fn one(id: RawId, ticket: u32) -> (Self, Self::Ticket);
+    fn ticket(kept: Self::Ticket) -> Option<u32>;
     fn ids(&self) -> &[RawId];
     /// The list behind them, unless the key is primary.
     fn list(&mut self) -> Option<&mut Few<RawId>>;
@@ -95,7 +95,7 @@ pub(crate) trait Holders: Clone + 'static {
 
 impl Holders for RawId {
     const PRIMARY: bool = true;
-    type Hash = ();
+    type Ticket = ();
 
     #[inline]
     fn one(id: RawId, _: u32) -> (Self, ()) {
@@ -103,7 +103,7 @@ impl Holders for RawId {
     }
 
     #[inline]
-    fn hash((): ()) -> Option<u32> {
+    fn ticket((): ()) -> Option<u32> {
         None
     }
 
@@ -124,15 +124,15 @@ impl Holders for RawId {
 
 impl Holders for Few<RawId> {
     const PRIMARY: bool = false;
-    type Hash = u32;
+    type Ticket = u32;
 
     #[inline]
-    fn one(id: RawId, hash: u32) -> (Self, u32) {
-        (Self::One(id), hash)
+    fn one(id: RawId, ticket: u32) -> (Self, u32) {
+        (Self::One(id), ticket)
     }
 
     #[inline]
-    fn hash(kept: u32) -> Option<u32> {
+    fn ticket(kept: u32) -> Option<u32> {
         Some(kept)
     }
 

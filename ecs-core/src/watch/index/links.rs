@@ -1,19 +1,25 @@
 //! Where each entity is filed, so that taking it out is O(1) and runs none of the key's code.
 
+use super::tickets::Home;
 use crate::storage::{Sparse, SparseMap};
 
-/// The hash of a key, and the entity's place among that key's holders.
+/// A key's ticket and the entity's place among its holders, or else a primary key's [`Home`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Link(u64);
 
 impl Link {
     #[inline(always)]
-    pub fn new(hash: u32, place: u32) -> Self {
-        Self(u64::from(place) << 32 | u64::from(hash))
+    pub fn new(ticket: u32, place: u32) -> Self {
+        Self(u64::from(place) << 32 | u64::from(ticket))
     }
 
     #[inline(always)]
-    pub fn hash(self) -> u32 {
+    pub fn to(Home { hash, bucket }: Home) -> Self {
+        Self::new(hash, bucket)
+    }
+
+    #[inline(always)]
+    pub fn ticket(self) -> u32 {
         self.0 as u32
     }
 
@@ -22,7 +28,12 @@ impl Link {
         (self.0 >> 32) as usize
     }
 
-    /// No place is `u32::MAX`, so no link has the bits that stand for none.
+    #[inline(always)]
+    pub fn home(self) -> Home {
+        Home { hash: self.ticket(), bucket: self.place() as u32 }
+    }
+
+    /// No place or bucket is `u32::MAX`, so no link has the bits that stand for none.
     #[inline(always)]
     fn some(bits: u64) -> Option<Self> {
         (bits != u64::MAX).then_some(Self(bits))
@@ -79,7 +90,16 @@ impl Links {
     /// Changes the entity's link `was`.
     #[inline(always)]
     pub fn change(&mut self, index: u32, was: Link, now: Link) {
-        if self.more.values().is_empty() || self.first(index) == Some(was) {
+        if self.more.values().is_empty() {
+            self.set_first(index, now);
+        } else {
+            self.change_among_several(index, was, now);
+        }
+    }
+
+    #[inline(never)]
+    fn change_among_several(&mut self, index: u32, was: Link, now: Link) {
+        if self.first(index) == Some(was) {
             return self.set_first(index, now);
         }
         let mut more = self.more.get_mut(index).into_iter().flatten();

@@ -3,10 +3,17 @@
 mod buckets;
 mod declare;
 mod few;
+mod kept;
 mod links;
+mod shelf;
+mod sorted;
+mod tickets;
+mod typed;
 
-pub use declare::IndexList;
+pub use declare::{IndexList, SoleIndex};
 pub(crate) use few::{Few, Holders};
+pub(crate) use shelf::DeclaredIndices;
+pub(crate) use typed::Keyed;
 
 use super::Taken;
 use crate::component::{KeyParser, KeyPrinter};
@@ -16,12 +23,12 @@ use crate::panics::Panics;
 use crate::storage::{Storage, Tagged, ValueRef};
 use crate::{IndexDescription, IndexKind};
 use buckets::{Buckets, Spot};
+use kept::Kept;
 use std::any::Any;
 use std::borrow::Borrow;
 use std::collections::HashSet;
 use std::fmt;
 use std::hash::Hash;
-use std::ops::{Bound, RangeBounds};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 pub(crate) type StoredIndex = Tagged<dyn AnyIndex>;
@@ -33,8 +40,6 @@ pub(crate) trait AnyIndex: Any {
     fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken>;
     fn unstage(&mut self, panics: &mut Panics);
     fn commit(&mut self, id: RawId, panics: &mut Panics);
-    /// `stage` and `commit` in one. False if it changed nothing, and those two must be used.
-    fn rekey(&mut self, id: RawId, value: ValueRef<'_>, panics: &mut Panics) -> bool;
     /// Files an entity under the keys that it has now.
     fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
     fn unfile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
@@ -68,14 +73,14 @@ impl IndexImage {
 }
 
 #[derive(Clone)]
-struct Contents<K, H: Holders> {
-    buckets: Buckets<K, H>,
+struct Contents<K, H: Holders, S> {
+    buckets: Buckets<K, H, S>,
     /// Entities whose key panicked after they had changed. They are in no bucket, and are tried
     /// again at each later use of the index.
     unfiled: Vec<RawId>,
 }
 
-impl<K: Clone + 'static, H: Holders> AnyContents for Contents<K, H> {
+impl<K: Clone + 'static, H: Holders, S: Kept<K>> AnyContents for Contents<K, H, S> {
     fn duplicate(&self) -> IndexImage {
         IndexImage(Box::new(self.clone()))
     }
@@ -99,9 +104,9 @@ enum Source<K> {
 
 impl<K: Hash + Eq + Clone> Source<K> {
     /// Files an entity. If the key's code panics, the entity may be left under stale keys.
-    fn file<H: Holders>(
+    fn file<H: Holders, S: Kept<K>>(
         &self,
-        buckets: &mut Buckets<K, H>,
+        buckets: &mut Buckets<K, H, S>,
         storage: &Storage,
         id: RawId,
         panics: &mut Panics,
@@ -138,9 +143,9 @@ impl<K: Hash + Eq + Clone> Source<K> {
 
     /// Tries the unfiled entities again. Their panics were reported the first time.
     #[cold]
-    fn retry<H: Holders>(
+    fn retry<H: Holders, S: Kept<K>>(
         &self,
-        contents: &mut Contents<K, H>,
+        contents: &mut Contents<K, H, S>,
         storage: &Storage,
         except: Option<RawId>,
     ) {
@@ -155,74 +160,36 @@ impl<K: Hash + Eq + Clone> Source<K> {
     }
 }
 
-pub(crate) struct KeyIndex<K, H: Holders> {
+struct KeyIndex<K, H: Holders, S> {
     name: &'static str,
     source: Source<K>,
-    contents: Contents<K, H>,
+    contents: Contents<K, H, S>,
     /// What readers see while there are unfiled entities: a copy with those tried again.
-    repaired: OnceLock<Box<Contents<K, H>>>,
-    staged: Option<Spot<K>>,
+    repaired: OnceLock<Box<Contents<K, H, S>>>,
+    staged: Option<Spot<S>>,
     printer: KeyPrinter<K>,
     parser: KeyParser<K>,
 }
 
-impl<K: Hash + Eq + Clone + 'static> KeyIndex<K, Few<RawId>> {
-    /// `keys` must give exactly one key, unless there may be `several`.
-    pub fn over_closure(keys: KeyClosure<K>, several: bool) -> StoredIndex {
-        let source = Source::Closure { call: Mutex::new((keys, Vec::new())), several };
-        Self::new("", source, Buckets::new(None)).stored()
-    }
-
-    /// The holders of the keys in `range`, in key order. Empty unless the index is ordered.
-    pub fn range<'a>(
-        &'a self,
-        storage: &Storage,
-        range: impl RangeBounds<K>,
-    ) -> impl DoubleEndedIterator<Item = RawId> + 'a
-    where
-        K: Ord,
-    {
-        let buckets = self.readable(storage);
-        // `BTreeSet::range` panics on these.
-        let backwards = match (range.start_bound(), range.end_bound()) {
-            (Bound::Excluded(start), Bound::Excluded(end)) => start >= end,
-            (
-                Bound::Included(start) | Bound::Excluded(start),
-                Bound::Included(end) | Bound::Excluded(end),
-            ) => start > end,
-            _ => false,
-        };
-        let keys =
-            buckets.sorted.as_ref().filter(|_| !backwards).map(|sorted| sorted.keys.range(range));
-        keys.unwrap_or_default().flat_map(|key| buckets.get(key).iter().copied())
-    }
-}
-
-impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
-    fn new(name: &'static str, source: Source<K>, buckets: Buckets<K, H>) -> Self {
-        let contents = Contents { buckets, unfiled: Vec::new() };
-        Self {
-            name,
-            source,
-            contents,
-            repaired: OnceLock::new(),
-            staged: None,
-            printer: None,
-            parser: None,
-        }
-    }
-
-    fn stored(self) -> StoredIndex {
-        Tagged::new(Box::new(self) as Box<dyn AnyIndex>, |index| index)
+impl<K: Hash + Eq + Clone + 'static, H: Holders, S: Kept<K>> KeyIndex<K, H, S> {
+    fn stored(
+        name: &'static str,
+        source: Source<K>,
+        buckets: Buckets<K, H, S>,
+        (printer, parser): (KeyPrinter<K>, KeyParser<K>),
+    ) -> StoredIndex {
+        let (contents, repaired) = (Contents { buckets, unfiled: Vec::new() }, OnceLock::new());
+        let index = Self { name, source, contents, repaired, staged: None, printer, parser };
+        Tagged::new(Box::new(index) as Box<dyn AnyIndex>, |index| index)
     }
 
     #[inline]
-    fn readable(&self, storage: &Storage) -> &Buckets<K, H> {
+    fn readable(&self, storage: &Storage) -> &Buckets<K, H, S> {
         if self.contents.unfiled.is_empty() { &self.contents.buckets } else { self.repair(storage) }
     }
 
     #[cold]
-    fn repair(&self, storage: &Storage) -> &Buckets<K, H> {
+    fn repair(&self, storage: &Storage) -> &Buckets<K, H, S> {
         let repaired = self.repaired.get_or_init(|| {
             let mut copy = Box::new(self.contents.clone());
             self.source.retry(&mut copy, storage, None);
@@ -231,12 +198,19 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
         &repaired.buckets
     }
 
-    #[inline]
-    pub fn get<Q: Hash + Eq + ?Sized>(&self, storage: &Storage, key: &Q) -> &[RawId]
+    #[inline(always)]
+    fn get<Q: Hash + Eq + ?Sized>(&self, storage: &Storage, key: &Q) -> &[RawId]
     where
         K: Borrow<Q>,
     {
-        self.readable(storage).get(key)
+        if !H::PRIMARY {
+            return self.readable(storage).get(key);
+        }
+        // No unfiled entity can change who holds a primary key that is held.
+        match self.contents.buckets.get(key) {
+            [] if !self.contents.unfiled.is_empty() => self.repair(storage).get(key),
+            holders => holders,
+        }
     }
 
     /// Comes before any change that concerns `id`.
@@ -268,7 +242,7 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
     }
 }
 
-impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
+impl<K: Hash + Eq + Clone + 'static, H: Holders, S: Kept<K>> AnyIndex for KeyIndex<K, H, S> {
     fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken> {
         self.catch_up(storage, id);
         let Source::Field { field, .. } = &self.source else { return Ok(()) };
@@ -289,14 +263,6 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
             self.contents.buckets.move_to(id, spot, panics);
             self.settled(id);
         }
-    }
-
-    fn rekey(&mut self, id: RawId, value: ValueRef<'_>, panics: &mut Panics) -> bool {
-        let Contents { buckets, unfiled } = &mut self.contents;
-        let (Source::Field { field, .. }, []) = (&self.source, &unfiled[..]) else { return false };
-        let Ok(spot) = buckets.find_spot(id, field(value)) else { return false };
-        buckets.move_to(id, spot, panics);
-        true
     }
 
     fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics) {
