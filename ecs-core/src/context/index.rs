@@ -2,6 +2,7 @@
 
 use super::group::single;
 use crate::component::info_of;
+use crate::hint::unlikely;
 use crate::id::RawId;
 use crate::storage::{Storage, typed_ids};
 use crate::watch::{Few, Holders, Keyed, Lease};
@@ -140,18 +141,29 @@ where
     K: Hash + Eq + Clone + Borrow<Q> + 'static,
     Q: Hash + Eq + ?Sized,
 {
-    let World { watch, storage, .. } = store.world();
-    let holders = Keyed::<K, H>::get_declared::<C, T, Q>((&watch.indices, number), storage, key);
-    typed_ids(holders.unwrap_or_else(|| without_index(store.world(), info_of::<C, T>())))
+    let world = store.world();
+    typed_ids(Keyed::<K, H>::peek::<C, T, Q>(&world.watch.indices, key).unwrap_or_else(|| {
+        unlikely();
+        holders_by_slot::<K, H, Q>(world, info_of::<C, T>(), number, key)
+    }))
 }
 
-#[cold]
-fn without_index(world: &World, component: &'static ComponentInfo) -> &'static [RawId] {
-    assert!(
-        world.storage.pool(component).is_none(),
-        "the derive declares the key that it looks up"
-    );
-    &[]
+/// Apart, so that what is left of a lookup is small enough to go into the caller's loop.
+#[inline(never)]
+fn holders_by_slot<'a, K, H: Holders, Q>(
+    world: &'a World,
+    component: &'static ComponentInfo,
+    number: usize,
+    key: &Q,
+) -> &'a [RawId]
+where
+    K: Hash + Eq + Clone + Borrow<Q> + 'static,
+    Q: Hash + Eq + ?Sized,
+{
+    world.watch.indices.of(component.slot()).get(number).map_or(&[], |index| {
+        Keyed::<K, H>::get(index, &world.storage, key)
+            .expect("the derive declares the key that it looks up")
+    })
 }
 
 #[doc(hidden)]

@@ -203,14 +203,18 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders, S: Kept<K>> KeyIndex<K, H, S> {
     where
         K: Borrow<Q>,
     {
-        if !H::PRIMARY {
-            return self.readable(storage).get(key);
-        }
+        self.peek(key).unwrap_or_else(|| self.repair(storage).get(key))
+    }
+
+    /// `get`, unless an unfiled entity might have the key.
+    #[inline(always)]
+    fn peek<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<&[RawId]>
+    where
+        K: Borrow<Q>,
+    {
+        let holders = self.contents.buckets.get(key);
         // No unfiled entity can change who holds a primary key that is held.
-        match self.contents.buckets.get(key) {
-            [] if !self.contents.unfiled.is_empty() => self.repair(storage).get(key),
-            holders => holders,
-        }
+        ((H::PRIMARY && !holders.is_empty()) || self.contents.unfiled.is_empty()).then_some(holders)
     }
 
     /// Comes before any change that concerns `id`.

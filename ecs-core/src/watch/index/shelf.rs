@@ -70,24 +70,10 @@ impl DeclaredIndices {
         }
     }
 
+    /// The only index of `T`, if it is on the shelf and is an `I`.
     #[inline(always)]
-    fn shelved<C: Context, T: Component<C>, I: 'static>(&self) -> Option<&I> {
+    pub(super) fn shelved<C: Context, T: Component<C>, I: 'static>(&self) -> Option<&I> {
         self.shelf[const { place_of(T::KEY) }].as_ref()?.labelled::<T, I>()
-    }
-
-    /// The `number`th index of `T`, if it is an `I`.
-    #[inline(always)]
-    pub(super) fn typed<C: Context, T: Component<C>, I: 'static>(
-        &self,
-        number: usize,
-    ) -> Option<&I> {
-        match self.shelved::<C, T, I>() {
-            Some(index) => Some(index),
-            None => {
-                unlikely();
-                self.of(info_of::<C, T>().slot()).get(number)?.downcast()
-            }
-        }
     }
 
     /// The first index of `T`, if it is an `I`.

@@ -85,29 +85,27 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> Keyed<K, H> {
         Some(index.downcast::<KeyIndex<K, H, S>>()?.get(storage, key))
     }
 
-    /// The same for the `number`th index of `T`.
+    /// The same for the only index of `T`, in little code. `None` if it takes [`Self::get`] to tell.
     #[inline(always)]
-    pub fn get_declared<'a, C: Context, T: Component<C>, Q: Hash + Eq + ?Sized>(
-        (indices, number): (&'a DeclaredIndices, usize),
-        storage: &Storage,
+    pub fn peek<'a, C: Context, T: Component<C>, Q: Hash + Eq + ?Sized>(
+        indices: &'a DeclaredIndices,
         key: &Q,
     ) -> Option<&'a [RawId]>
     where
         K: Borrow<Q>,
     {
-        as_kept!(get_declared_as::<C, T, Q>((indices, number), storage, key))
+        as_kept!(peek_as::<C, T, Q>(indices, key))
     }
 
     #[inline(always)]
-    fn get_declared_as<'a, C: Context, T: Component<C>, Q: Hash + Eq + ?Sized, S: Kept<K>>(
-        (indices, number): (&'a DeclaredIndices, usize),
-        storage: &Storage,
+    fn peek_as<'a, C: Context, T: Component<C>, Q: Hash + Eq + ?Sized, S: Kept<K>>(
+        indices: &'a DeclaredIndices,
         key: &Q,
     ) -> Option<&'a [RawId]>
     where
         K: Borrow<Q>,
     {
-        Some(indices.typed::<C, T, KeyIndex<K, H, S>>(number)?.get(storage, key))
+        indices.shelved::<C, T, KeyIndex<K, H, S>>()?.peek(key)
     }
 
     /// Moves an entity to `key` in the only index of `T`. False if that changed nothing, and the
