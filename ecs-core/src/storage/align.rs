@@ -11,7 +11,6 @@
 use super::Storage;
 use super::plan::Terms;
 use super::pool::{Order, Pool};
-use super::sparse::spread;
 use super::view::common_prefix;
 use hashbrown::HashTable;
 
@@ -43,26 +42,15 @@ pub(super) struct Shapes {
     by_terms: HashTable<usize>,
 }
 
-fn hash(terms: &Terms) -> u64 {
-    let lists = [&terms.fetched, &terms.required, &terms.excluded];
-    let slots = lists.into_iter().flat_map(|list| list.iter().copied().chain([u32::MAX]));
-    spread(slots.fold(0u32, |sum, slot| sum.wrapping_mul(1009).wrapping_add(slot)))
-}
-
 impl Shapes {
+    #[inline]
     fn find(&self, terms: &Terms) -> Option<usize> {
-        let same = |&number: &usize| {
-            let known = &self.list[number].terms;
-            *known.fetched == *terms.fetched
-                && *known.required == *terms.required
-                && *known.excluded == *terms.excluded
-        };
-        self.by_terms.find(hash(terms), same).copied()
+        self.by_terms.find(terms.hash(), |&at| self.list[at].terms.has_lists_of(terms)).copied()
     }
 
     fn add(&mut self, shape: Shape) {
         let Self { list, by_terms } = self;
-        by_terms.insert_unique(hash(&shape.terms), list.len(), |&at| hash(&list[at].terms));
+        by_terms.insert_unique(shape.terms.hash(), list.len(), |&at| list[at].terms.hash());
         list.push(shape);
     }
 
@@ -155,11 +143,10 @@ impl Storage {
 
     fn matcher<'a>(&'a self, terms: &'a Terms) -> impl Fn(u32) -> bool + Copy + 'a {
         let mask = self.mask_of(&terms.required, &terms.excluded);
+        #[inline(always)]
         move |index| {
-            mask.test(self.word(index)).unwrap_or_else(|| {
-                let has = |&slot: &u32| self.has(slot as usize, index);
-                terms.required.iter().all(has) && !terms.excluded.iter().any(has)
-            })
+            let ask = || self.ask_pools(&terms.required, &terms.excluded, index, None);
+            mask.test(self.word(index)).unwrap_or_else(ask)
         }
     }
 

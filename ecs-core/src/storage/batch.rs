@@ -1,11 +1,8 @@
-//! Creating and destroying many entities, one pool at a time. Ids and rows come out as they would
+//! Creating many entities, one pool at a time. Ids and rows come out as they would
 //! one entity at a time, so whether these paths are taken never shows.
 #![allow(private_interfaces)]
 
-use super::members::RARE;
 use super::pack::Going;
-use super::pool::Pool;
-use super::prefetch::{prefetch, prefetch_at};
 use super::{MAX_TERMS, Storage};
 use crate::id::RawId;
 use crate::panics::Panics;
@@ -54,11 +51,6 @@ macro_rules! columns {
 }
 
 crate::for_each_tuple!(columns);
-
-/// How many entities are destroyed together.
-pub(crate) const BLOCK: usize = 1024;
-/// How many entities ahead their memory is asked for.
-const AHEAD: usize = 12;
 
 impl Storage {
     /// Creates entities from as many of `bundles` as their pools have room for, if nobody watches
@@ -139,76 +131,6 @@ impl Storage {
         for &slot in slots {
             if self.pools[slot].packed {
                 ids[start..].iter().for_each(|id| self.repack(slot, id.raw.index, Going::Nothing));
-            }
-        }
-    }
-
-    /// Destroys the living among the first of `ids`, up to one with a pool that is not trivial or
-    /// up to `BLOCK`. Returns how many of `ids` it dealt with.
-    pub fn quick_destroy_many(&mut self, ids: &[RawId], mut destroyed: impl FnMut(RawId)) -> usize {
-        let (mut gone, mut len, mut union, mut done) = ([(0, 0); BLOCK], 0, 0, 0);
-        for &id in ids.iter().take(BLOCK) {
-            if let Some(later) = ids.get(done + 2 * AHEAD) {
-                let bits = &self.members.bits;
-                prefetch_at(&self.entities.generations, later.index);
-                prefetch(bits.bytes.as_ptr().wrapping_add(bits.place(later.index, RARE)));
-            }
-            if self.entities.contains(id) {
-                let Some(word) = self.members.bits.take_within(id.index, self.trivial) else {
-                    break;
-                };
-                self.entities.release(id);
-                gone[len] = (id.index, word);
-                (len, union) = (len + 1, union | word);
-                destroyed(id);
-            }
-            done += 1;
-        }
-        while union != 0 {
-            let pool =
-                &mut self.pools[self.members.slots[union.trailing_zeros() as usize] as usize];
-            let gone = &gone[..len];
-            // SAFETY: a trivial pool is common, the size is its own, and the words say truly
-            // which entities it holds, each of them once.
-            unsafe {
-                match pool.values.size {
-                    0 => pool.forget_many(gone, 0),
-                    4 => pool.forget_many(gone, 4),
-                    8 => pool.forget_many(gone, 8),
-                    12 => pool.forget_many(gone, 12),
-                    size => pool.forget_many(gone, size),
-                }
-            }
-            union &= union - 1;
-        }
-        done
-    }
-}
-
-impl Pool {
-    /// # Safety
-    /// As for `forget_row`, for each entity whose word has this pool's bit.
-    #[inline(always)]
-    unsafe fn forget_many(&mut self, gone: &[(u32, u64)], size: usize) {
-        debug_assert!(self.bit != RARE);
-        let bit = self.word_bit;
-        for (at, &(index, word)) in gone.iter().enumerate() {
-            // First an entity's entry, and once that has come, the row that it names.
-            let rows = &self.sparse.flat;
-            if let Some(&(later, _)) = gone.get(at + 2 * AHEAD) {
-                prefetch_at(rows, later);
-                let row = rows[gone[at + AHEAD].0 as usize];
-                prefetch_at(&self.indices, row);
-                prefetch(
-                    self.values.start().as_ptr().wrapping_add(size.wrapping_mul(row as usize)),
-                );
-                if let Some(&last) = self.indices.get(self.len().wrapping_sub(AHEAD)) {
-                    prefetch_at(rows, last);
-                }
-            }
-            if word & bit != 0 {
-                // SAFETY: the caller vouches for all of it.
-                unsafe { self.forget_row(index, size) };
             }
         }
     }

@@ -189,7 +189,7 @@ impl Column {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn swap(&mut self, a: usize, b: usize) {
         assert!(a < self.len && b < self.len);
         if a != b {

@@ -101,6 +101,20 @@ impl Storage {
         terms.fold(Mask::EVERYTHING, |mask, (slot, present)| mask.and(self, slot as usize, present))
     }
 
+    /// What the mask of these terms could not tell, for an entity that has lost `lost`.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn ask_pools(
+        &self,
+        required: &[u32],
+        excluded: &[u32],
+        index: u32,
+        lost: Option<u32>,
+    ) -> bool {
+        let has = |&slot: &u32| Some(slot) != lost && self.has(slot as usize, index);
+        required.iter().all(has) && !excluded.iter().any(has)
+    }
+
     /// Recomputes all that follows from the pools' bits.
     pub(super) fn lay_out(&mut self) {
         self.layout += 1;

@@ -9,6 +9,7 @@ mod batch;
 mod bits;
 mod cast;
 mod column;
+mod destroy;
 mod entities;
 mod image;
 #[cfg(feature = "serde")]
@@ -25,10 +26,11 @@ mod sparse;
 mod value;
 mod view;
 
-pub(crate) use batch::{BLOCK, Columns};
+pub(crate) use batch::Columns;
 pub(crate) use bits::{Bit, BitRows, for_each_bit};
 pub(crate) use cast::{Fenced, Tagged, ThreadBound, typed_ids};
 pub(crate) use column::Column;
+pub(crate) use destroy::BLOCK;
 pub(crate) use entities::Entities;
 pub(crate) use image::Image;
 #[cfg(feature = "serde")]

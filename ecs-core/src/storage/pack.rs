@@ -164,12 +164,11 @@ impl Storage {
     }
 
     /// How many of a chain's packs an entity belongs in, once it has lost `lost`.
-    #[inline]
+    #[inline(always)]
     fn packs_that_fit(&self, chain: usize, index: u32, word: Word, lost: Option<u32>) -> usize {
-        let has = |&slot: &u32| Some(slot) != lost && self.has(slot as usize, index);
         let fits = |Pack { spec, mask, .. }: &&Pack| {
-            (mask.test(word))
-                .unwrap_or_else(|| spec.required.iter().all(has) && !spec.excluded.iter().any(has))
+            mask.test(word)
+                .unwrap_or_else(|| self.ask_pools(&spec.required, &spec.excluded, index, lost))
         };
         self.chains[chain].iter().take_while(fits).count()
     }

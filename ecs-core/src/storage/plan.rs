@@ -3,15 +3,18 @@
 use super::Storage;
 use super::pack::is_subset;
 use super::pool::Pool;
+use super::sparse::spread;
 use std::ops::Deref;
 
 /// The most components that a query may fetch.
 pub(crate) const MAX_TERMS: usize = 32;
 
 /// A few slots, kept sorted and without allocating.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Slots {
     len: usize,
+    /// Of the slots' hashes.
+    sum: u32,
     slots: [u32; MAX_TERMS],
 }
 
@@ -34,7 +37,14 @@ impl Slots {
         }
         self.slots[at] = slot;
         self.len += 1;
+        self.sum = self.sum.wrapping_add((spread(slot) >> 8) as u32 | 1);
         true
+    }
+
+    /// Compares in place, which for so few is quicker than a call to `memcmp`.
+    #[inline(always)]
+    fn is(&self, other: &Self) -> bool {
+        self.len == other.len && self.iter().zip(&other.slots).all(|(a, b)| a == b)
     }
 }
 
@@ -83,6 +93,23 @@ impl Terms {
     pub fn lead_with(&mut self, slot: usize) {
         self.require(slot);
         self.lead = Some(slot as u32);
+    }
+
+    /// Of its three lists.
+    #[inline]
+    pub(super) fn hash(&self) -> u64 {
+        spread(
+            self.fetched.sum.rotate_left(11)
+                ^ self.required.sum
+                ^ self.excluded.sum.rotate_left(22),
+        )
+    }
+
+    #[inline]
+    pub(super) fn has_lists_of(&self, other: &Self) -> bool {
+        self.fetched.is(&other.fetched)
+            && self.required.is(&other.required)
+            && self.excluded.is(&other.excluded)
     }
 }
 
@@ -143,11 +170,17 @@ impl Storage {
 
     /// The rows of the smallest pack that holds every match, unless it has more than `limit`.
     /// With them: whether it owns all that is fetched, and whether it holds only matches.
+    #[inline]
     pub(super) fn covering_pack(
         &self,
         terms: &Terms,
         limit: usize,
     ) -> Option<(&[u32], bool, bool)> {
+        if self.chains.is_empty() { None } else { self.search_packs(terms, limit) }
+    }
+
+    #[inline(never)]
+    fn search_packs(&self, terms: &Terms, limit: usize) -> Option<(&[u32], bool, bool)> {
         let covering = self.chains.iter().flatten().filter(|pack| {
             pack.len <= limit
                 && is_subset(&pack.spec.required, &terms.required)

@@ -3,7 +3,7 @@
 use super::bits::Bit;
 use super::column::Column;
 use super::members::RARE;
-use super::prefetch::prefetch;
+use super::prefetch::{AHEAD, prefetch, prefetch_at};
 use super::sparse::{NONE, Sparse};
 use super::value::{Loose, ValueRef, copy_value};
 use crate::ComponentInfo;
@@ -196,13 +196,14 @@ impl Pool {
         self.indices.push(index);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn swap(&mut self, a: usize, b: usize) {
         if a != b {
+            let (at_a, at_b) = (self.indices[a], self.indices[b]);
             self.values.swap(a, b);
             self.indices.swap(a, b);
-            self.sparse.set(self.indices[a], a as u32);
-            self.sparse.set(self.indices[b], b as u32);
+            self.sparse.set(at_b, a as u32);
+            self.sparse.set(at_a, b as u32);
             self.moves += 1;
         }
     }
@@ -303,6 +304,10 @@ impl Pool {
     /// Moves the entities of `order` to the first rows, in that order. It must hold no repeats.
     pub(super) fn arrange(&mut self, order: &[u32]) {
         for (row, &index) in order.iter().enumerate() {
+            if let Some(&later) = order.get(row + 2 * AHEAD) {
+                self.prefetch_row(later, order[row + AHEAD], self.values.size);
+                prefetch_at(&self.sparse.flat, self.indices[row + AHEAD]);
+            }
             if self.indices[row] != index {
                 self.swap(row, self.sparse.get(index) as usize);
             }

@@ -2,7 +2,11 @@
 //! changes any result.
 
 use super::Storage;
+use super::pool::Pool;
 use crate::component::Declared;
+
+/// How many entities ahead a loop asks for their memory.
+pub(super) const AHEAD: usize = 12;
 
 /// Any address will do. Stable Rust has the instruction only for x86-64.
 #[inline(always)]
@@ -19,6 +23,19 @@ pub(crate) fn prefetch<T>(_address: *const T) {
 #[inline(always)]
 pub(crate) fn prefetch_at<T>(items: &[T], index: u32) {
     prefetch(items.as_ptr().wrapping_add(index as usize));
+}
+
+impl Pool {
+    /// One step of a loop over scattered entities: prefetches the entry of `later`, and the row
+    /// of `sooner`, whose entry was prefetched before. `size` is that of the values.
+    #[inline(always)]
+    pub(super) fn prefetch_row(&self, later: u32, sooner: u32, size: usize) {
+        prefetch_at(&self.sparse.flat, later);
+        if let Some(&row) = self.sparse.flat.get(sooner as usize) {
+            prefetch_at(&self.indices, row);
+            prefetch(self.values.start().as_ptr().wrapping_add(size.wrapping_mul(row as usize)));
+        }
+    }
 }
 
 impl Storage {

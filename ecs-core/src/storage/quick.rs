@@ -2,10 +2,7 @@
 //! the operation to the general write path.
 
 use super::Storage;
-use super::members::RARE;
-use super::pack::Going;
 use super::pool::{Audience, Hooks, Pool};
-use super::prefetch::prefetch_at;
 use super::sparse::NONE;
 use crate::component::Declared;
 use crate::id::RawId;
@@ -176,75 +173,5 @@ impl Storage {
             *member ^= mask;
             Some(value)
         }
-    }
-
-    /// Destroys an entity if it lives and all its pools are quiet.
-    #[inline]
-    pub fn quick_destroy(&mut self, id: RawId) -> bool {
-        // Otherwise the pools' entries would be waited for one by one, after the entity's word.
-        self.for_each_trivial(self.likely_word, |pool| prefetch_at(&pool.sparse.flat, id.index));
-        if !self.entities.contains(id) {
-            return false;
-        }
-        let Some(word) = self.members.bits.take_within(id.index, self.trivial) else {
-            return self.quick_destroy_unusual(id);
-        };
-        // SAFETY: the word is the entity's, and within `trivial`.
-        unsafe { self.destroy_trivial(id, word) };
-        true
-    }
-
-    /// # Safety
-    /// `word` must have been taken from the living entity's row, and the entity must have left any
-    /// pool that is not trivial.
-    #[inline(always)]
-    unsafe fn destroy_trivial(&mut self, id: RawId, word: u64) {
-        self.likely_word = word;
-        // SAFETY: a trivial pool is common, and the entity's word says that it is in that pool.
-        self.for_each_trivial(word, |pool| unsafe { pool.forget_row(id.index, pool.values.size) });
-        self.entities.release(id);
-    }
-
-    /// Visits the trivial pools whose bits are in `word`.
-    #[inline(always)]
-    fn for_each_trivial(&mut self, mut word: u64, mut visit: impl FnMut(&mut Pool)) {
-        let (slots, pools) = (self.members.slots.as_ptr(), self.pools.as_mut_ptr());
-        word &= self.trivial;
-        while word != 0 {
-            // SAFETY: each bit of `trivial` is that of a pool, whose slot is listed under it.
-            visit(unsafe { &mut *pools.add(*slots.add(word.trailing_zeros() as usize) as usize) });
-            word &= word - 1;
-        }
-    }
-
-    /// `quick_destroy` for a living entity that is in a pack, or whose word does not tell.
-    #[inline(never)]
-    fn quick_destroy_unusual(&mut self, id: RawId) -> bool {
-        let Self { members, pools, trivial, .. } = self;
-        let is_trivial =
-            |slot: u32| pools[slot as usize].quiet && pools[slot as usize].chains.is_empty();
-        if members.rare_slots(id.index).all(is_trivial)
-            && let Some(word) = members.bits.take_within(id.index, *trivial | u64::from(RARE.mask))
-        {
-            members.unlink_all(id.index, |slot| pools[slot as usize].forget(id.index));
-            // SAFETY: the word is the entity's, which has just left its rare pools.
-            unsafe { self.destroy_trivial(id, word) };
-            return true;
-        }
-        if self.members.bits.word(id.index) & !(self.quiet | u64::from(RARE.mask) | 1 << 63) != 0 {
-            return false;
-        }
-        let mut slots = std::mem::take(&mut self.order);
-        slots.clear();
-        self.members.for_each(id.index, |slot| slots.push(slot));
-        let quiet = slots.iter().all(|&slot| self.pools[slot as usize].quiet);
-        if quiet {
-            slots.iter().for_each(|&slot| self.repack(slot as usize, id.index, Going::Entity));
-            slots.iter().for_each(|&slot| self.pools[slot as usize].forget(id.index));
-            self.members.clear(id.index);
-            self.entities.release(id);
-        }
-        self.order = slots;
-        quiet
     }
 }

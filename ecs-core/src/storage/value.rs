@@ -134,17 +134,38 @@ unsafe fn copy_ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
 /// Both pointers must be valid for `size` bytes, and must not overlap.
 #[inline(always)]
 pub(super) unsafe fn swap_values(a: *mut u8, b: *mut u8, size: usize) {
-    let mut spare = MaybeUninit::<[u8; 32]>::uninit();
-    // SAFETY: the caller vouches for `a` and `b`; `spare` is used only when it is large enough.
+    // SAFETY: each arm touches exactly the `size` bytes that the caller vouches for.
     unsafe {
-        if size <= size_of_val(&spare) {
-            copy_value(a, spare.as_mut_ptr().cast(), size);
-            copy_value(b, a, size);
-            copy_value(spare.as_ptr().cast(), b, size);
-        } else {
-            ptr::swap_nonoverlapping(a.cast::<MaybeUninit<u8>>(), b.cast(), size);
+        match size {
+            4..=8 => swap_ends::<4>(a, b, size),
+            9..=16 => swap_ends::<8>(a, b, size),
+            0 => {}
+            17..=32 => swap_ends::<16>(a, b, size),
+            _ => swap_bytes(a, b, size),
         }
     }
+}
+
+/// # Safety
+/// As for `swap_values`, and `size` must be within `N..=2 * N`.
+#[inline(always)]
+unsafe fn swap_ends<const N: usize>(a: *mut u8, b: *mut u8, size: usize) {
+    // SAFETY: as in `copy_ends`. Both ends of `a` are read before either is written.
+    unsafe {
+        let head = *a.cast::<MaybeUninit<[u8; N]>>();
+        let tail = *a.add(size - N).cast::<MaybeUninit<[u8; N]>>();
+        copy_ends::<N>(b, a, size);
+        *b.cast() = head;
+        *b.add(size - N).cast() = tail;
+    }
+}
+
+/// # Safety
+/// As for `swap_values`.
+#[inline(never)]
+unsafe fn swap_bytes(a: *mut u8, b: *mut u8, size: usize) {
+    // SAFETY: the caller vouches for both.
+    unsafe { ptr::swap_nonoverlapping(a.cast::<MaybeUninit<u8>>(), b.cast(), size) }
 }
 
 /// A borrowed component value. `Debug` shows the value if it can, and else the type's name.
