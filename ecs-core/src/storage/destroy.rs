@@ -60,15 +60,18 @@ impl Storage {
             return false;
         }
         let (Self { members, pools, .. }, rare) = (&mut *self, word & u64::from(RARE.mask) != 0);
-        let is_trivial = |pool: &Pool| pool.quiet && pool.chains.is_empty();
-        if rare && !members.rare_slots(id.index).all(|slot| is_trivial(&pools[slot as usize])) {
+        let is_trivial = |pool: &Pool| {
+            pool.prefetch_fields();
+            pool.quiet && pool.chains.is_empty()
+        };
+        if rare && !members.rare.slots(id.index).all(|slot| is_trivial(&pools[slot as usize])) {
             return self.quick_destroy_by_slots(id);
         }
         let Some(word) = members.bits.take_within(id.index, allowed) else {
             return self.quick_destroy_by_slots(id);
         };
         if rare {
-            members.unlink_all(id.index, |slot| pools[slot as usize].forget(id.index));
+            members.rare.drain(id.index, |slot| pools[slot as usize].forget(id.index));
         }
         let mut packed = word & self.quiet & !self.trivial;
         while packed != 0 {

@@ -1,12 +1,13 @@
 //! Which components each entity has, so that its cost does not grow with the number of types.
 //!
 //! A *common* pool has a bit in every entity's row and an array for its sparse side. A *rare*
-//! pool costs other entities nothing: its sparse side is a hash table, and each holder lists it
-//! in a chain. Pools move between the two kinds by counts, and no order depends on the kind.
+//! pool costs other entities nothing: its sparse side is a hash table, and each holder lists it.
+//! Pools move between the two kinds by counts, and no order depends on the kind.
 
 use super::Storage;
 use super::bits::{Bit, BitRows, for_each_bit};
-use super::sparse::{NONE, Sparse};
+use super::rare::RareLists;
+use super::sparse::NONE;
 
 /// Set for an entity that has any rare component.
 pub(super) const RARE: Bit = Bit::new(0);
@@ -16,23 +17,13 @@ const DENSITY: usize = 64;
 /// Up to this many pools get an array while they are tiny, a quarter as dense, or busy.
 const GENEROUS: usize = 31;
 
+#[derive(Default)]
 pub(super) struct Members {
     /// Has `Storage::reach` rows.
     pub bits: BitRows,
     /// For each bit, the slot of its pool; `NONE` for `RARE` and for free bits.
     pub slots: Vec<u32>,
-    /// From an entity to the first of its `links`.
-    heads: Sparse,
-    /// A slot and the next link. Unused links are chained from `spare`.
-    links: Vec<(u32, u32)>,
-    spare: u32,
-}
-
-impl Default for Members {
-    fn default() -> Self {
-        let (bits, slots, heads, links) = Default::default();
-        Self { bits, slots, heads, links, spare: NONE }
-    }
+    pub rare: RareLists,
 }
 
 impl Members {
@@ -40,26 +31,13 @@ impl Members {
     pub fn add(&mut self, index: u32, slot: usize, bit: Bit) {
         let was_clear = self.bits.set(index, bit);
         if bit == RARE {
-            self.link(index, slot, was_clear);
+            self.rare.add(index, slot as u32, was_clear);
         }
-    }
-
-    #[inline(never)]
-    fn link(&mut self, index: u32, slot: usize, is_first: bool) {
-        let link = (slot as u32, if is_first { NONE } else { self.heads.get(index) });
-        let at = match self.links.get_mut(self.spare as usize) {
-            Some(unused) => std::mem::replace(&mut self.spare, std::mem::replace(unused, link).1),
-            None => {
-                self.links.push(link);
-                self.links.len() as u32 - 1
-            }
-        };
-        self.heads.insert(index, at, self.links.len());
     }
 
     #[inline(always)]
     pub fn remove(&mut self, index: u32, slot: usize, bit: Bit) {
-        if bit != RARE || self.unlink(index, slot as u32) {
+        if bit != RARE || self.rare.remove(index, slot as u32) {
             self.bits.clear(index, bit);
         }
     }
@@ -70,41 +48,8 @@ impl Members {
         if self.bits.take_within(index, !u64::from(RARE.mask)).is_some() {
             return;
         }
-        self.unlink_all(index, |_| ());
+        self.rare.drain(index, |_| ());
         self.bits.row_mut(index).fill(0);
-    }
-
-    /// Empties an entity's chain, and visits its slots. The bit is left to the caller.
-    #[inline]
-    pub fn unlink_all(&mut self, index: u32, mut visit: impl FnMut(u32)) {
-        let mut at = self.heads.take(index);
-        while let Some((slot, next)) = self.links.get_mut(at as usize) {
-            (at, self.spare) = (std::mem::replace(next, self.spare), at);
-            visit(*slot);
-        }
-    }
-
-    /// The slots of an entity's rare components, in an order that must not show.
-    #[inline]
-    pub fn rare_slots(&self, index: u32) -> impl Iterator<Item = u32> {
-        let link = |at: u32| self.links.get(at as usize);
-        std::iter::successors(link(self.heads.get(index)), move |at| link(at.1)).map(|at| at.0)
-    }
-
-    /// Says whether that was the entity's last rare component.
-    #[inline(never)]
-    fn unlink(&mut self, index: u32, slot: u32) -> bool {
-        let (mut before, mut at) = (NONE, self.heads.get(index));
-        while self.links[at as usize].0 != slot {
-            (before, at) = (at, self.links[at as usize].1);
-        }
-        let next = std::mem::replace(&mut self.links[at as usize].1, self.spare);
-        self.spare = at;
-        match self.links.get_mut(before as usize) {
-            Some(link) => link.1 = next,
-            None => self.heads.set(index, next),
-        }
-        before == NONE && next == NONE
     }
 
     /// Visits the slots of an entity's components, in an order that must not show.
@@ -114,7 +59,7 @@ impl Members {
             if number != RARE.number() {
                 return visit(self.slots[number]);
             }
-            self.rare_slots(index).for_each(&mut visit);
+            self.rare.slots(index).for_each(&mut visit);
         });
     }
 
@@ -132,15 +77,13 @@ impl Members {
     }
 
     pub fn bytes(&self) -> usize {
-        self.bits.bytes() + self.heads.bytes() + self.links.capacity() * size_of::<(u32, u32)>()
+        self.bits.bytes() + self.rare.bytes()
     }
 
     pub fn clone_from(&mut self, source: &Self) {
         self.bits.clone_from(&source.bits);
         self.slots.clone_from(&source.slots);
-        self.heads.clone_from(&source.heads);
-        self.links.clone_from(&source.links);
-        self.spare = source.spare;
+        self.rare.clone_from(&source.rare);
     }
 }
 

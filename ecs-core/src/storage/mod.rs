@@ -21,6 +21,7 @@ mod plan;
 mod pool;
 mod prefetch;
 mod quick;
+mod rare;
 mod sort;
 mod sparse;
 mod value;

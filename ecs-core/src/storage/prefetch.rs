@@ -26,6 +26,13 @@ pub(crate) fn prefetch_at<T>(items: &[T], index: u32) {
 }
 
 impl Pool {
+    /// For a pool that is seldom used, so that its cache lines come together.
+    #[inline(always)]
+    pub(super) fn prefetch_fields(&self) {
+        let start = std::ptr::from_ref(self).cast::<u8>();
+        (0..size_of::<Self>()).step_by(64).for_each(|at| prefetch(start.wrapping_add(at)));
+    }
+
     /// One step of a loop over scattered entities: prefetches the entry of `later`, and the row
     /// of `sooner`, whose entry was prefetched before. `size` is that of the values.
     #[inline(always)]
