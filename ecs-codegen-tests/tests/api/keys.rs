@@ -3,6 +3,7 @@
 
 use ecs_core::prelude::*;
 use std::borrow::Borrow;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 context!(Town);
@@ -159,4 +160,50 @@ fn many_indexed_components_each_keep_their_own_keys() {
         K27 entities_with_k27 K28 entities_with_k28 K29 entities_with_k29
         K30 entities_with_k30 K31 entities_with_k31 K32 entities_with_k32
     );
+}
+
+#[derive(Component)]
+#[context(Town)]
+struct Plots(std::ops::Range<u32>);
+
+#[test]
+fn an_index_that_loses_most_keys_gives_their_memory_back_and_keeps_the_rest() {
+    let mut town = TownContext::new();
+    let owners = town.create_multi_key_index(TownMatcher::plots(), |owner| owner.plots().0.clone());
+    let early = (0..2000).map(|n| town.create_entity().add_plots(n * 10..n * 10 + 10).id());
+    let early = Vec::from_iter(early);
+    let [a, b, c] = [0, 1, 2].map(|n| town.create_entity().add_plots(50_000 + n..50_003).id());
+    let full = town.describe().indices.iter().map(|index| index.bytes).sum::<usize>();
+    early.into_iter().for_each(|id| town.destroy(id));
+    let left = town.describe().indices.iter().map(|index| index.bytes).sum::<usize>();
+    assert!(left < 20_000 * 8, "{left} of {full} bytes are left");
+
+    assert_eq!(owners.get(&town, &50_002), [a, b, c]);
+    town.entity_mut(a).replace_plots(7..9);
+    town.destroy(b);
+    assert_eq!(owners.get(&town, &50_002), [c]);
+    assert_eq!(owners.get(&town, &8), [a]);
+    assert!(owners.get(&town, &50_000).is_empty() && owners.get(&town, &50_001).is_empty());
+}
+
+#[test]
+fn an_entity_s_keys_are_dropped_in_the_same_order_whatever_the_hash_seed() {
+    thread_local!(static DROPPED: RefCell<Vec<u32>> = RefCell::default());
+
+    #[derive(Clone, PartialEq, Eq, Hash)]
+    struct Deed(u32);
+
+    impl Drop for Deed {
+        fn drop(&mut self) {
+            DROPPED.with_borrow_mut(|dropped| dropped.push(self.0));
+        }
+    }
+
+    let mut town = TownContext::new();
+    let deeds = |owner: TownEntityRef<'_>| owner.plots().0.clone().map(Deed);
+    let _index = town.create_multi_key_index(TownMatcher::plots(), deeds);
+    town.create_entity().add_plots(0..12);
+    DROPPED.take();
+    drop(town);
+    assert_eq!(DROPPED.take(), Vec::from_iter(0..12));
 }

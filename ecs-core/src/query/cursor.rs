@@ -209,14 +209,15 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
     /// Like a loop over `next`, but with a tight inner loop for each stretch.
     ///
     /// # Safety
-    /// The cursor must be valid.
+    /// The cursor must be valid. Until this returns, the values that `Q` writes may be reached only
+    /// through what `visit` is handed, even between two visits: a run is lent as a whole.
     #[inline(always)]
     pub unsafe fn fold<B>(
         mut self,
         mut sum: B,
         mut visit: impl FnMut(B, &Q::State, Found<Q::Rows>) -> B,
     ) -> B {
-        // SAFETY: as in `next`.
+        // SAFETY: as in `next`, and the caller leaves each run to `exclusively`.
         unsafe {
             while self.row < self.stretch_end || self.start_stretch() {
                 let (mut row, end, indices) = (self.row, self.stretch_end, self.plan.indices);

@@ -23,8 +23,7 @@ struct Bucket<S, H: Holders> {
 impl<S, H: Holders> Bucket<S, H> {
     #[inline(always)]
     fn new(key: S, ticket: u32, id: RawId) -> Self {
-        let (holders, ticket) = H::one(id, ticket);
-        Self { key, ticket, holders }
+        Self { key, ticket: H::keep(ticket), holders: H::one(id) }
     }
 
     #[inline(always)]
@@ -161,7 +160,7 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
     }
 
     /// `find_spot` and `move_to` in one, for an entity that has one key. False if it has none, or
-    /// if another holds `key` as a primary key: then nothing has changed.
+    /// if another holds `key` as a primary key: then no entity has moved.
     #[inline(always)]
     pub fn rekey(&mut self, id: RawId, key: &K, panics: &mut Panics) -> bool {
         if H::PRIMARY {
@@ -318,11 +317,24 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
     #[inline]
     pub fn trim(&mut self) {
         if self.table.num_buckets() > 1024 + self.table.len() * 16 {
-            self.move_to_table(self.table.len() * 2);
+            self.shrink();
         }
         if !H::PRIMARY {
             self.spares.trim(self.links.entities());
         }
+    }
+
+    #[cold]
+    fn shrink(&mut self) {
+        self.move_to_table(self.table.len() * 2);
+        let Self { table, links, tickets, .. } = self;
+        tickets.close_gaps(|home, old, new| {
+            let bucket = table.get_bucket_mut(home.bucket as usize).expect("a home is current");
+            bucket.ticket = H::keep(new);
+            for (id, place) in bucket.holders.ids().iter().zip(0..) {
+                links.change(id.index, Link::new(old, place), Link::new(new, place));
+            }
+        });
     }
 
     pub fn key_count(&self) -> usize {
@@ -356,11 +368,12 @@ fn has_room() -> u64 {
 }
 
 impl<K, H: Holders, S> Drop for Buckets<K, H, S> {
-    /// Keys are dropped by their holders' ids, since the table's own order follows its seed.
+    /// Keys are dropped by holder and ticket, since the table's own order follows its seed.
     fn drop(&mut self) {
         if std::mem::needs_drop::<K>() {
             let mut buckets: Vec<_> = self.table.drain().collect();
-            buckets.sort_unstable_by_key(|bucket| bucket.holders.ids()[0]);
+            buckets
+                .sort_unstable_by_key(|bucket| (bucket.holders.ids()[0], H::ticket(bucket.ticket)));
         }
     }
 }

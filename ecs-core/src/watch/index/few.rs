@@ -85,7 +85,8 @@ pub(crate) trait Holders: Clone + 'static {
     /// The key's ticket, unless it is primary: then its holder's link says where it is.
     type Ticket: Copy;
 
-    fn one(id: RawId, ticket: u32) -> (Self, Self::Ticket);
+    fn one(id: RawId) -> Self;
+    fn keep(ticket: u32) -> Self::Ticket;
     fn ticket(kept: Self::Ticket) -> Option<u32>;
     fn ids(&self) -> &[RawId];
     /// The list behind them, unless the key is primary.
@@ -98,9 +99,12 @@ impl Holders for RawId {
     type Ticket = ();
 
     #[inline]
-    fn one(id: RawId, _: u32) -> (Self, ()) {
-        (id, ())
+    fn one(id: RawId) -> Self {
+        id
     }
+
+    #[inline]
+    fn keep(_: u32) {}
 
     #[inline]
     fn ticket((): ()) -> Option<u32> {
@@ -127,8 +131,13 @@ impl Holders for Few<RawId> {
     type Ticket = u32;
 
     #[inline]
-    fn one(id: RawId, ticket: u32) -> (Self, u32) {
-        (Self::One(id), ticket)
+    fn one(id: RawId) -> Self {
+        Self::One(id)
+    }
+
+    #[inline]
+    fn keep(ticket: u32) -> u32 {
+        ticket
     }
 
     #[inline]

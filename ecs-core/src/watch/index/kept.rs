@@ -33,7 +33,7 @@ impl Hash for Spelling {
 }
 
 /// Gets at the bytes of whatever a `String` is borrowed as, since that must hash as a `str` does:
-/// the bytes, then an end mark. Anything else is not spelled, and is then compared by `Eq`.
+/// the bytes, then an end mark. Anything else is not spelled, and so can equal only a long key.
 enum Speller {
     Fresh,
     Open(Spelling),

@@ -49,6 +49,24 @@ impl Tickets {
         self.homes[ticket as usize] = home;
     }
 
+    /// Exchanges the highest tickets for those given back, so that none is unused. Tells of each
+    /// key's home, its old ticket and its new one.
+    pub fn close_gaps(&mut self, mut exchanged: impl FnMut(Home, u32, u32)) {
+        let (len, used) = (self.homes.len(), self.homes.len() - self.unused_count);
+        let mut is_unused = vec![false; len];
+        for _ in 0..std::mem::take(&mut self.unused_count) {
+            is_unused[self.unused as usize] = true;
+            self.unused = self.homes[self.unused as usize].hash;
+        }
+        let gaps = (0..used).filter(|&ticket| is_unused[ticket]);
+        for (old, new) in (used..len).filter(|&ticket| !is_unused[ticket]).zip(gaps) {
+            self.homes[new] = self.homes[old];
+            exchanged(self.homes[new], old as u32, new as u32);
+        }
+        self.homes.truncate(used);
+        self.homes.shrink_to_fit();
+    }
+
     pub fn bytes(&self) -> usize {
         self.homes.capacity() * size_of::<Home>()
     }
