@@ -127,9 +127,9 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
         let Some((at, bucket)) = found.and_then(|at| Some((at, self.table.get_bucket(at)?))) else {
             return Ok(self.fresh(key, hash, spelling));
         };
-        match bucket.holders.ids() {
-            &[holder] if H::PRIMARY && holder == id => Ok(Spot::Same),
-            &[holder] if H::PRIMARY => Err(holder),
+        match *bucket.holders.ids() {
+            [holder] if H::PRIMARY && holder == id => Ok(Spot::Same),
+            [holder] if H::PRIMARY => Err(holder),
             _ if self.links.any(id.index, |link| bucket.is_at(link)) => Ok(Spot::Same),
             _ => Ok(Spot::Bucket(at)),
         }
