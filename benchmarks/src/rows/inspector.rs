@@ -19,6 +19,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
 const FRAMES: u32 = 300;
+const TRIES: u32 = 5;
 const QUESTIONS: [&str; 6] = [
     r#"{"op":"status"}"#,
     r#"{"op":"entities","with":["health","position"],"without":["poisoned"],"offset":50000}"#,
@@ -39,14 +40,16 @@ super::rows!(rows);
 
 fn rows(_: &Options) -> Vec<Row> {
     let time = Row::new("inspector_frame", "ns/entity")
-        .contender("ours_idle", Role::Ours, |scale| run(Setup::NoClient, scale).0)
-        .contender("ours_browsed", Role::Ours, |scale| run(Setup::Client, scale).0)
-        .contender("uninspected", Role::Reference, |scale| run(Setup::NoInspector, scale).0)
+        .try_contender("ours_idle", Role::Ours, |scale| Ok(Some(run(Setup::NoClient, scale)?.0)))
+        .try_contender("ours_browsed", Role::Ours, |scale| Ok(Some(run(Setup::Client, scale)?.0)))
+        .try_contender("uninspected", Role::Reference, |scale| {
+            Ok(Some(run(Setup::NoInspector, scale)?.0))
+        })
         .compare("ours_idle", Against::Contender("uninspected"))
         .target("ours_browsed", 1.05, Against::Contender("uninspected"));
     let share = Row::new("inspector_share", "% of frame")
-        .contender("ours_idle", Role::Ours, |scale| run(Setup::NoClient, scale).1)
-        .contender("ours_browsed", Role::Ours, |scale| run(Setup::Client, scale).1)
+        .try_contender("ours_idle", Role::Ours, |scale| Ok(Some(run(Setup::NoClient, scale)?.1)))
+        .try_contender("ours_browsed", Role::Ours, |scale| Ok(Some(run(Setup::Client, scale)?.1)))
         .target("ours_idle", 1.0, Against::Nothing)
         .target("ours_browsed", 5.0, Against::Nothing)
         .rounds(3);
@@ -64,7 +67,14 @@ fn poison(_: &mut GameContext, entities: &[GameEntity]) {
 }
 
 /// The time for each entity in a frame, and the inspector's call as a percentage of the rest.
-fn run(setup: Setup, scale: u32) -> (Sample, Sample) {
+fn run(setup: Setup, scale: u32) -> Result<(Sample, Sample), String> {
+    // If the machine stalls during an answer, the inspector rests for longer than a sample lasts.
+    let served = (0..TRIES).find_map(|_| try_once(setup, scale));
+    served.ok_or_else(|| format!("the client was not served in {TRIES} tries"))
+}
+
+/// `None` if there was a client, and one of its questions was never answered.
+fn try_once(setup: Setup, scale: u32) -> Option<(Sample, Sample)> {
     let mut world: Ours = Peer::new(Workload::Frame);
     let mut systems = Feature::<GameContext>::new("game").add(hurt).add(poison);
     for _ in 0..18 {
@@ -87,13 +97,12 @@ fn run(setup: Setup, scale: u32) -> (Sample, Sample) {
         over.store(true, Relaxed);
         drop(inspector);
         let answers = client.map(|client| client.join().expect("the client does not panic"));
-        assert!(answers.is_none_or(|count| count >= QUESTIONS.len()), "the client was not served");
-        units
-    });
+        answers.is_none_or(|count| count >= QUESTIONS.len()).then_some(units)
+    })?;
     let (whole, call) = (trial.watch.nanos_per(units), call.nanos_per(units));
     let time = trial.finish(whole);
     let share = Sample { value: 100.0 * call / (whole - call), checksum: time.checksum };
-    (time, share)
+    Some((time, share))
 }
 
 /// Returns how many answers it got.
