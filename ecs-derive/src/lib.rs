@@ -6,6 +6,8 @@
 mod component;
 mod context;
 mod contexts;
+mod function;
+mod input;
 mod options;
 mod reactive;
 
@@ -74,7 +76,7 @@ pub fn context(input: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_derive(Contexts, attributes(contexts))]
 pub fn derive_contexts(input: TokenStream) -> TokenStream {
-    contexts::expand(syn::parse_macro_input!(input)).into()
+    input::derive(input.into(), contexts::expand).into()
 }
 
 /// Makes a struct or an enum a component of the contexts in `#[context(..)]`, and generates its
@@ -130,7 +132,7 @@ pub fn derive_contexts(input: TokenStream) -> TokenStream {
 /// | `crate = path` | Names a renamed or re-exported `ecs-core` |
 #[proc_macro_derive(Component, attributes(context, component, index, primary_index))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
-    component::expand(&syn::parse_macro_input!(input)).into()
+    input::derive(input.into(), |input| component::expand(&input)).into()
 }
 
 /// Turns a function of `(&mut W, &[GameEntity])` into a reactive system. Add it to a feature by

@@ -1,10 +1,11 @@
 //! `#[reactive]`. The function becomes one that takes nothing and returns the system.
 
+use crate::function::{Argument, Function};
 use crate::options::{Errors, core_path, parse_list, split};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
+use syn::Type;
 use syn::ext::IdentExt;
-use syn::{FnArg, ItemFn, Safety, Signature, Type};
 
 const OPTIONS: [&str; 7] = ["added", "entered", "changed", "removed", "with", "without", "crate"];
 const SIGNATURE: &str =
@@ -60,9 +61,8 @@ fn ungrouped(ty: &Type) -> &Type {
 }
 
 /// What an argument refers to, if it is a reference of that mutability.
-fn referent(argument: &FnArg, mutable: bool) -> Option<&Type> {
-    let FnArg::Typed(argument) = argument else { return None };
-    match ungrouped(&argument.ty) {
+fn referent(argument: &Argument, mutable: bool) -> Option<&Type> {
+    match ungrouped(argument.ty.as_ref()?) {
         Type::Reference(reference) if reference.mutability.is_some() == mutable => {
             Some(ungrouped(&reference.elem))
         }
@@ -72,7 +72,7 @@ fn referent(argument: &FnArg, mutable: bool) -> Option<&Type> {
 
 /// The types of the contexts and of an entity id.
 fn check_signature<'a>(
-    signature: &'a Signature,
+    signature: &'a Function,
     errors: &mut Errors,
 ) -> Option<(&'a Type, &'a Type)> {
     let mut usable = true;
@@ -83,22 +83,25 @@ fn check_signature<'a>(
     if let Some(token) = &signature.asyncness {
         refuse(token, "a system cannot be `async`");
     }
-    if let Safety::Unsafe(token) = &signature.safety {
+    if let Some(token) = &signature.unsafety {
         refuse(token, "a system cannot be `unsafe`");
     }
     if !signature.generics.params.is_empty() {
         refuse(&signature.generics, "a reactive function cannot be generic");
     }
-    let [contexts, batch] = signature.inputs.iter().collect::<Vec<_>>()[..] else {
-        refuse(&signature.ident, "expected two arguments");
+    let [contexts, batch] = &signature.arguments[..] else {
+        refuse(&signature.name, "expected two arguments");
         return None;
     };
     let world = referent(contexts, true);
     if world.is_none() {
-        refuse(contexts, "expected a mutable reference to a context, or to a struct of them");
+        refuse(
+            &contexts.tokens,
+            "expected a mutable reference to a context, or to a struct of them",
+        );
     }
     let Some(Type::Slice(ids)) = referent(batch, false) else {
-        refuse(batch, "expected a slice of entity ids");
+        refuse(&batch.tokens, "expected a slice of entity ids");
         return None;
     };
     Some((world?, &*ids.elem)).filter(|_| usable)
@@ -107,14 +110,13 @@ fn check_signature<'a>(
 pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let Options { triggers, with, without, core } = parse_options(options, &mut errors);
-    let Ok(mut function) = syn::parse2::<ItemFn>(item.clone()) else {
+    let Ok(function) = syn::parse2::<Function>(item.clone()) else {
         errors.at_call_site(
             "`#[reactive]` goes on a function; for a struct, implement `ReactiveSystem`",
         );
         return errors.before(item);
     };
-    let signature = function.sig.clone();
-    let Some((world, id)) = check_signature(&signature, &mut errors) else {
+    let Some((world, id)) = check_signature(&function, &mut errors) else {
         return errors.before(item);
     };
 
@@ -134,22 +136,18 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     }
     let (with, without) = (join(quote!(all_of), &with), join(quote!(none_of), &without));
 
-    let is_outer = |attribute: &syn::Attribute| {
+    let is_outer = |attribute: &&syn::Attribute| {
         ["doc", "cfg", "allow", "deprecated"].iter().any(|name| attribute.path().is_ident(name))
     };
-    let outer: Vec<_> = function
-        .attrs
-        .extract_if(.., |attribute| {
-            matches!(attribute.style, syn::AttrStyle::Outer) && is_outer(attribute)
-        })
-        .collect();
-    let visibility = std::mem::replace(&mut function.vis, syn::Visibility::Inherited);
-    let (name, text) = (&signature.ident, signature.ident.unraw().to_string());
+    let Function { attributes, visibility, rest, name, .. } = &function;
+    let (outer, inner): (Vec<_>, Vec<_>) = attributes.iter().partition(is_outer);
+    let text = name.unraw().to_string();
     errors.before(quote! {
         #(#outer)*
         #[must_use]
         #visibility fn #name() -> #core::ReactiveFn<#world, #context> {
-            #function
+            #(#inner)*
+            #rest
             #core::ReactiveFn::new(#text, #core::Trigger::with(#(#triggers)|*, #with & #without), #name)
         }
     })

@@ -208,3 +208,45 @@ fn one_system_watches_several_contexts() {
     assert_eq!(frame(&mut systems, &mut contexts), "1+1");
     assert_eq!(frame(&mut systems, &mut contexts), "");
 }
+
+#[test]
+fn a_reactive_function_may_have_patterns_qualifiers_and_parts_from_a_macro() {
+    #[reactive(added(Health))]
+    #[inline]
+    pub(crate) extern "Rust" fn patterns(
+        crate::schema::Contexts { log, .. }: &mut Contexts,
+        #[allow(unused_mut)] mut ids: &[::ecs_core::Entity<Game>],
+    ) where
+        Health: Clone,
+    {
+        #![allow(clippy::useless_format)]
+        log.push(format!("patterns:{}", ids.len()));
+    }
+
+    macro_rules! in_parts {
+        ($vis:vis $name:ident($argument:pat, $world:ty) $body:block) => {
+            #[reactive(added(Health))]
+            $vis fn $name($argument: $world, _: &[GameEntity]) $body
+        };
+    }
+    in_parts!(parts(contexts, &mut Contexts) { contexts.log.push("parts".into()) });
+
+    macro_rules! as_a_whole {
+        ($function:item) => {
+            #[reactive(added(Health))]
+            $function
+        };
+    }
+    as_a_whole! {
+        fn whole(contexts: &mut Contexts, _: &[GameEntity]) {
+            contexts.log.push("whole".into());
+        }
+    }
+
+    let mut contexts = Contexts::default();
+    let mut systems = Feature::new("game").add(patterns).add(parts).add(whole);
+    systems.initialize(&mut contexts);
+    contexts.game.create_entity().add_health(1);
+    systems.execute(&mut contexts);
+    assert_eq!(contexts.log, ["patterns:1", "parts", "whole"]);
+}
