@@ -170,12 +170,11 @@ impl<'a, C: Context, T: Component<C>, K: Hash + Eq + Clone + 'static, const N: u
         K: Borrow<R>,
     {
         let World { watch, storage, .. } = self.store.world();
-        let index = watch.indices.of(info_of::<C, T>().slot()).get(self.number);
-        let holders = index.and_then(|index| {
-            Keyed::<K>::get(index, storage, key)
-                .or_else(|| Keyed::<K, RawId>::get(index, storage, key))
-        });
-        typed_ids(holders.unwrap_or_default())
+        let indices = watch.indices.of(info_of::<C, T>().slot());
+        let Some(index) = indices.get(self.number) else { return &[] };
+        let holders = Keyed::<K>::get(index, storage, key)
+            .or_else(|| Keyed::<K, RawId>::get(index, storage, key));
+        typed_ids(holders.expect("`declare` found it"))
     }
 }
 

@@ -140,8 +140,8 @@ impl<K: Hash + Eq + Clone + 'static> Keyed<K> {
         Self::make::<()>("", source, None, (None, None))
     }
 
-    /// The holders of the keys in `range`, in key order. Empty unless `index` is one of these, and
-    /// is ordered.
+    /// The holders of the keys in `range`, in key order. `index` must be one of these. Empty
+    /// unless it is ordered.
     pub fn range<'a>(
         index: &'a StoredIndex,
         storage: &'a Storage,
@@ -159,6 +159,11 @@ impl<K: Hash + Eq + Clone + 'static> Keyed<K> {
         index: &'a StoredIndex,
         storage: &Storage,
     ) -> Option<&'a Sorted<K>> {
-        index.downcast::<KeyIndex<K, Few<RawId>, S>>()?.readable(storage).sorted.as_ref()
+        let index = index.downcast::<KeyIndex<K, Few<RawId>, S>>();
+        index
+            .expect("the derive declares the key that it looks up")
+            .readable(storage)
+            .sorted
+            .as_ref()
     }
 }
