@@ -235,21 +235,10 @@ impl Pool {
 
     #[inline(never)]
     fn forget_rare(&mut self, index: u32) {
-        let (values, size) = (self.values.start().as_ptr(), self.values.size);
         // Neither is needed before the table has answered, and a small pool has just one line.
-        prefetch(values);
+        prefetch(self.values.start().as_ptr());
         prefetch(self.indices.as_ptr());
-        let Some(row) = Some(self.sparse.take(index)).filter(|&row| row != NONE) else { return };
-        self.indices.swap_remove(row as usize);
-        self.values.len = self.indices.len();
-        self.moves += 2;
-        if let Some(&moved) = self.indices.get(row as usize) {
-            self.sparse.set(moved, row);
-            // SAFETY: both were rows, the last of which has just been given up.
-            unsafe {
-                copy_value(values.add(self.len() * size), values.add(row as usize * size), size)
-            };
-        }
+        std::mem::forget(self.remove(index));
     }
 
     /// Closes an entity's gap with the last row, without dropping the value that was there.

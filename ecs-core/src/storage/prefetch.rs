@@ -10,7 +10,7 @@ pub(super) const AHEAD: usize = 12;
 
 /// Any address will do. Stable Rust has the instruction only for x86-64.
 #[inline(always)]
-pub(crate) fn prefetch<T>(_address: *const T) {
+pub(super) fn prefetch<T>(_address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch cannot fault, and every x86-64 processor has it.
     unsafe {
