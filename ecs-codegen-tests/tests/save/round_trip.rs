@@ -18,6 +18,7 @@ fn every_context_comes_back_with_its_ids() {
         let hero = loaded.game.entity(loaded.input.entity(pad).target().0);
         assert_eq!((hero.pad().0, loaded.frame), (pad, 9));
         assert_eq!(format.write(loaded.save()), bytes);
+        assert_eq!(format.write(loaded.save().unchecked()), bytes);
     }
 }
 

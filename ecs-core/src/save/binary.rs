@@ -45,10 +45,15 @@ impl From<Encoder> for Bytes<'_> {
 }
 
 impl Document<'static> {
-    pub fn of(states: &[State<'_>], version: u32, target: Target) -> Result<Self, SaveError> {
+    pub fn of(
+        states: &[State<'_>],
+        version: u32,
+        target: Target,
+        checked: bool,
+    ) -> Result<Self, SaveError> {
         let context = |state: &State<'_>| {
             let columns = state.columns.iter().map(|column| {
-                let values = write_values(state, column, Rules::new(target))?;
+                let values = write_values(state, column, Rules::new(target), checked)?;
                 Ok((column.info().name.into(), write_runs(&column.indices), values))
             });
             let (generations, free) = write_ids(state);
@@ -115,6 +120,7 @@ fn write_values(
     state: &State<'_>,
     column: &Holders<'_>,
     rules: Rules,
+    checked: bool,
 ) -> Result<Bytes<'static>, SaveError> {
     let (saver, mut to) = (column.info().saver.expect("the state has been checked"), encoder(0));
     (saver.1.column)(column.values, column.rows.as_deref(), rules, &mut to).map_err(
@@ -127,7 +133,7 @@ fn write_values(
             state.refuse(column, Some(position), &cause)
         },
     )?;
-    if rules.target == Target::Postcard {
+    if checked {
         check_readable(column, &to.output.0)
             .map_err(|error| state.refuse(column, None, error.cause()))?;
     }

@@ -23,6 +23,7 @@ use std::path::Path;
 pub struct Save<'a> {
     worlds: Vec<&'a World>,
     version: u32,
+    checked: bool,
 }
 
 impl<'a> Save<'a> {
@@ -30,13 +31,19 @@ impl<'a> Save<'a> {
         let mut worlds = Vec::new();
         S::for_each_context(set, &mut |context| worlds.push(context.0));
         worlds.sort_by_key(|world| world.name);
-        Self { worlds, version: 0 }
+        Self { worlds, version: 0, checked: true }
     }
 
     /// Records your own version number, which is 0 otherwise. See
     /// [`LoadOptions::version`](crate::LoadOptions::version).
     pub fn version(self, version: u32) -> Self {
         Self { version, ..self }
+    }
+
+    /// Skips reading the save back, for a program whose component types are known to survive its
+    /// format. A value that does not survive then gives a save that fails to load, or loads wrong.
+    pub fn unchecked(self) -> Self {
+        Self { checked: false, ..self }
     }
 
     /// The save as indented JSON.
@@ -92,7 +99,7 @@ impl<'a> Save<'a> {
     }
 
     fn to_binary(&self) -> Result<binary::Document<'static>, SaveError> {
-        binary::Document::of(&self.states()?, self.version, Target::Postcard)
+        binary::Document::of(&self.states()?, self.version, Target::Postcard, self.checked)
     }
 
     fn to_text<E: fmt::Display>(
@@ -139,7 +146,7 @@ impl fmt::Debug for Save<'_> {
 
 fn checksum(states: &[State<'_>]) -> Result<u64, SaveError> {
     let checked = states.iter().try_for_each(|state| state.check(false));
-    let document = checked.and_then(|()| binary::Document::of(states, 0, Target::Checksum));
+    let document = checked.and_then(|()| binary::Document::of(states, 0, Target::Checksum, false));
     let bytes = document.map_err(|error| error.during("hash"))?.to_bytes();
     Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
 }
