@@ -44,6 +44,7 @@ impl Episode<'_> {
         self.check_watchers();
         self.check_indices();
         self.check_layout();
+        self.check_hierarchy();
         let own = self.plan.queries[reader.usize(..self.plan.queries.len())];
         for query in [&QUERIES[own], &QUERIES[reader.usize(..QUERIES.len())]] {
             let filter = query.filter(|| condition(reader, self.plan.kinds, 2));
@@ -91,6 +92,25 @@ impl Episode<'_> {
             let expected = &model.collectors[number];
             assert_eq!(collector.entities(game), expected.order, "{:?}", expected.clauses);
         }
+        for (number, reader) in &handles.readers {
+            let expected = &model.messages.readers[number].messages;
+            assert_eq!(&reader.unread(game), expected, "the messages of reader {number}");
+        }
+    }
+
+    fn check_hierarchy(&self) {
+        let Self { game, model, .. } = self;
+        let mut parents_first = Vec::new();
+        for id in model.rows.iter().flatten().map(|row| row.id) {
+            let children = model.children(id);
+            assert_eq!(game.children_of(id).collect::<Vec<_>>(), children, "under {id:?}");
+            assert!(game.children_of(id).rev().eq(children.iter().rev().copied()), "under {id:?}");
+            assert!(game.ancestors_of(id).eq(model.ancestors(id)), "the ancestors of {id:?}");
+            if model.parent(id).is_none() && !children.is_empty() {
+                parents_first.extend(model.subtree(id));
+            }
+        }
+        assert_eq!(game.parents_first().collect::<Vec<_>>(), parents_first);
     }
 
     pub fn check_indices(&self) {
@@ -165,6 +185,7 @@ impl Episode<'_> {
     pub fn orders(&self) -> Vec<Vec<GameEntity>> {
         let Self { game, handles, .. } = self;
         let mut orders: Vec<_> = MAIN.iter().map(|main| (main.pool)(game)).collect();
+        orders.push(game.parents_first().collect());
         for query in QUERIES {
             let visits = (query.read)(game, &Condition::ANYTHING, Style::ForEach);
             orders.push(visits.iter().map(|visit| visit.id).collect());

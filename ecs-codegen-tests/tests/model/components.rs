@@ -1,11 +1,12 @@
 //! One component for each kind of layout and declaration, each standing for a number.
 
 use crate::ledger::{self, Key, Site, Token};
+use ecs_core::ChildOf;
 use ecs_core::prelude::*;
 
 context!(pub Game);
 
-/// Numbers are below this.
+/// Numbers are below this, except a `Link`'s.
 pub const VALUES: u32 = 1 << 16;
 pub const LABELS: u32 = 23;
 /// How many keys each of the other declared indices has.
@@ -47,6 +48,9 @@ pub struct Dense([u32; 16]);
 #[component(event(self), event(any, priority = 2))]
 #[component(event(self, removed, priority = 1), event(any, removed, priority = -1))]
 pub struct Echo(pub u32);
+
+/// The built-in component `ecs_child_of`. Its number stands for the parent: see `link_to`.
+pub type Link = ChildOf<Game>;
 
 #[derive(Component, Clone, PartialEq)]
 #[context(Game)]
@@ -129,6 +133,34 @@ pub fn owner_key(n: u32) -> GameEntity {
     GameEntity::from_bits(1 << 32 | u64::from(n % KEYS))
 }
 
+/// The number of a `Link` to `parent`: 14 bits of its index, and its generation above them.
+pub fn link_to(parent: GameEntity) -> u32 {
+    let (index, generation) = (parent.to_bits() as u32, (parent.to_bits() >> 32) as u32);
+    assert!(index.max(generation) < 1 << 14, "{parent:?} does not fit in a number");
+    generation << 14 | index
+}
+
+pub fn linked_id(n: u32) -> GameEntity {
+    GameEntity::from_bits(u64::from(n >> 14) << 32 | u64::from(n % (1 << 14)))
+}
+
+impl Sample for Link {
+    const KIND: usize = Place::Link as usize;
+    const NAME: &'static str = "ChildOf";
+
+    fn make(n: u32) -> Self {
+        Self::new(linked_id(n))
+    }
+
+    fn get(&self) -> u32 {
+        link_to(self.parent())
+    }
+
+    fn set(&mut self, _: u32) {
+        unreachable!("a link cannot be changed in place");
+    }
+}
+
 fn agreed(parts: &[u32]) -> u32 {
     assert!(parts[0] == parts[parts.len() / 2] && parts[0] == parts[parts.len() - 1], "{parts:?}");
     parts[0]
@@ -139,10 +171,10 @@ fn mark_bytes(n: u32) -> [u8; 3] {
 }
 
 macro_rules! samples {
-    ($it:ident, $n:ident; $($name:ident { $make:expr; $get:expr; $set:expr })*; $($filler:ident)*) => {
+    ($it:ident, $n:ident; $($name:ident $({ $make:expr; $get:expr; $set:expr })?)*; $($filler:ident)*) => {
         enum Place { $($name,)* $($filler,)* }
 
-        $(samples!(@one $it, $n, $name, $make, $get, $set);)*
+        $($(samples!(@one $it, $n, $name, $make, $get, $set);)?)*
         $(
             #[derive(Component, Clone, PartialEq)]
             #[context(Game)]
@@ -206,6 +238,7 @@ samples! {
         it.0 = [n; 16]
     }
     Echo { Self(n); it.0; it.0 = n }
+    Link
     Frozen { Self; 0; assert_eq!(n, 0) }
     Ghost { { ledger::value_made(); Self }; 0; assert_eq!(n, 0) }
     Hit { Self(Token::new(n)); it.0.n; it.0.n = n }

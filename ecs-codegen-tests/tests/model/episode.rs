@@ -33,6 +33,10 @@ pub struct Tally {
     pub replays: u64,
     /// How often a repeated `query_mut` changed its order.
     pub realignments: u64,
+    /// How many calls of `set_parent` were accepted.
+    pub links: u64,
+    /// How many messages reached a reader or a subscriber.
+    pub messages: u64,
     /// Of every id and order. One release gives the same in every build.
     pub digest: u64,
 }
@@ -74,6 +78,7 @@ impl Plan {
         (0..rng.usize(..6)).for_each(|_| kinds |= 1 << rng.usize(..MAIN_KINDS));
         (0..rng.usize(..3)).for_each(|_| kinds |= 1 << rng.usize(..KINDS));
         kinds |= Mask::from(rng.u32(..8) == 0) << View::KIND;
+        kinds |= Mask::from(rng.u32(..3) == 0) << Link::KIND;
         if size == Size::Wide {
             kinds |= (1 << KINDS) - (1 << MAIN_KINDS);
         }
@@ -279,6 +284,9 @@ impl Episode<'_> {
     }
 
     pub fn any_value(&mut self, kind: usize) -> u32 {
+        if kind == Link::KIND {
+            return link_to(self.any_entity());
+        }
         fit(kind, if self.rng.bool() { self.rng.u32(..4) } else { self.rng.u32(..) })
     }
 

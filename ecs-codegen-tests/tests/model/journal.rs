@@ -1,6 +1,7 @@
-//! What the context's callbacks, listeners and systems saw during one step.
+//! What the context's callbacks, listeners, subscribers and systems saw during one step.
 
 use crate::components::GameEntity;
+use crate::model::Sent;
 use ecs_core::GroupChange;
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -27,6 +28,10 @@ pub enum Call {
         by: u32,
         id: GameEntity,
         value: Option<u32>,
+    },
+    Message {
+        by: u32,
+        message: Sent,
     },
     System {
         by: u32,

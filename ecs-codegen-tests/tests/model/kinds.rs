@@ -9,14 +9,14 @@ use ecs_core::{Editable, Error, NewEntity};
 pub type Mask = u128;
 
 /// The components that can do more than the fillers come first.
-pub const MAIN_KINDS: usize = 16;
+pub const MAIN_KINDS: usize = 17;
 pub const KINDS: usize = MAIN_KINDS + FILLERS.len();
 
 pub const COUNTED: Mask =
     mask(&[Cargo::KIND, Ghost::KIND, Hit::KIND, King::KIND, Team::KIND, View::KIND]);
 pub const INDEXED: Mask = mask(&[Label::KIND, Owner::KIND, Patch::KIND, Team::KIND]);
 /// Those that can be refused although the entity lives and lacks them.
-pub const EXCLUSIVE: Mask = mask(&[King::KIND, Label::KIND]);
+pub const EXCLUSIVE: Mask = mask(&[Link::KIND, King::KIND, Label::KIND]);
 
 pub const fn mask(kinds: &[usize]) -> Mask {
     match kinds {
@@ -57,6 +57,7 @@ pub enum Refusal {
     PackConflict,
     AlreadyCollected,
     NeedsForEach,
+    OwnAncestor,
 }
 
 pub type Outcome<T = ()> = Result<T, Refusal>;
@@ -75,6 +76,7 @@ impl From<Error> for Refusal {
             Error::PackConflict { .. } => Self::PackConflict,
             Error::AlreadyCollected { .. } => Self::AlreadyCollected,
             Error::NeedsForEach { .. } => Self::NeedsForEach,
+            Error::OwnAncestor { .. } => Self::OwnAncestor,
             Error::Command { cause, .. } => (*cause).into(),
             other => panic!("no operation here should give this: {other}"),
         }
@@ -200,6 +202,7 @@ pub static MAIN: [Main; MAIN_KINDS] = [
     Main::editable::<Cargo>(),
     Main::editable::<Dense>(),
     Main::editable::<Echo>(),
+    Main::of::<Link>(),
     Main::of::<Frozen>(),
     Main::of::<Ghost>(),
     Main::editable::<Hit>(),

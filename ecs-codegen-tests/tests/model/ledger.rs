@@ -14,6 +14,8 @@ pub enum Site {
     Closure,
     Callback,
     Listener,
+    /// A subscriber to messages.
+    Subscriber,
 }
 
 /// The payload of a panic that the test asked for.
@@ -70,7 +72,10 @@ pub fn live_values() -> isize {
 
 pub fn assert_all_dropped() {
     assert_eq!(live_values(), 0, "components have leaked");
-    assert!(!LEDGER.with_borrow(|ledger| ledger.alive.contains(&true)), "keys have leaked");
+    assert!(
+        !LEDGER.with_borrow(|ledger| ledger.alive.contains(&true)),
+        "keys or messages have leaked"
+    );
 }
 
 /// A digest of the components dropped since the last call, in order.
@@ -90,15 +95,22 @@ pub fn value_dropped(n: u32) {
     trip(Site::Drop);
 }
 
+/// Is entered in the ledger while it exists. A clone has an entry of its own.
 #[derive(Debug)]
-struct Serial(usize);
+pub struct Serial(usize);
 
 impl Serial {
-    fn new() -> Self {
+    pub fn new() -> Self {
         LEDGER.with_borrow_mut(|ledger| {
             ledger.alive.push(true);
             Self(ledger.alive.len() - 1)
         })
+    }
+}
+
+impl Clone for Serial {
+    fn clone(&self) -> Self {
+        Self::new()
     }
 }
 

@@ -40,7 +40,8 @@ fn run(size: Size, percent: u64) {
     let mut seed = first;
     let missed_paths = |tally: &Tally| {
         let unaligned = size != Size::Small && tally.realignments == 0;
-        wanted >= 500 && (tally.panics == 0 || tally.replays == 0 || unaligned)
+        let counts = [tally.panics, tally.replays, tally.links, tally.messages];
+        wanted >= 500 && (counts.contains(&0) || unaligned)
     };
     while tally.operations < wanted || (missed_paths(&tally) && tally.operations < 10 * wanted) {
         let watched = Episode::play(size, seed, true, &mut tally);

@@ -21,6 +21,7 @@ impl Episode<'_> {
         self.model.abandon();
         self.model.skipped_commands = self.game.skipped_commands();
         self.adopt_entities(&before);
+        self.check_adopted_children();
         self.adopt_collectors(&before);
         (0..self.model.groups.len()).for_each(|group| self.adopt_group(group));
         for (kind, drain) in &self.handles.removed {
@@ -47,9 +48,19 @@ impl Episode<'_> {
             for number in kinds_in(self.possible_kinds()) {
                 row.set(number, (kind(number).read)(entity));
             }
+            row.children = self.game.children_of(id).collect();
             self.model.used |= row.has;
             self.model.place(row);
         }
+    }
+
+    /// Each entity's children must be exactly those whose link names it.
+    fn check_adopted_children(&self) {
+        let links = self.model.holders(Link::KIND).map(|(child, n)| (child, linked_id(n)));
+        let lists = self.model.living().flat_map(|row| row.children.iter().map(|&id| (id, row.id)));
+        let mut listed: Vec<_> = lists.collect();
+        listed.sort_unstable();
+        assert_eq!(listed, links.collect::<Vec<_>>(), "the lists of children and the links differ");
     }
 
     fn adopt_collectors(&mut self, before: &Model) {

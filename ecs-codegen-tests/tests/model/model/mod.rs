@@ -3,11 +3,14 @@
 //! It decides all that the documentation decides. What that leaves open (which id comes next, the
 //! order of a loop) it is told, after checking that the choice was allowed.
 
+mod hierarchy;
 #[cfg(feature = "serde")]
 mod load;
+mod messages;
 mod watchers;
 mod write;
 
+pub use messages::{CHANNELS, Messages, Reply, Sent, Unread};
 pub use watchers::{Collected, Listener, Reaction, Subscriber, Topic};
 
 use crate::components::{GameEntity, Sample, View};
@@ -22,21 +25,22 @@ pub struct Row {
     pub id: GameEntity,
     pub alive: bool,
     pub has: Mask,
-    pub values: [u16; KINDS],
+    pub values: [u32; KINDS],
+    pub children: Vec<GameEntity>,
 }
 
 impl Row {
     pub fn new(id: GameEntity) -> Self {
-        Self { id, alive: true, has: 0, values: [0; KINDS] }
+        Self { id, alive: true, has: 0, values: [0; KINDS], children: Vec::new() }
     }
 
     pub fn get(&self, kind: usize) -> Option<u32> {
-        (self.has >> kind & 1 == 1).then_some(u32::from(self.values[kind]))
+        (self.has >> kind & 1 == 1).then_some(self.values[kind])
     }
 
     pub fn set(&mut self, kind: usize, value: Option<u32>) {
         self.has = self.has & !(1 << kind) | Mask::from(value.is_some()) << kind;
-        self.values[kind] = value.unwrap_or(0).try_into().expect("values fit");
+        self.values[kind] = value.unwrap_or(0);
     }
 }
 
@@ -76,6 +80,7 @@ pub struct Model {
     /// The order of each pool that has been sorted, by kind.
     pub sorted: BTreeMap<usize, Vec<GameEntity>>,
     pub packs: Vec<Pack>,
+    pub messages: Messages,
     pub skipped_commands: usize,
     /// The calls that this step must have made.
     pub calls: Vec<Call>,
@@ -163,6 +168,7 @@ impl Model {
                 None => collector.clear(),
             }
         }
+        self.messages.restore(&saved.messages);
         let mut listeners = std::mem::take(&mut self.listeners);
         listeners.retain(|_, listener| listener.owner.is_none_or(|id| self.row(id).is_some()));
         self.listeners = listeners;

@@ -1,7 +1,7 @@
 //! The model's operations.
 
 use super::{Model, Reaction, Row, index_of};
-use crate::components::{GameEntity, King, LABELS, Label, Sample};
+use crate::components::{GameEntity, King, LABELS, Label, Link, Sample, linked_id};
 use crate::journal::journal;
 use crate::kinds::{Outcome, Refusal, Write, kinds_in};
 use crate::logic::Change;
@@ -23,21 +23,30 @@ impl Model {
     }
 
     pub fn destroy(&mut self, id: GameEntity) -> Outcome {
-        let old = self.row(id).ok_or(Refusal::Dead)?.clone();
+        self.row(id).ok_or(Refusal::Dead)?;
+        self.as_one(|model| {
+            model.orphan_children(id);
+            model.destroy_childless(id);
+        });
+        Ok(())
+    }
+
+    fn destroy_childless(&mut self, id: GameEntity) {
+        let old = self.row_mut(id).clone();
         self.before_destroying(id);
+        self.relink(id, None);
         *self.row_mut(id) = Row { alive: false, ..Row::new(id) };
         self.len -= 1;
         self.notify(id, Change { before: Some(old.has), after: None, written: 0 }, Some(&old));
         kinds_in(old.has).for_each(|kind| self.offer(&old, kind));
         self.listeners.retain(|_, listener| listener.owner != Some(id));
-        self.finish();
-        Ok(())
     }
 
     /// Whether `id`, or else a new entity, may hold this value beside the others.
     pub fn admits(&self, id: Option<GameEntity>, kind: usize, n: u32) -> Outcome {
         let mut others = self.holders(kind).filter(|&(other, _)| Some(other) != id);
         match kind {
+            Link::KIND => self.admits_parent(id, linked_id(n)),
             King::KIND if others.next().is_some() => Err(Refusal::UniqueTaken),
             Label::KIND if others.any(|(_, m)| m % LABELS == n % LABELS) => {
                 Err(Refusal::DuplicateKey)
@@ -103,6 +112,9 @@ impl Model {
 
     fn exchange(&mut self, id: GameEntity, kind: usize, value: Option<u32>) -> Row {
         let old = self.row_mut(id).clone();
+        if kind == Link::KIND {
+            self.relink(id, value.map(linked_id));
+        }
         self.row_mut(id).set(kind, value);
         self.used |= 1 << kind;
         let written = if value.is_some() { old.has & 1 << kind } else { 0 };

@@ -74,7 +74,8 @@ pub fn apply(episode: &mut Episode) {
             Action::Write(kind, write) | Action::Run(kind, write) => model.write(id, kind, write),
         };
         match (outcome, action) {
-            (Err(Refusal::Dead), _) => expected.0 += 1,
+            // A living entity whose new parent is dead gives a refusal, and is not skipped.
+            (Err(Refusal::Dead), _) if model.row(id).is_none() => expected.0 += 1,
             (Ok(()), _) | (_, Action::Run(..)) => {}
             (Err(refusal), _) => expected.1.push((refusal, script.len() - at - 1)),
         }

@@ -3,8 +3,10 @@
 mod bulk;
 mod commands;
 mod entity;
+mod hierarchy;
 mod layout;
 mod loops;
+mod messages;
 #[cfg(feature = "serde")]
 mod saves;
 mod snapshots;
@@ -29,8 +31,10 @@ pub struct Handles {
     pub collectors: BTreeMap<u32, Collector<Game>>,
     pub indices: BTreeMap<u32, Index<Game, Key>>,
     pub removed: BTreeMap<usize, Drain>,
+    pub readers: BTreeMap<u32, Box<dyn messages::AnyReader>>,
     pub commands: Commands<Game>,
     subscriptions: BTreeMap<u32, SubscriptionId<Game>>,
+    subscribers: BTreeMap<u32, SubscriptionId<Game>>,
     listeners: BTreeMap<u32, ListenerId<Game>>,
     reactive: Vec<Attached>,
     events: Option<Attached>,
@@ -116,6 +120,10 @@ pub static OPERATIONS: &[Operation] = &[
     contents(5, &[Site::Listener], systems::run_events),
     contents(2, &[], systems::switch),
     contents(2, WRITES, systems::clean_up),
+    contents(12, WRITES, hierarchy::change),
+    contents(5, &[], messages::send),
+    contents(4, &[], messages::deliver),
+    contents(3, &[], messages::read),
     Operation::LOOK,
     setup(2, layout::pack),
     Operation { sites: &[Site::Closure], ..setup(2, layout::sort) },
@@ -126,6 +134,8 @@ pub static OPERATIONS: &[Operation] = &[
     setup(2, watchers::collect_removed),
     setup(2, systems::reactive),
     setup(5, systems::listener),
+    setup(3, messages::reader),
+    setup(3, messages::subscriber),
     on_snapshots(2, snapshots::take),
     on_snapshots(2, snapshots::restore),
     on_snapshots(2, snapshots::replay),

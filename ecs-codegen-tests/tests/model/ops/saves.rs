@@ -6,6 +6,7 @@ use crate::kinds::{EXCLUSIVE, kinds_in};
 use crate::ledger::Site;
 use crate::model::{Collected, Row};
 use ecs_core::prelude::*;
+use std::collections::{HashMap, HashSet};
 
 /// A save, and the rows that it holds.
 pub struct File {
@@ -65,7 +66,7 @@ fn clear_collectors(episode: &mut Episode, chosen: impl Fn(&Collected) -> bool) 
         if !chosen(expected) {
             continue;
         }
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let real = handle.drain(&mut episode.game).into_iter().filter(|&id| seen.insert(id));
         assert_eq!(real.collect::<Vec<_>>(), expected.order, "{:?}", expected.clauses);
         expected.clear();
@@ -77,17 +78,22 @@ fn add(episode: &mut Episode, file: &File, options: &LoadOptions) {
     let rows: Vec<_> = file.rows.iter().flatten().filter(|row| row.alive).collect();
     let fits = |row: &&Row| {
         let admitted = |kind| episode.model.admits(None, kind, row.get(kind).unwrap()).is_ok();
-        kinds_in(row.has & EXCLUSIVE).all(admitted)
+        kinds_in(row.has & EXCLUSIVE & !(1 << Link::KIND)).all(admitted)
     };
     let expected = rows.iter().all(fits).then_some(rows.len());
     let ids = options.load(&mut episode.game, &file.bytes).ok();
     let ids = ids.map(|report| report.entities::<Game>().to_vec());
     episode.agree(ids.as_ref().map(Vec::len), expected);
     episode.observe(&ids);
+    let Some(ids) = ids else { return };
+    let fresh: HashMap<_, _> = rows.iter().map(|row| row.id).zip(ids).collect();
     episode.model.as_one(|model| {
-        for (id, row) in ids.into_iter().flatten().zip(rows) {
-            model.assert_fresh(id);
-            model.arrive(Row { id, ..row.clone() });
+        for row in rows {
+            let children = row.children.iter().map(|child| fresh[child]).collect();
+            let mut copy = Row { id: fresh[&row.id], children, ..row.clone() };
+            copy.set(Link::KIND, row.get(Link::KIND).map(|n| link_to(fresh[&linked_id(n)])));
+            model.assert_fresh(copy.id);
+            model.arrive(copy);
         }
     });
 }
