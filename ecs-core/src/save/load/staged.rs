@@ -1,0 +1,66 @@
+//! The entities of a save with their final ids, not yet in a context.
+
+use crate::id::RawId;
+use crate::save::SaveError;
+use crate::save::draft::Draft;
+use crate::save::names::Names;
+use crate::storage::{Entities, Rows};
+use std::collections::HashSet;
+use std::mem;
+
+/// What becomes of a context's ids.
+pub(super) enum Ids {
+    /// They become these.
+    Table(Entities),
+    /// The context issues these, and at once uses up the `dead` among them.
+    Issue { all: Vec<RawId>, dead: Vec<RawId> },
+}
+
+/// All that one context is to get.
+pub(super) struct Staged {
+    pub ids: Ids,
+    /// In order of name.
+    pub columns: Vec<Rows>,
+    /// The entities, in the order in which they are announced.
+    pub arrivals: Vec<RawId>,
+    pub names: Names,
+    pub dangling: usize,
+}
+
+impl Staged {
+    pub fn new(draft: Draft<'_>, mut names: Names, additive: bool) -> Result<Self, SaveError> {
+        let mut columns: Vec<_> = draft.columns.into_values().collect();
+        if let Some(table) = draft.exact {
+            let mut arrivals = Vec::with_capacity(table.len());
+            table.iter().for_each(|id| arrivals.push(id));
+            return Ok(Self { ids: Ids::Table(table), columns, arrivals, names, dangling: 0 });
+        }
+        let holders = columns.iter_mut().flat_map(|rows| &mut rows.indices);
+        holders.for_each(|holder| *holder = names.ids[*holder as usize].index);
+        let (arrivals, mut dangling) = (names.ids.clone(), 0);
+        let ids = if additive {
+            let (all, mut dead) = (mem::take(&mut names.issued), Vec::new());
+            if all.len() > arrivals.len() {
+                let alive: HashSet<_> = arrivals.iter().collect();
+                dead.extend(all.iter().filter(|id| !alive.contains(id)));
+                names.mapped.retain(|_, id| alive.contains(id));
+            }
+            dangling = dead.len();
+            Ids::Issue { all, dead }
+        } else {
+            Ids::Table(names.table()?)
+        };
+        Ok(Self { ids, columns, arrivals, names, dangling })
+    }
+
+    /// The entity at an index as the save has it, for a message.
+    pub fn describe(&self, index: u32) -> String {
+        match self.names.ids.iter().position(|id| id.index == index) {
+            Some(position) => self.names.describe(position),
+            None => {
+                let id = self.arrivals.iter().find(|id| id.index == index);
+                id.map(RawId::to_string).unwrap_or_default()
+            }
+        }
+    }
+}
