@@ -1,7 +1,7 @@
 //! The command buffer.
 
 use crate::schema::*;
-use crate::support::{panic_of, refuses};
+use ecs_codegen_tests::support::{panic_of, refuses};
 
 #[test]
 fn commands_wait_and_apply_in_order() {
@@ -77,7 +77,7 @@ fn a_closure_that_panics_leaves_the_context_whole() {
     let (mut game, mut commands) = (GameContext::new(), Commands::<Game>::new());
     let id = game.create_entity().add_name("orc").id();
     commands.run(|_| panic!("boom")).add(id, Frozen);
-    assert_eq!(panic_of(|| game.apply(&mut commands)).0, "boom");
+    assert_eq!(panic_of(|| game.apply(&mut commands)), "boom");
     game.apply(&mut commands);
     assert!(game.entity(game.entity_with_name("orc").unwrap()).is_frozen());
 }

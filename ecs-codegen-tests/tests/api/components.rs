@@ -1,7 +1,7 @@
 //! What each kind of declaration generates.
 
 use crate::schema::*;
-use crate::support::{Log, refuses};
+use ecs_codegen_tests::support::{Log, refuses};
 use std::cell::Cell;
 use std::rc::Rc;
 

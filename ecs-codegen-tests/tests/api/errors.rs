@@ -1,7 +1,7 @@
 //! Misuse names the entity, the component and the remedy, points at its line, and changes nothing.
 
 use crate::schema::*;
-use crate::support::{Log, panic_of, refuses};
+use ecs_codegen_tests::support::{Log, located_panic_of, panic_of, refuses};
 use ecs_core::Error;
 
 const ORC: &str = "GameEntity(0v1)";
@@ -42,7 +42,7 @@ fn adding_twice() {
         refuses(words, || _ = orc.add(Health(2)));
         let error = orc.try_add(Health(2)).unwrap_err();
         assert!(matches!(error, Error::AlreadyPresent { .. }));
-        assert_eq!(error.to_string(), panic_of(|| _ = orc.add_health(2)).0);
+        assert_eq!(error.to_string(), panic_of(|| _ = orc.add_health(2)));
     });
 }
 
@@ -209,7 +209,7 @@ fn an_id_of_another_context_removes_no_listener_or_callback() {
 fn a_key_that_reads_outside_its_matcher() {
     let mut game = GameContext::new();
     let _index = game.create_index(GameMatcher::health(), |entity| entity.is_frozen());
-    let (message, (file, _)) = panic_of(|| _ = game.create_entity().add_health(1));
+    let (message, (file, _)) = located_panic_of(|| _ = game.create_entity().add_health(1));
     assert!([ORC, "`Frozen`", "name it in the matcher"].iter().all(|word| message.contains(word)));
     assert_eq!(file, file!());
 }
@@ -222,8 +222,8 @@ fn a_panic_in_a_closure_leaves_indices_in_step() {
         team.0 += 1;
         panic!("boom");
     };
-    assert_eq!(panic_of(|| _ = game.entity_mut(id).update_team(half_done)).0, "boom");
+    assert_eq!(panic_of(|| _ = game.entity_mut(id).update_team(half_done)), "boom");
     assert_eq!(game.entities_with_team(&2), [id]);
-    assert_eq!(panic_of(|| game.query_mut::<&mut Team>().for_each(half_done)).0, "boom");
+    assert_eq!(panic_of(|| game.query_mut::<&mut Team>().for_each(half_done)), "boom");
     assert_eq!(game.entities_with_team(&3), [id]);
 }

@@ -1,7 +1,7 @@
 //! Listeners, cleanup, and the report when their systems are missing.
 
 use crate::schema::*;
-use crate::support::Log;
+use ecs_codegen_tests::support::Log;
 
 #[test]
 fn own_listeners_hear_the_latest_value_once_a_run() {

@@ -1,8 +1,8 @@
 //! Groups, their callbacks, the callbacks on a context, and `collect_removed`.
 
 use crate::schema::*;
-use crate::support::Log;
 use GroupChange::{Changed, Entered, Removed};
+use ecs_codegen_tests::support::Log;
 
 #[test]
 fn a_group_follows_its_matcher_and_equal_matchers_share_one() {

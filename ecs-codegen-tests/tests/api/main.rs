@@ -15,7 +15,6 @@ mod ordinary;
 mod queries;
 mod scenarios;
 mod schema;
-mod support;
 mod systems;
 mod traces;
 mod triggers;

@@ -1,7 +1,7 @@
 //! Situations that other libraries have got wrong.
 
 use crate::schema::*;
-use crate::support::Log;
+use ecs_codegen_tests::support::Log;
 
 #[test]
 fn an_entity_enters_no_group_on_its_way_out() {

@@ -1,7 +1,7 @@
 //! Each form of system, and what a feature does with it.
 
 use crate::schema::*;
-use crate::support::panic_of;
+use ecs_codegen_tests::support::panic_of;
 use std::mem::take;
 
 struct Phases(&'static str);
@@ -134,7 +134,7 @@ fn a_feature_switches_and_clears_the_reactive_systems_under_it() {
 fn a_feature_belongs_to_its_first_contexts() {
     let mut systems = Feature::new("game").add(entered);
     systems.initialize(&mut Contexts::default());
-    let (message, _) = panic_of(|| systems.execute(&mut Contexts::default()));
+    let message = panic_of(|| systems.execute(&mut Contexts::default()));
     assert!(message.contains("another context"), "{message}");
 }
 

@@ -23,14 +23,10 @@ mod ops;
 mod queries;
 mod recover;
 
+use ecs_codegen_tests::support::setting;
 use episode::{Episode, Size, Tally};
 
 const DEFAULT_OPS: u64 = 20_000;
-
-fn setting(name: &str, default: u64) -> u64 {
-    let Ok(text) = std::env::var(name) else { return default };
-    text.replace('_', "").parse().unwrap_or_else(|_| panic!("{name} must be a number: `{text}`"))
-}
 
 /// Runs episodes of one size until they have made their share of the operations, and have
 /// taken the paths that only some episodes take.

@@ -1,7 +1,6 @@
-use crate::panic_of;
+use ecs_codegen_tests::support::{Log, panic_of};
 use ecs_core::prelude::*;
 use ecs_core::{ChildOf, Error};
-use std::sync::{Arc, Mutex};
 
 context!(pub Game);
 
@@ -156,15 +155,15 @@ fn a_subtree_goes_children_first_and_each_once() {
     for (child, parent) in [(ship, fleet), (turret, ship), (gun, turret), (sail, ship)] {
         game.set_parent(child, parent);
     }
-    let log = Arc::new(Mutex::new(Vec::new()));
-    let seen = Arc::clone(&log);
+    let log = Log::new();
+    let write = log.writer();
     // The gun refers back to its owner, and would take that along too.
     game.on_entity_destroying(move |entity, commands| {
-        seen.lock().unwrap().push((entity.id(), entity.parent().unwrap()));
+        write((entity.id(), entity.parent().unwrap()));
         commands.destroy(ship);
     });
     assert_eq!(game.destroy_subtree(ship), 4);
-    assert_eq!(*log.lock().unwrap(), [(sail, ship), (gun, turret), (turret, ship), (ship, fleet)]);
+    assert_eq!(log.take(), [(sail, ship), (gun, turret), (turret, ship), (ship, fleet)]);
     assert_eq!((game.len(), children(&game, fleet)), (1, vec![]));
 }
 

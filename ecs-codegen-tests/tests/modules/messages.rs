@@ -1,4 +1,4 @@
-use crate::panic_of;
+use ecs_codegen_tests::support::panic_of;
 use ecs_core::prelude::*;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};

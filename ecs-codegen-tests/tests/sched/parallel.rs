@@ -1,8 +1,8 @@
 //! Systems with parameters: overlap, refusals, failures and the printed schedule.
 
 use crate::*;
+use ecs_codegen_tests::support::panic_of;
 use ecs_core::{Error, SystemKind};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
@@ -39,12 +39,6 @@ fn heal(healths: QueryView<Game, &mut Health>) {
 
 fn harden(armors: QueryView<Game, &mut Armor>) {
     armors.for_each(|armor| armor.0 += 1);
-}
-
-fn panic_of(run: impl FnOnce()) -> String {
-    let payload = catch_unwind(AssertUnwindSafe(run)).unwrap_err();
-    let text = payload.downcast_ref::<&str>().map(|text| text.to_string());
-    text.or(payload.downcast_ref().cloned()).unwrap()
 }
 
 #[test]

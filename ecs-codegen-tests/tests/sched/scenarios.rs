@@ -1,7 +1,7 @@
 //! Mistakes that other libraries have made in scheduling.
 
 use crate::*;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use ecs_codegen_tests::support::assert_panics;
 
 #[reactive(removed(Health))]
 fn mourn(contexts: &mut Contexts, entities: &[GameEntity]) {
@@ -59,7 +59,7 @@ fn a_feature_goes_on_after_a_panic_and_repeats_no_batch() {
 
     let (mut contexts, mut systems) = (Contexts::default(), Feature::new("g").add(crash).add(hurt));
     contexts.game.create_entity().add_health(0);
-    assert!(catch_unwind(AssertUnwindSafe(|| systems.execute(&mut contexts))).is_err());
+    assert_panics("assertion failed", || systems.execute(&mut contexts));
     contexts.game.create_entity().add_health(1);
     assert_eq!(frame(&mut systems, &mut contexts), "0 1");
 }

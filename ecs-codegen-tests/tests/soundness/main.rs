@@ -12,8 +12,8 @@ mod parallel;
 mod swapping;
 mod threads;
 
+use ecs_codegen_tests::support::assert_panics;
 use ecs_core::prelude::*;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 context!(pub Game);
 
@@ -35,14 +35,6 @@ fn populate(game: &mut GameContext, count: u32) -> Vec<GameEntity> {
 fn consistent(game: &GameContext) -> usize {
     let pairs = game.query::<(&Text, &Count)>().iter();
     pairs.inspect(|(text, count)| assert_eq!(text.0, count.0.to_string())).count()
-}
-
-#[track_caller]
-fn assert_panics<R>(expected: &str, attempt: impl FnOnce() -> R) {
-    let Err(payload) = catch_unwind(AssertUnwindSafe(attempt)) else { panic!("it did not panic") };
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
-    assert!(text.contains(expected), "`{text}` does not say `{expected}`");
 }
 
 #[rustversion::attr(not(stable(1.95)), ignore = "the cases record the wording of Rust 1.95")]
