@@ -1,7 +1,7 @@
 //! What the context's callbacks, listeners, subscribers and systems saw during one step.
 
 use crate::components::GameEntity;
-use crate::model::Sent;
+use crate::reference::Sent;
 use ecs_core::GroupChange;
 use std::cell::RefCell;
 use std::collections::VecDeque;

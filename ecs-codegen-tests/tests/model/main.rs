@@ -18,10 +18,10 @@ mod journal;
 mod kinds;
 mod ledger;
 mod logic;
-mod model;
 mod ops;
 mod queries;
 mod recover;
+mod reference;
 
 use ecs_codegen_tests::support::setting;
 use episode::{Episode, Size, Tally};

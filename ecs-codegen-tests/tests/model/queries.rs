@@ -6,7 +6,7 @@ use crate::items::{Data, Item, Visit};
 use crate::kinds::{Mask, Outcome, mask};
 use crate::ledger::{self, Site};
 use crate::logic::Condition;
-use crate::model::Model;
+use crate::reference::Model;
 use ecs_core::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

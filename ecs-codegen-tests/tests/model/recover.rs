@@ -8,7 +8,7 @@ use crate::episode::Episode;
 use crate::journal::journal;
 use crate::kinds::{MAIN, kind, kinds_in};
 use crate::logic::{Change, Condition, Fires};
-use crate::model::{Model, Row};
+use crate::reference::{Model, Row};
 use ecs_core::prelude::*;
 
 impl Episode<'_> {

@@ -5,7 +5,7 @@ use crate::episode::Episode;
 use crate::kinds::{MAIN, Mask, Outcome, Refusal, kind, mask};
 use crate::ledger::{self, Site};
 use crate::logic::Condition;
-use crate::model::Pack;
+use crate::reference::Pack;
 use ecs_core::prelude::*;
 
 type MakePack = fn(&mut GameContext, Matcher<Game>) -> Outcome;

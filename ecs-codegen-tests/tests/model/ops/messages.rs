@@ -5,7 +5,7 @@ use crate::components::*;
 use crate::episode::Episode;
 use crate::journal::{Call, burn, journal, record};
 use crate::ledger::{self, Serial, Site};
-use crate::model::{CHANNELS, Reply, Sent, Unread};
+use crate::reference::{CHANNELS, Reply, Sent, Unread};
 use ecs_core::prelude::*;
 
 /// The serial makes the ledger notice a copy that leaks, or that is dropped twice.

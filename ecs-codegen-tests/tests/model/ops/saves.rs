@@ -4,7 +4,7 @@ use crate::components::*;
 use crate::episode::Episode;
 use crate::kinds::{EXCLUSIVE, kinds_in};
 use crate::ledger::Site;
-use crate::model::{Collected, Row};
+use crate::reference::{Collected, Row};
 use ecs_core::prelude::*;
 use std::collections::{HashMap, HashSet};
 

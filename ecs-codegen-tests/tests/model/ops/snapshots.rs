@@ -5,7 +5,7 @@ use crate::components::*;
 use crate::episode::Episode;
 use crate::kinds::MAIN;
 use crate::ledger::{self, Site};
-use crate::model::Model;
+use crate::reference::Model;
 use ecs_core::prelude::*;
 
 pub struct Saved {

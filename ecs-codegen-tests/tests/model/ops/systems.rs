@@ -7,7 +7,7 @@ use crate::journal::{Call, record};
 use crate::kinds::{MAIN, Write, kind};
 use crate::ledger::{self, Site};
 use crate::logic::{Clause, Condition, Fires, trigger};
-use crate::model::Listener;
+use crate::reference::Listener;
 use ecs_core::prelude::*;
 
 /// A feature, with the numbers of its collectors in the model.

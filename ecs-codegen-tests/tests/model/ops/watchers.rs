@@ -6,7 +6,7 @@ use crate::journal::{Call, burn, journal, record};
 use crate::kinds::{MAIN, Mask, Refusal, Target, Write, kind, kinds_in};
 use crate::ledger::{self, Key, Site};
 use crate::logic::{Clause, Fires, trigger};
-use crate::model::{Collected, Reaction, Removed, Subscriber, Topic};
+use crate::reference::{Collected, Reaction, Removed, Subscriber, Topic};
 use ecs_core::prelude::*;
 use fastrand::Rng;
 use std::collections::BTreeMap;

@@ -1,3 +1,5 @@
+//! Finding, disabling and removing systems at run time.
+
 use crate::*;
 use ecs_core::{Error, SystemInfo, SystemKind};
 

@@ -1,3 +1,5 @@
+//! Messages, their readers and their subscribers.
+
 use ecs_codegen_tests::support::panic_of;
 use ecs_core::prelude::*;
 use std::rc::Rc;

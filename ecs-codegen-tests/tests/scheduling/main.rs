@@ -1,12 +1,12 @@
 //! Scheduling: control at run time, statistics, order, failures and parallel systems.
 
 mod control;
-#[cfg(feature = "parallel")]
-mod equality;
-mod flow;
 mod order;
 #[cfg(feature = "parallel")]
 mod parallel;
+#[cfg(feature = "parallel")]
+mod parallel_equivalence;
+mod run_conditions;
 mod scenarios;
 #[cfg(feature = "tracing")]
 mod spans;

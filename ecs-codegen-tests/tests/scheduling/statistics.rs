@@ -1,3 +1,5 @@
+//! What a feature records of its systems' runs.
+
 use crate::*;
 use ecs_core::AnyEntity;
 use std::time::Duration;

@@ -1,4 +1,6 @@
-use crate::hierarchy::{Game, GameContext, GameEntity};
+//! The hierarchy in saves and in hand-written levels.
+
+use crate::{Game, GameContext, GameEntity};
 use ecs_core::{LoadOptions, SaveErrorKind};
 
 /// A level of labelled entities, each with the fields of its link if it has one.

@@ -1,6 +1,6 @@
 //! Random operations on the hierarchy, against a model of plain lists.
 
-use crate::hierarchy::{Game, GameContext, GameEntity, GameMatcher, Offset, Place, place};
+use crate::{Game, GameContext, GameEntity, GameMatcher, Offset, Place, place};
 use ecs_core::ChildOf;
 use ecs_core::prelude::*;
 use fastrand::Rng;

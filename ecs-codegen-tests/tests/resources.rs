@@ -1,3 +1,5 @@
+//! The resource cache.
+
 use ecs_codegen_tests::support::panic_of;
 use ecs_core::prelude::*;
 use ecs_core::{ResourceCache, ResourceHandle, ResourceLoader};

@@ -1,3 +1,5 @@
+//! The spans of the Cargo feature `tracing`.
+
 use crate::*;
 use std::fmt::{Debug, Write};
 use std::sync::{Arc, Mutex};

@@ -292,8 +292,8 @@ mod fragments {
             pub struct Second;
 
             #[derive(Component)]
-            #[context($crate::ordinary::fragments::Game)]
-            pub(in crate::ordinary) struct Third(pub(super) u8);
+            #[context($crate::macro_hygiene::fragments::Game)]
+            pub(in crate::macro_hygiene) struct Third(pub(super) u8);
         };
     }
 

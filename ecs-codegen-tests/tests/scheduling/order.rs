@@ -1,3 +1,5 @@
+//! `before` and `after`.
+
 use crate::*;
 use ecs_core::Error;
 

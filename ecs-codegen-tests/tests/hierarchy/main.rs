@@ -1,3 +1,10 @@
+//! Parents and children: links, their order, destruction and propagation.
+#![allow(missing_docs, missing_debug_implementations)]
+
+mod random_operations;
+#[cfg(feature = "serde")]
+mod saves;
+
 use ecs_codegen_tests::support::{Log, panic_of};
 use ecs_core::prelude::*;
 use ecs_core::{ChildOf, Error};
