@@ -101,3 +101,80 @@ fn removed_values_are_kept_unless_they_were_taken() {
     game.create_entity().add_view(6).destroy();
     assert!(game.collect_removed::<View>().drain(&mut game).is_empty());
 }
+
+#[test]
+fn an_entity_enters_no_group_on_its_way_out() {
+    let (health, team) = (GameMatcher::health, GameMatcher::team);
+    for (wanted, excluded) in [(health(), team()), (team(), health())] {
+        let (mut game, log) = (GameContext::new(), Log::new());
+        let first = game.create_entity().add_health(1).add_team(1).id();
+        game.create_entity().add_team(1).add_health(1);
+        let (group, write) = (game.get_group(wanted & !excluded), log.writer());
+        group.subscribe(&mut game, move |event| write(event.change()));
+        let collector = game.create_collector(group.matcher().added_or_removed());
+        game.destroy(first);
+        game.destroy_all();
+        assert_eq!((log.take(), collector.drain(&mut game)), (vec![], vec![]));
+    }
+}
+
+#[test]
+fn losing_an_excluded_component_is_one_entry() {
+    let (mut game, log) = (GameContext::new(), Log::new());
+    let id = game.create_entity().add_health(1).set_frozen(true).id();
+    let (group, write) =
+        (game.get_group(GameMatcher::health() & !GameMatcher::frozen()), log.writer());
+    group.subscribe(&mut game, move |event| write(event.change()));
+    let entered = game.create_collector(group.matcher().entered());
+    game.entity_mut(id).set_frozen(false);
+    assert_eq!((log.take(), entered.drain(&mut game)), (vec![GroupChange::Entered], vec![id]));
+}
+
+#[test]
+fn a_removal_callback_creates_an_entity_while_its_subject_is_destroyed() {
+    let mut game = GameContext::new();
+    let old = game.create_entity().add_health(4).id();
+    game.get_group(GameMatcher::health()).subscribe(&mut game, |event| {
+        let (health, loot) = (event.old::<Health>().unwrap().0, event.commands.create());
+        event.commands.add(loot, Position { x: health, y: 0 });
+    });
+    game.destroy(old);
+    let [new] = game.entities(GameMatcher::all_of([]))[..] else { panic!("one entity is left") };
+    assert!(!game.contains(old) && game.entity(new).position().x == 4);
+}
+
+#[test]
+fn two_entities_that_refer_to_each_other_each_go_once() {
+    context!(Pair);
+
+    /// Its holder goes with the owner.
+    #[derive(Component)]
+    #[context(Pair)]
+    struct OwnedBy(#[index] PairEntity);
+
+    /// It is removed when its target goes.
+    #[derive(Component)]
+    #[context(Pair)]
+    struct Wields(#[index] PairEntity);
+
+    let (mut pair, log) = (PairContext::new(), Log::new());
+    let write = log.writer();
+    pair.on_entity_destroying(move |entity, commands| {
+        let gone = entity.id();
+        write(gone);
+        commands.run(move |pair| {
+            let owned = pair.entities_with_owned_by(&gone).to_vec();
+            pair.destroy_batch(owned);
+            for id in pair.entities_with_wields(&gone).to_vec() {
+                pair.entity_mut(id).remove_wields();
+            }
+        });
+    });
+    let [knight, sword] = [(); 2].map(|()| pair.create_entity().id());
+    pair.entity_mut(knight).add_wields(sword);
+    pair.entity_mut(sword).add_owned_by(knight);
+    pair.destroy(knight);
+    assert_eq!((log.take(), pair.len()), (vec![knight, sword], 0));
+    assert!(pair.entities_with_owned_by(&knight).is_empty());
+    assert!(pair.entities_with_wields(&sword).is_empty());
+}

@@ -179,3 +179,20 @@ fn dropping_the_last_handle_ends_an_index() {
     }
     assert_eq!(game.entity(id).health().0, 2);
 }
+
+#[test]
+fn the_memory_of_an_index_follows_its_live_keys() {
+    let mut game = GameContext::new();
+    let by_health = game.create_index(GameMatcher::health(), |entity| entity.health().0);
+    let ids: Vec<_> = (0..8).map(|_| game.create_entity().id()).collect();
+    let mut cycle = |keys: std::ops::Range<i32>| {
+        for (key, &id) in keys.zip(ids.iter().cycle()) {
+            game.entity_mut(id).replace_health(key).replace_name(key.to_string());
+            assert!(by_health.get(&game, &-key).is_empty() && game.entity_with_name("?").is_none());
+        }
+        let indices = game.describe().indices.into_iter();
+        indices.fold((0, 0), |(keys, bytes), index| (keys + index.keys, bytes + index.bytes))
+    };
+    let (early, late) = (cycle(1..200), cycle(200..10_000));
+    assert!((early.0, late.0) == (16, 16) && late.1 <= 2 * early.1, "{early:?} {late:?}");
+}

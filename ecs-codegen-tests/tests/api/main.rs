@@ -13,7 +13,6 @@ mod indices;
 mod macro_hygiene;
 mod macro_lints;
 mod queries;
-mod scenarios;
 mod schema;
 mod shorthands;
 mod systems;

@@ -138,3 +138,31 @@ fn odd_sized_values_are_each_written_once_and_in_order_whatever_their_runs() {
         }
     }
 }
+
+context!(Wide);
+
+#[derive(Component, Clone)]
+#[context(Wide)]
+#[repr(align(32))]
+struct Empty;
+
+#[derive(Component, Clone)]
+#[context(Wide)]
+#[repr(align(128))]
+struct Large([u8; 300]);
+
+#[test]
+fn over_aligned_components_are_lent_aligned() {
+    let mut wide = WideContext::new();
+    let ids: Vec<_> =
+        (0..50).map(|n| wide.create_entity().add_large([n; 300]).set_empty(true).id()).collect();
+    wide.destroy(ids[3]);
+    wide.clone_entity(ids[4]);
+    wide.shrink_to_fit();
+    let mut visits = 0;
+    for (empty, large) in wide.query_mut::<(&Empty, &mut Large)>() {
+        assert!(std::ptr::from_ref(empty).is_aligned() && std::ptr::from_ref(large).is_aligned());
+        visits += usize::from(large.0 == [large.0[0]; 300]);
+    }
+    assert_eq!(visits, 50);
+}

@@ -1,6 +1,7 @@
 //! What fires each trigger, what a collector keeps, and what a reactive system is handed.
 
 use crate::schema::*;
+use ecs_codegen_tests::support::Log;
 
 /// For each trigger, `x` if it fires when `step` follows `before`, and else `.`.
 fn fired(triggers: &[Trigger<Game>], before: Step, step: Step) -> String {
@@ -156,5 +157,98 @@ fn a_batch_holds_only_what_still_holds_unless_it_is_unfiltered() {
     for (trigger, before, steps, expected) in cases {
         assert_eq!(is_delivered(trigger.clone(), before, steps), expected, "{trigger:?}");
         assert!(is_delivered(trigger.unfiltered(), before, steps));
+    }
+}
+
+#[reactive(added(Health))]
+fn hurt(contexts: &mut Contexts, entities: &[GameEntity]) {
+    contexts.log.extend(entities.iter().map(|id| format!("{id:?}")));
+}
+
+#[test]
+fn a_newcomer_in_a_reused_slot_inherits_no_reaction_and_no_listener() {
+    for (triggers, expected) in [(false, &[][..]), (true, &["GameEntity(0v2)"])] {
+        let mut contexts = Contexts::default();
+        let mut systems = Feature::new("game").add(hurt).add(GameContext::event_systems());
+        systems.initialize(&mut contexts);
+        let mut old = contexts.game.create_entity();
+        old.add_health(1).add_health_listener(|_, _| panic!("its entity is gone"));
+        old.destroy();
+        let mut newcomer = contexts.game.create_entity();
+        triggers.then(|| newcomer.add_health(2).replace_health(3));
+        systems.execute(&mut contexts);
+        assert_eq!(contexts.log, expected);
+    }
+}
+
+#[test]
+fn a_second_alternative_is_no_second_entry() {
+    let (mut game, either) = (GameContext::new(), GameMatcher::health() | GameMatcher::team());
+    let [entered, changed] =
+        [either.entered(), either.changed()].map(|it| game.create_collector(it));
+    let id = game.create_entity().add_health(1).id();
+    assert_eq!(entered.drain(&mut game), [id]);
+    game.entity_mut(id).add_team(1).remove_team().add_team(2);
+    assert_eq!(changed.entities(&game), NOBODY);
+    game.entity_mut(id).replace_team(3);
+    assert_eq!((entered.entities(&game), changed.entities(&game)), (&[][..], &[id][..]));
+}
+
+#[test]
+fn several_triggers_of_one_collector_collect_once() {
+    let mut game = GameContext::new();
+    let collector = game
+        .create_collector(GameMatcher::health().added() | GameMatcher::team().added_or_removed());
+    let id = game.create_entity().add_health(1).replace_health(2).add_team(1).id();
+    game.destroy(id);
+    assert_eq!(collector.entities(&game), [id]);
+}
+
+#[reactive(removed(View))]
+fn vanished(contexts: &mut Contexts, entities: &[GameEntity]) {
+    contexts.log.extend(entities.iter().map(|id| format!("{id:?}")));
+}
+
+#[test]
+fn a_reader_that_runs_rarely_or_first_sees_every_removal_once() {
+    let (mut contexts, mut reader) = (Contexts::default(), Feature::new("reader").add(vanished));
+    let (gone, mut values, mut ids) = (contexts.game.collect_removed::<View>(), vec![], vec![]);
+    for frame in 0..=30 {
+        if frame % 10 == 0 {
+            reader.execute(&mut contexts);
+            values.extend(gone.drain(&mut contexts.game).into_iter().map(|(_, view)| view.0));
+        }
+        let mut entity = contexts.game.create_entity();
+        ids.push(format!("{:?}", entity.add_view(frame).id()));
+        if frame % 3 == 0 { _ = entity.remove_view() } else { entity.destroy() }
+    }
+    assert_eq!((&contexts.log[..], values), (&ids[..30], (0..30).collect()));
+}
+
+#[test]
+fn a_level_restarts_under_live_watchers() {
+    let (mut contexts, log) = (Contexts::default(), Log::new());
+    let mut systems = Feature::new("game").add(hurt).add(GameContext::event_systems());
+    let (game, write) = (&mut contexts.game, log.writer());
+    let group = game.get_group(GameMatcher::health());
+    let removed = game.create_collector(GameMatcher::health().removed());
+    let index = game.create_index(GameMatcher::health(), |entity| entity.health().0);
+    game.add_any_health_listener(move |entity, _| write(entity.id()));
+    for _ in 0..3 {
+        let orc = contexts.game.create_entity().add_name("orc").add_health(1).add_team(1).id();
+        contexts.game.set_score(0);
+        systems.execute(&mut contexts);
+        assert_eq!(std::mem::take(&mut contexts.log), [format!("{orc:?}")]);
+        let game = &mut contexts.game;
+        assert_eq!(
+            [group.entities(game), index.get(game, &1), game.entities_with_team(&1)],
+            [[orc]; 3]
+        );
+
+        game.entity_mut(orc).replace_health(1);
+        game.destroy_all();
+        assert_eq!((removed.drain(game), log.take()), (vec![orc], vec![orc]));
+        assert!(game.is_empty() && !game.has_score() && game.entity_with_name("orc").is_none());
+        assert!(group.entities(game).is_empty() && index.get(game, &1).is_empty());
     }
 }

@@ -122,3 +122,21 @@ fn removal_tears_down_what_was_initialized() {
     assert_eq!(frame(&mut systems, &mut contexts), "tear_down a");
     assert!(matches!(systems.try_remove(&mut contexts, "g"), Err(Error::Outermost { .. })));
 }
+
+#[test]
+fn systems_go_on_working_after_a_level_restarts() {
+    let (mut contexts, mut systems) =
+        (Contexts::default(), Feature::new("g").add(Phases).add(hurt));
+    for level in 0..3 {
+        systems.initialize(&mut contexts);
+        contexts.game.create_entity().add_health(level);
+        assert_eq!(
+            frame(&mut systems, &mut contexts),
+            format!("initialize execute {level} cleanup")
+        );
+        contexts.game.create_entity().add_health(-1);
+        systems.tear_down(&mut contexts);
+        contexts.game.destroy_all();
+        contexts.said();
+    }
+}

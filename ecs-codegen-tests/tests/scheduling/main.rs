@@ -7,7 +7,6 @@ mod parallel;
 #[cfg(feature = "parallel")]
 mod parallel_equivalence;
 mod run_conditions;
-mod scenarios;
 #[cfg(feature = "tracing")]
 mod spans;
 mod statistics;
