@@ -25,6 +25,7 @@ mod reference;
 
 use ecs_codegen_tests::support::setting;
 use episode::{Episode, Size, Tally};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 const DEFAULT_OPS: u64 = 20_000;
 
@@ -34,6 +35,7 @@ fn run(size: Size, percent: u64) {
     let wanted = (setting("ECS_MODEL_OPS", DEFAULT_OPS) * percent).div_ceil(100);
     let (first, mut tally) = (setting("ECS_MODEL_SEED", 1), Tally::default());
     let mut seed = first;
+    let mut digest = DefaultHasher::new();
     let missed_paths = |tally: &Tally| {
         let unaligned = size != Size::Small && tally.realignments == 0;
         let counts = [tally.panics, tally.replays, tally.links, tally.messages];
@@ -41,6 +43,7 @@ fn run(size: Size, percent: u64) {
     };
     while tally.operations < wanted || (missed_paths(&tally) && tally.operations < 10 * wanted) {
         let watched = Episode::play(size, seed, true, &mut tally);
+        watched.hash(&mut digest);
         if seed.is_multiple_of(2) {
             let unread = Episode::play(size, seed, false, &mut Tally::default());
             let step = watched.iter().zip(&unread).position(|(a, b)| a != b);
@@ -49,6 +52,8 @@ fn run(size: Size, percent: u64) {
         seed += 1;
     }
     println!("{size:?} worlds, seeds {first}..{seed}: {tally:?}");
+    // `.ci/aarch64` compares this line between platforms.
+    println!("digest of the orders in {size:?} worlds: {:016x}", digest.finish());
     assert!(!missed_paths(&tally), "the run missed whole paths: {tally:?}");
 }
 
