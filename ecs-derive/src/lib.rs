@@ -6,6 +6,8 @@
 mod component;
 mod context;
 mod contexts;
+#[cfg(test)]
+mod expansions;
 mod function;
 mod input;
 mod options;
