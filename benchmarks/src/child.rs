@@ -72,7 +72,7 @@ pub fn serve(rows: &[Row]) -> Result<(), String> {
             Some((contender, scale.parse().ok()?))
         };
         let (contender, scale) = find().ok_or_else(|| format!("cannot answer {question:?}"))?;
-        match (contender.sample)(scale)? {
+        match (contender.start)(scale).sample()? {
             Some(Sample { value, checksum }) => println!("{value} {checksum:x}"),
             None => println!("skip"),
         }

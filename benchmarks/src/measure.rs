@@ -1,6 +1,6 @@
 //! Samples one row's contenders in interleaved rounds, and checks that their results agree.
 
-use crate::row::{Role, Row};
+use crate::row::{Role, Row, Sampler};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy)]
@@ -25,19 +25,30 @@ pub struct Measurement {
     pub figures: Vec<Figure>,
     /// The widest interquartile range, as a fraction of its median.
     pub spread: f64,
+    /// The last round's.
     pub checksum: u64,
+    pub details: Vec<Detail>,
+}
+
+/// One of [`Sampler::details`], for each contender that has it.
+pub struct Detail {
+    pub name: &'static str,
+    pub figures: Vec<Figure>,
 }
 
 /// Each round starts one contender later than the round before.
 pub fn measure(row: &Row, scale: u32, rounds: Rounds) -> Result<Measurement, String> {
     let name = if scale == 1 { row.name.into() } else { format!("{} x{scale}", row.name) };
     let mut samples = vec![Vec::new(); row.contenders.len()];
+    let mut samplers = Vec::from_iter(row.contenders.iter().map(|c| (c.start)(scale)));
     let mut first = None;
     for round in usize::from(!rounds.warm_up)..=rounds.timed {
+        first = None;
         for turn in 0..row.contenders.len() {
             let index = (round + turn) % row.contenders.len();
             let contender = &row.contenders[index];
-            let sample = (contender.sample)(scale)
+            let sample = samplers[index]
+                .sample()
                 .map_err(|cause| format!("{name}: {}: {cause}", contender.name))?;
             let Some(sample) = sample else { continue };
             let (other, expected) = *first.get_or_insert((contender.name, sample.checksum));
@@ -60,7 +71,30 @@ pub fn measure(row: &Row, scale: u32, rounds: Rounds) -> Result<Measurement, Str
         figures.push(Figure { contender: contender.name.into(), role: contender.role, value });
     }
     let checksum = first.map_or(0, |(_, checksum)| checksum);
-    Ok(Measurement { name, unit: row.unit, rounds: rounds.timed, figures, spread, checksum })
+    let details = details(row, &mut samplers);
+    Ok(Measurement {
+        name,
+        unit: row.unit,
+        rounds: rounds.timed,
+        figures,
+        spread,
+        checksum,
+        details,
+    })
+}
+
+fn details(row: &Row, samplers: &mut [Box<dyn Sampler>]) -> Vec<Detail> {
+    let mut details: Vec<Detail> = Vec::new();
+    for (contender, sampler) in row.contenders.iter().zip(samplers) {
+        for (name, value) in sampler.details() {
+            let figure = Figure { contender: contender.name.into(), role: contender.role, value };
+            match details.iter_mut().find(|detail| detail.name == name) {
+                Some(detail) => detail.figures.push(figure),
+                None => details.push(Detail { name, figures: vec![figure] }),
+            }
+        }
+    }
+    details
 }
 
 /// Leaves `values` sorted.
@@ -85,6 +119,26 @@ mod tests {
             .contender("hecs", Role::Peer, |_| Sample { value: 1.0, checksum: 2 });
         let error = measure(&row, 1, ROUNDS).err().unwrap();
         assert!(error.starts_with("spawn: hecs has checksum 0000000000000002, but ours"));
+    }
+
+    #[test]
+    fn stateful_contenders_must_agree_in_every_round() {
+        let counting = |limit: u64| {
+            move |_| {
+                let mut round = 0;
+                move || {
+                    round += 1;
+                    Ok(Some(Sample { value: 1.0, checksum: round.min(limit) }))
+                }
+            }
+        };
+        let row = |limit| {
+            Row::new("aged", "ns")
+                .stateful_contender("ours", Role::Ours, counting(4))
+                .stateful_contender("hecs", Role::Peer, counting(limit))
+        };
+        assert_eq!(measure(&row(4), 1, ROUNDS).unwrap().checksum, 4);
+        assert!(measure(&row(3), 1, ROUNDS).is_err());
     }
 
     #[test]

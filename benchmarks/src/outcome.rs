@@ -3,6 +3,7 @@
 use crate::measure::{Figure, Measurement, median};
 use crate::row::{Against, Role, Row, Target};
 use serde::{Deserialize, Serialize};
+use std::slice;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Outcome {
@@ -21,6 +22,8 @@ pub struct Line {
     pub value: f64,
     pub to_best_peer: Option<f64>,
     pub to_plain: Option<f64>,
+    /// At ten times the size: `value` over the figure at the base size.
+    pub growth: Option<f64>,
     pub check: Option<Check>,
 }
 
@@ -42,73 +45,67 @@ pub fn best(figures: &[Figure], role: Role) -> Option<&Figure> {
     figures.iter().filter(|figure| figure.role == role).min_by(|a, b| a.value.total_cmp(&b.value))
 }
 
-fn named<'a>(measurement: &'a Measurement, name: &str) -> Option<&'a Figure> {
-    measurement.figures.iter().find(|figure| figure.contender == name)
+fn named<'a>(figures: &'a [Figure], name: &str) -> Option<&'a Figure> {
+    figures.iter().find(|figure| figure.contender == name)
+}
+
+/// `None` if the target's yardstick did not run.
+fn check(ours: &Figure, target: &Target, figures: &[Figure]) -> Option<Check> {
+    let (against, divisor) = match target.against {
+        Against::BestPeer => (Some("best peer"), best(figures, Role::Peer)?.value),
+        Against::Contender(name) => (Some(name), named(figures, name)?.value),
+        Against::Nothing => (None, 1.0),
+    };
+    let against = against.map(String::from);
+    Some(Check { against, value: ours.value / divisor, at_most: target.at_most })
 }
 
 impl Outcome {
     pub fn new(row: &Row, measurement: &Measurement) -> Self {
-        Self::with_checks(row, measurement, |ours, target| {
-            let (against, divisor) = match target.against {
-                Against::BestPeer => {
-                    (Some("best peer"), best(&measurement.figures, Role::Peer)?.value)
-                }
-                Against::Contender(name) => (Some(name), named(measurement, name)?.value),
-                Against::Nothing => (None, 1.0),
-            };
-            let (against, value) = (against.map(String::from), ours.value / divisor);
-            Some(Check { against, value, at_most: target.at_most })
-        })
+        Self::judge(measurement.name.clone(), &measurement.figures, &row.targets, measurement)
     }
 
-    /// Compares our growth from `base` to `large` with that of each target's yardstick. The best
-    /// peer is the one that was best at the base size.
-    pub fn growth(row: &Row, base: &Measurement, large: &Measurement) -> Self {
-        let growth = |name: &str| Some(named(large, name)?.value / named(base, name)?.value);
-        Self::with_checks(row, large, |ours, target| {
-            let (name, label) = match (target.against, best(&base.figures, Role::Peer)) {
-                (Against::Contender(name), _) => (name, name),
-                (_, Some(peer)) => (peer.contender.as_str(), "best peer"),
-                (Against::BestPeer, None) => return None,
-                (Against::Nothing, None) => {
-                    let at_most = target.at_most;
-                    return Some(Check { against: None, value: ours.value, at_most });
-                }
-            };
-            Some(Check {
-                against: Some(format!("growth of {label}")),
-                // To the hundredth, so that equal growth is not a miss by a few fixed bytes.
-                value: (growth(&ours.contender)? / growth(name)? * 100.0).round() / 100.0,
-                at_most: target.at_most.and(Some(1.0)),
-            })
-        })
+    /// An outcome for each of the measurement's details that has a target.
+    pub fn of_details(row: &Row, measurement: &Measurement) -> Vec<Self> {
+        let outcomes = row.detail_targets.iter().filter_map(|(name, target)| {
+            let detail = measurement.details.iter().find(|detail| detail.name == *name)?;
+            let name = format!("{} {name}", measurement.name);
+            Some(Self::judge(name, &detail.figures, slice::from_ref(target), measurement))
+        });
+        outcomes.collect()
     }
 
-    fn with_checks(
-        row: &Row,
-        measurement: &Measurement,
-        check: impl Fn(&Figure, &Target) -> Option<Check>,
-    ) -> Self {
-        let figures = measurement.figures.clone();
+    /// Records how each of our figures has grown from the one in `base`.
+    pub fn with_growth_from(mut self, base: &Measurement) -> Self {
+        for line in &mut self.lines {
+            let before = named(&base.figures, &line.contender).filter(|figure| figure.value > 0.0);
+            line.growth = before.map(|before| line.value / before.value);
+        }
+        self
+    }
+
+    fn judge(row: String, figures: &[Figure], targets: &[Target], of: &Measurement) -> Self {
         let mut lines = Vec::new();
         for ours in figures.iter().filter(|figure| figure.role == Role::Ours) {
-            let ratio = |role| best(&figures, role).map(|other| ours.value / other.value);
+            let ratio = |role| best(figures, role).map(|other| ours.value / other.value);
             let line = |check| Line {
                 contender: ours.contender.clone(),
                 value: ours.value,
                 to_best_peer: ratio(Role::Peer),
                 to_plain: ratio(Role::Plain),
+                growth: None,
                 check,
             };
-            let targets = row.targets.iter().filter(|target| target.contender == ours.contender);
-            let checks: Vec<_> = targets.filter_map(|target| check(ours, target)).collect();
+            let targets = targets.iter().filter(|target| target.contender == ours.contender);
+            let checks: Vec<_> =
+                targets.filter_map(|target| check(ours, target, figures)).collect();
             if checks.is_empty() {
                 lines.push(line(None));
             }
             lines.extend(checks.into_iter().map(Some).map(line));
         }
-        let (row, unit) = (measurement.name.clone(), measurement.unit.into());
-        Self { row, unit, runs: 1, rounds: measurement.rounds, figures, lines }
+        let figures = figures.to_vec();
+        Self { row, unit: of.unit.into(), runs: 1, rounds: of.rounds, figures, lines }
     }
 }
 
@@ -127,6 +124,7 @@ pub fn median_of_runs(runs: &[Vec<Outcome>]) -> Vec<Outcome> {
             line.value = middle(&|run| Some(run.lines[i].value)).unwrap_or(line.value);
             line.to_best_peer = middle(&|run| run.lines[i].to_best_peer);
             line.to_plain = middle(&|run| run.lines[i].to_plain);
+            line.growth = middle(&|run| run.lines[i].growth);
             if let Some(check) = &mut line.check {
                 let value = middle(&|run| Some(run.lines[i].check.as_ref()?.value));
                 check.value = value.unwrap_or(check.value);
@@ -139,6 +137,7 @@ pub fn median_of_runs(runs: &[Vec<Outcome>]) -> Vec<Outcome> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::measure::Detail;
 
     fn row() -> Row {
         Row::new("spawn", "ns").target("ours", 0.8, Against::BestPeer)
@@ -160,6 +159,7 @@ mod tests {
             figures,
             spread: 0.0,
             checksum: 0,
+            details: Vec::new(),
         }
     }
 
@@ -183,8 +183,19 @@ mod tests {
     }
 
     #[test]
-    fn growth_follows_the_peer_that_was_best_at_the_base_size() {
-        let outcome = Outcome::growth(&row(), &measured(1.0, 2.0, 3.0), &measured(2.0, 8.0, 3.0));
+    fn ten_times_the_size_has_the_same_target_and_shows_growth() {
+        let large = Outcome::new(&row(), &measured(3.0, 8.0, 6.0));
+        let outcome = large.with_growth_from(&measured(1.0, 2.0, 3.0));
         assert_eq!(verdict(&outcome), (0.5, Some(true)));
+        assert_eq!(outcome.lines[0].growth, Some(3.0));
+    }
+
+    #[test]
+    fn a_detail_is_judged_on_its_own_figures() {
+        let mut measurement = measured(1.0, 2.0, 3.0);
+        measurement.details.push(Detail { name: "p99", figures: measured(6.0, 9.0, 4.0).figures });
+        let outcomes = Outcome::of_details(&row().detail_target("p99", 1.25), &measurement);
+        assert_eq!(outcomes[0].row, "spawn p99");
+        assert_eq!(verdict(&outcomes[0]), (1.5, Some(false)));
     }
 }

@@ -1,7 +1,7 @@
 //! The libraries that run the common workloads. To add one, implement [`Peer`] in a new file and
 //! list it in [`enter_all`].
 
-#[cfg(feature = "peers")]
+#[cfg(feature = "bevy")]
 mod bevy;
 #[cfg(feature = "flecs")]
 mod flecs;
@@ -24,9 +24,9 @@ pub fn enter_all(mut row: Row, workload: Workload) -> Row {
         entry::<ours::Ours<{ ours::LOOKUP }>>("ours_lookup", Role::Ours),
         entry::<vecs::Vecs<false>>("vecs", Role::Plain),
         entry::<vecs::Vecs<true>>("vecs_flat", Role::Reference),
-        #[cfg(feature = "peers")]
+        #[cfg(feature = "bevy")]
         entry::<bevy::Bevy<false>>("bevy", Role::Peer),
-        #[cfg(feature = "peers")]
+        #[cfg(feature = "bevy")]
         entry::<bevy::Bevy<true>>("bevy_alt", Role::Peer),
         entry::<hecs::Hecs>("hecs", Role::Peer),
         #[cfg(feature = "peers")]

@@ -37,12 +37,12 @@ struct Bar<'a> {
     at_most: f64,
 }
 
-/// Growth is left to the table: it would double the chart.
+/// Rows at ten times their size are left to the table: they would double the chart.
 fn bars(outcomes: &[Outcome]) -> Vec<Bar<'_>> {
     let lines = outcomes.iter().flat_map(|outcome| outcome.lines.iter().map(move |l| (outcome, l)));
     let bars = lines.filter_map(|(Outcome { row, .. }, line)| {
         let check = line.check.as_ref()?;
-        let against = check.against.as_deref().filter(|against| !against.starts_with("growth"))?;
+        let against = check.against.as_deref().filter(|_| !row.ends_with(" x10"))?;
         let label = match line.contender.strip_prefix("ours_") {
             Some(variant) => format!("{row} ({variant})"),
             None => row.clone(),

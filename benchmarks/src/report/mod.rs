@@ -10,18 +10,23 @@ use crate::outcome::Outcome;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 use std::{fs, io, thread};
 
-/// Every contender's figure in one row.
-pub fn figures(measurement: &Measurement) -> String {
-    let Measurement { name, unit, rounds, figures, spread, checksum } = measurement;
+/// Every contender's figure in one row, and the details if there are any.
+pub fn figures(measurement: &Measurement, took: Duration) -> String {
+    let Measurement { name, unit, rounds, figures, spread, checksum, details } = measurement;
     let spread = spread * 100.0;
-    let mut text =
-        format!("{name}: {unit}, rounds {rounds}, ±{spread:.0}%, checksum {checksum:016x}");
+    let mut text = format!(
+        "{name}: {unit}, rounds {rounds}, ±{spread:.0}%, checksum {checksum:016x}, took {took:.1?}"
+    );
+    if !details.is_empty() {
+        return text + "\n" + &table::details(measurement);
+    }
     for line in figures.chunks(5) {
         text.push('\n');
         for figure in line {
-            text += &format!("  {:>11} {:<6}", figure.contender, number(figure.value));
+            text += &format!("  {:>12} {:<6}", figure.contender, number(figure.value));
         }
         text.truncate(text.trim_end().len());
     }
@@ -129,14 +134,25 @@ fn machine() -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::measure::Figure;
     use crate::outcome::{Check, Line};
+    use crate::row::Role;
 
     fn outcome(row: &str, value: f64) -> Outcome {
         let check = Some(Check { against: Some("best peer".into()), value, at_most: Some(1.0) });
-        let line =
-            Line { contender: "ours".into(), value, to_best_peer: None, to_plain: None, check };
+        let line = Line {
+            contender: "ours".into(),
+            value,
+            to_best_peer: None,
+            to_plain: None,
+            growth: None,
+            check,
+        };
+        let figures = [("ours", Role::Ours, value), ("slowest", Role::Peer, 77.0)]
+            .map(|(name, role, value)| Figure { contender: name.into(), role, value })
+            .into();
         let (row, unit) = (row.into(), "ns".into());
-        Outcome { row, unit, runs: 1, rounds: 1, figures: Vec::new(), lines: vec![line] }
+        Outcome { row, unit, runs: 1, rounds: 1, figures, lines: vec![line] }
     }
 
     #[test]
@@ -150,6 +166,7 @@ mod tests {
         fs::remove_dir_all(&folder).unwrap();
         assert!(table.contains("0.500 × best peer | 1 | met"), "{table}");
         assert!(table.contains("3.00 × best peer | 1 | missed"), "{table}");
+        assert!(table.contains("| `spawn` | ns | ours 0.500, slowest 77.0 |"), "{table}");
         assert!(!table.contains("2.00"));
         assert!(chart.contains("a&lt;b"));
     }

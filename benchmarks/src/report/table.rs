@@ -1,11 +1,13 @@
-//! The table of our figures, ratios and verdicts, for a terminal and in Markdown.
+//! The tables of figures, ratios and verdicts, for a terminal and in Markdown.
 
 use super::{Results, limit, number};
+use crate::measure::{Figure, Measurement};
 use crate::outcome::{Check, Line, Outcome, best};
 use crate::row::Role;
 use std::collections::BTreeSet;
+use std::iter::once;
 
-const COLUMNS: usize = 9;
+const COLUMNS: usize = 10;
 const HEADER: [&str; COLUMNS] = [
     "Row",
     "Contender",
@@ -13,6 +15,7 @@ const HEADER: [&str; COLUMNS] = [
     "Best peer",
     "÷ peer",
     "÷ Vecs",
+    "Growth",
     "Judged on",
     "Target",
     "Result",
@@ -32,6 +35,7 @@ fn cells(outcome: &Outcome, line: &Line) -> [String; COLUMNS] {
         or_dash(peer.map(|peer| format!("{} {}", peer.contender, number(peer.value)))),
         or_dash(line.to_best_peer.map(number)),
         or_dash(line.to_plain.map(number)),
+        or_dash(line.growth.map(number)),
         or_dash(check.map(judged)),
         or_dash(check.and_then(|check| check.at_most).map(limit)),
         or_dash(check.and_then(Check::is_met).map(|met| if met { "met" } else { "missed" }.into())),
@@ -48,30 +52,59 @@ fn tally(outcomes: &[Outcome]) -> String {
     format!("Targets met: {} of {}.", verdicts.iter().filter(|&&met| met).count(), verdicts.len())
 }
 
-/// The table in aligned columns.
-pub fn summary(outcomes: &[Outcome]) -> String {
-    let lines: Vec<_> = [HEADER.map(String::from)].into_iter().chain(lines(outcomes)).collect();
+fn aligned(lines: &[Vec<String>]) -> String {
     let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
     let mut text = String::new();
-    for line in &lines {
+    for line in lines {
         for (column, cell) in line.iter().enumerate() {
             text += &format!("{cell:<0$}  ", width(column).unwrap_or(0));
         }
         text.truncate(text.trim_end().len());
         text.push('\n');
     }
-    text + &tally(outcomes)
+    text
+}
+
+/// Our ratios and verdicts, in aligned columns.
+pub fn summary(outcomes: &[Outcome]) -> String {
+    let lines = once(HEADER.map(String::from)).chain(lines(outcomes));
+    aligned(&Vec::from_iter(lines.map(Vec::from))) + &tally(outcomes)
+}
+
+/// A line for each detail and one for the row's own figure, with a column for each contender.
+pub(super) fn details(measurement: &Measurement) -> String {
+    let names = || measurement.figures.iter().map(|figure| figure.contender.as_str());
+    let line = |label: &str, figures: &[Figure]| {
+        let value = |name| Some(figures.iter().find(|figure| figure.contender == name)?.value);
+        let ratio =
+            value("ours").zip(best(figures, Role::Peer)).map(|(ours, peer)| ours / peer.value);
+        let cells = names().map(value).chain([ratio]).map(|cell| cell.map_or("-".into(), number));
+        once(format!("  {label}")).chain(cells).collect()
+    };
+    let mut lines = vec![once("").chain(names()).chain(["÷ peer"]).map(String::from).collect()];
+    lines.extend(measurement.details.iter().map(|detail| line(detail.name, &detail.figures)));
+    lines.push(line("median", &measurement.figures));
+    aligned(&lines).trim_end().into()
 }
 
 pub(super) fn markdown(Results { machine, outcomes }: &Results) -> String {
-    let mut text = format!("| {} |\n{}|\n", HEADER.join(" | "), "|---".repeat(COLUMNS));
-    for [row, rest @ ..] in lines(outcomes) {
-        text += &format!("| `{row}` | {} |\n", rest.join(" | "));
-    }
     let runs: BTreeSet<_> = outcomes.iter().map(|outcome| outcome.runs).collect();
     let runs = Vec::from_iter(runs.iter().map(usize::to_string)).join(" or ");
     let tally = tally(outcomes);
-    text + &format!(
-        "\nLower is better. {tally} Whole runs behind each median: {runs}. {machine}.\n"
-    )
+    let mut text = format!(
+        "# Results\n\nLower is better. {tally} Whole runs behind each median: {runs}. {machine}.\n"
+    );
+    text += &format!("\n## Targets\n\n| {} |\n{}|\n", HEADER.join(" | "), "|---".repeat(COLUMNS));
+    for [row, rest @ ..] in lines(outcomes) {
+        text += &format!("| `{row}` | {} |\n", rest.join(" | "));
+    }
+    text += "\n## Every contender\n\n| Row | Unit | Figures, best first |\n|---|---|---|\n";
+    for Outcome { row, unit, figures, .. } in outcomes {
+        let mut figures = Vec::from_iter(figures);
+        figures.sort_by(|a, b| a.value.total_cmp(&b.value));
+        let cells =
+            figures.iter().map(|figure| format!("{} {}", figure.contender, number(figure.value)));
+        text += &format!("| `{row}` | {unit} | {} |\n", Vec::from_iter(cells).join(", "));
+    }
+    text
 }

@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 use std::{fs, io};
 
-super::rows!(rows);
+super::rows!(Compiler, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
-    let row = |name| Row { scales: false, compiles: true, ..Row::new(name, "s") };
+    let row = |name| Row { scales: false, ..Row::new(name, "s") };
     let build = row("build")
         .try_contender("ours", Role::Ours, |_| build(&OURS))
         .try_contender("bevy", Role::Peer, |_| build(&BEVY))

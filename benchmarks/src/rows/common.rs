@@ -8,7 +8,7 @@ use crate::row::{Role, Row};
 use crate::workloads::Workload::*;
 use std::process::Command;
 
-super::rows!(rows);
+super::rows!(Common, rows);
 
 fn rows(options: &Options) -> Vec<Row> {
     let entt = options.entt.clone().map(|program| Child::new(move || Ok(Command::new(&program))));

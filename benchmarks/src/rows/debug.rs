@@ -5,7 +5,7 @@ use crate::options::Options;
 use crate::row::{Against, Role, Row};
 use std::process::Command;
 
-super::rows!(rows);
+super::rows!(Features, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
     let unoptimised = Child::new(build);

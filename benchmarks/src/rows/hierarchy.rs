@@ -10,7 +10,7 @@ use crate::row::{Against, Role, Row, Sample};
 
 const PASSES: u32 = 10;
 
-super::rows!(rows);
+super::rows!(Features, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
     let row = |name, shape: fn(u32) -> Parents| {

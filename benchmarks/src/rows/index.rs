@@ -53,7 +53,7 @@ struct Number(u32);
 #[context(Keyed)]
 struct Text(#[expect(dead_code)] String);
 
-super::rows!(rows);
+super::rows!(Features, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
     type Sampler = fn(u32) -> Sample;

@@ -36,7 +36,7 @@ enum Setup {
     Client,
 }
 
-super::rows!(rows);
+super::rows!(Features, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
     let time = Row::new("inspector_frame", "ns/entity")

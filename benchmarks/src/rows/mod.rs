@@ -3,7 +3,8 @@
 mod build_times;
 mod common;
 mod debug;
-#[cfg(feature = "peers")]
+mod games;
+#[cfg(feature = "bevy")]
 mod hierarchy;
 mod index;
 #[cfg(feature = "inspector")]
@@ -11,34 +12,41 @@ mod inspector;
 mod parallel;
 mod save;
 mod snapshot;
+mod suite;
 mod systems;
 mod watched;
 #[cfg(feature = "wide")]
 mod wide;
 
 use crate::options::Options;
-use crate::row::Row;
+use crate::row::{Group, Row};
 
 struct Source {
+    group: Group,
     file: &'static str,
     rows: fn(&Options) -> Vec<Row>,
 }
 
 inventory::collect!(Source);
 
-/// Registers a `fn(&Options) -> Vec<Row>`.
+/// Registers a `fn(&Options) -> Vec<Row>` in a [`Group`].
 macro_rules! rows {
-    ($rows:expr) => {
-        inventory::submit!($crate::rows::Source { file: file!(), rows: $rows });
+    ($group:ident, $rows:expr) => {
+        inventory::submit!($crate::rows::Source {
+            group: $crate::row::Group::$group,
+            file: file!(),
+            rows: $rows
+        });
     };
 }
 use rows;
 
-/// In the order of their files' names, with those that time the compiler last.
+/// By group, and then in the order of their files' names.
 pub fn all(options: &Options) -> Vec<Row> {
     let mut sources = Vec::from_iter(inventory::iter::<Source>);
-    sources.sort_by_key(|source| source.file);
-    let mut rows: Vec<_> = sources.iter().flat_map(|source| (source.rows)(options)).collect();
-    rows.sort_by_key(|row| row.compiles);
-    rows
+    sources.sort_by_key(|source| (source.group, source.file));
+    let rows = sources.iter().flat_map(|source| {
+        (source.rows)(options).into_iter().map(|row| Row { group: source.group, ..row })
+    });
+    rows.collect()
 }

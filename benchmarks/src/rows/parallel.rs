@@ -11,7 +11,7 @@ use std::time::Instant;
 
 const PASSES: u32 = 3;
 
-super::rows!(rows);
+super::rows!(Features, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
     let row = Row::new("parallel", "ns/entity")

@@ -30,7 +30,7 @@ struct Velocity(Vec3);
 #[context(Saved)]
 struct Health(i32);
 
-super::rows!(rows);
+super::rows!(Features, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
     let row = |name, timed: usize| {

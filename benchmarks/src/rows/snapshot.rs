@@ -23,7 +23,7 @@ enum Timed {
     Restore,
 }
 
-super::rows!(rows);
+super::rows!(Features, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
     let row = |name, timed| {

@@ -12,7 +12,7 @@ use std::time::Instant;
 const SYSTEMS: u32 = 100;
 const FRAMES: u32 = 2000;
 
-super::rows!(rows);
+super::rows!(Features, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
     let empty = Row::new("systems_empty", "ns/system")
@@ -24,7 +24,7 @@ fn rows(_: &Options) -> Vec<Row> {
             empty(scale, true, |it| it.add(nothing))
         })
         .contender("calls", Role::Plain, empty_calls);
-    #[cfg(feature = "peers")]
+    #[cfg(feature = "bevy")]
     let empty = empty.contender("bevy", Role::Peer, bevy).target("ours", 1.0, Against::BestPeer);
 
     let statistics = Row::new("systems_statistics", "ns/system")
@@ -97,7 +97,7 @@ fn empty_calls(scale: u32) -> Sample {
     Sample { value, checksum: calls.len() as u64 }
 }
 
-#[cfg(feature = "peers")]
+#[cfg(feature = "bevy")]
 fn bevy(scale: u32) -> Sample {
     use bevy_ecs::schedule::{Schedule, SingleThreadedExecutor};
 

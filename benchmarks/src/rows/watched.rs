@@ -15,7 +15,7 @@ const FRAMES: u32 = 20;
 /// Enough for the number of poisoned and of dying entities to level off.
 const WARM_FRAMES: u32 = 100;
 
-super::rows!(rows);
+super::rows!(Features, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
     let time = Row::new("watched_frame", "ns/entity")

@@ -14,7 +14,7 @@ use ecs_core::prelude::*;
 /// How many entities have each rare component.
 const FEW: usize = 4;
 
-super::rows!(rows);
+super::rows!(Features, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
     let row = |name, unit, wide: fn(u32) -> Sample, narrow: fn(u32) -> Sample| {
