@@ -7,7 +7,6 @@ use super::{MAX_TERMS, Storage};
 use crate::id::RawId;
 use crate::panics::Panics;
 use crate::{Component, Context, Entity};
-use std::num::NonZeroU32;
 
 /// A tuple of components, which can be written to their pools' spare room.
 pub trait Columns<C>: Sized {
@@ -111,8 +110,9 @@ impl Storage {
         ids.extend((0..reused).map(|_| self.create().typed()));
         let extent = self.entities.extent();
         let fresh = extent as u32..(extent + count - reused) as u32;
-        self.entities.generations.resize(fresh.end as usize, 1);
-        ids.extend(fresh.clone().map(|index| RawId { index, generation: NonZeroU32::MIN }.typed()));
+        let generation = self.entities.floor;
+        self.entities.generations.resize(fresh.end as usize, generation.get());
+        ids.extend(fresh.clone().map(|index| RawId { index, generation }.typed()));
 
         for &slot in slots {
             let (pool, bits) = (&mut self.pools[slot], &mut self.members.bits);

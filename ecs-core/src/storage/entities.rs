@@ -3,7 +3,6 @@
 use crate::id::RawId;
 use std::num::NonZeroU32;
 
-#[derive(Default)]
 pub(crate) struct Entities {
     /// For each index, the generation of the entity that lives there, or zero.
     pub(super) generations: Vec<u32>,
@@ -11,6 +10,15 @@ pub(crate) struct Entities {
     /// generations and is retired.
     pub(super) free: Vec<RawId>,
     pub(super) retired: usize,
+    /// The generation of the first id at each index beyond `generations`. It is above that of
+    /// every id ever issued there.
+    pub(super) floor: NonZeroU32,
+}
+
+impl Default for Entities {
+    fn default() -> Self {
+        Self { generations: Vec::new(), free: Vec::new(), retired: 0, floor: NonZeroU32::MIN }
+    }
 }
 
 impl Entities {
@@ -60,6 +68,7 @@ impl Entities {
         self.generations.clone_from(&source.generations);
         self.free.clone_from(&source.free);
         self.retired = source.retired;
+        self.floor = source.floor;
     }
 }
 

@@ -27,7 +27,7 @@ impl Entities {
         }
         let retired = generations.iter().filter(|&&generation| generation == 0).count();
         free.iter().for_each(|id| generations[id.index as usize] = 0);
-        Ok(Self { generations, free, retired })
+        Ok(Self { generations, free, retired, ..Self::default() })
     }
 
     /// The ids to issue next, last first.

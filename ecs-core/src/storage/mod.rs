@@ -52,7 +52,6 @@ use crate::id::RawId;
 use crate::panics::Panics;
 use members::{Members, RARE};
 use std::mem;
-use std::num::NonZeroU32;
 
 /// An index is below this, so that a row number is never `NONE`.
 const MAX_ENTITIES: usize = u32::MAX as usize;
@@ -180,8 +179,9 @@ impl Storage {
         if index == self.reach {
             self.reserve_entities(1);
         }
-        self.entities.generations.push(1);
-        RawId { index: index as u32, generation: NonZeroU32::MIN }
+        let generation = self.entities.floor;
+        self.entities.generations.push(generation.get());
+        RawId { index: index as u32, generation }
     }
 
     #[cold]
