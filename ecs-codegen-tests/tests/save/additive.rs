@@ -84,6 +84,24 @@ fn a_label_can_be_bound_to_an_entity_that_exists() {
 }
 
 #[test]
+fn so_can_an_id() {
+    let mut saved = GameContext::new();
+    let outsider = saved.create_entity().id();
+    saved.create_entity().add_target(outsider);
+    for (format, label) in FORMATS.into_iter().zip(["0v1", "0", "0v1"]) {
+        let mut game = sample().game;
+        let wolf = game.entity_with_name("wolf").unwrap();
+        let options = LoadOptions::new().additive().bind(label, wolf);
+        let snapshot = saved.snapshot().unwrap();
+        refused(&options, format.write(saved.save()), RepeatedEntity);
+        saved.destroy(outsider);
+        let report = options.load(&mut game, format.write(saved.save())).unwrap();
+        assert_eq!(game.entity(report.entities()[0]).target().0, wolf);
+        saved.restore(&snapshot);
+    }
+}
+
+#[test]
 fn only_the_newcomers_enter() {
     let mut game = sample().game;
     let seen = game.create_collector(GameMatcher::health().added_or_removed());

@@ -72,3 +72,20 @@ fn what_cannot_be_read_is_named_with_its_line() {
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_float_that_json_lacks_is_named() {
+    for word in ["NaN", "nan", "Infinity", "-Infinity", "+inf", "inf"] {
+        let error = refused(&LoadOptions::new(), JSON.replace("2.5", word), Invalid);
+        assert!(error.to_string().contains("no NaN or Infinity"), "{error}");
+        assert_eq!(error.line_and_column().map(|place| place.0), Some(4), "{error}");
+    }
+}
+
+#[test]
+fn text_in_another_encoding_is_refused_by_name() {
+    let utf32 = format!("\u{feff}{JSON}");
+    let utf32 = Vec::from_iter(utf32.chars().flat_map(|at| u32::from(at).to_le_bytes()));
+    let error = refused(&LoadOptions::new(), utf32, NotASave);
+    assert!(error.to_string().contains("UTF-8 or UTF-16"), "{error}");
+}

@@ -94,3 +94,63 @@ fn a_path_that_will_not_do_is_named() {
     assert!(matches!(game.save().to_file(folder.path()).unwrap_err().kind(), Io(_)));
     assert_eq!(contents(&game), contents(&sample().game));
 }
+
+/// The test runs itself again, under a limit on the size of files that kills it as it writes.
+#[cfg(unix)]
+#[test]
+fn a_later_save_removes_what_a_killed_one_left() {
+    let mut game = GameContext::new();
+    game.create_batch((0..10_000).map(|n| (Health(n),)));
+    if let Some(path) = std::env::var_os("SAVE_AND_BE_KILLED") {
+        return game.save().to_file(path).unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("slot");
+    for _ in 0..2 {
+        let run = std::process::Command::new("sh")
+            .args(["-c", "ulimit -c 0; ulimit -f 4; exec \"$0\" what_a_killed_one_left"])
+            .arg(std::env::current_exe().unwrap())
+            .env("SAVE_AND_BE_KILLED", &path)
+            .output();
+        assert!(!run.unwrap().status.success());
+        assert_eq!((names(folder.path()).len(), path.exists()), (1, false));
+    }
+    game.save().to_file(&path).unwrap();
+    assert_eq!(names(folder.path()), ["slot"]);
+}
+
+#[test]
+fn writers_of_one_path_take_turns() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("n".repeat(255));
+    std::thread::scope(|threads| {
+        for size in [1, 300, 5000, 20_000] {
+            let path = &path;
+            threads.spawn(move || {
+                let mut game = GameContext::new();
+                game.create_batch((0..size).map(|n| (Health(n),)));
+                for _ in 0..10 {
+                    game.save().to_file(path).unwrap();
+                    GameContext::new().load_file(path).unwrap();
+                }
+            });
+        }
+    });
+    assert_eq!(names(folder.path()).len(), 1);
+}
+
+/// As root, the file is another user's. Anyone else can own only their own.
+#[cfg(unix)]
+#[test]
+fn a_file_keeps_its_owner() {
+    use std::os::unix::fs::{MetadataExt, chown};
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("slot");
+    let owner = || fs::metadata(&path).map(|file| (file.uid(), file.gid())).unwrap();
+    fs::write(&path, "").unwrap();
+    _ = chown(&path, Some(1234), Some(5678));
+    let before = owner();
+    sample().game.save().to_file(&path).unwrap();
+    assert_eq!(owner(), before);
+}

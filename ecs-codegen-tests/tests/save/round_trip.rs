@@ -132,7 +132,11 @@ fn a_context_can_be_a_field_of_the_users_own_save() {
 
     let game = sample().game;
     let slot = Slot { selected: game.entity_with_name("wolf").unwrap(), game };
-    let copies: [Slot; 3] = [
+    let mut cbor = Vec::new();
+    ciborium::into_writer(&slot, &mut cbor).unwrap();
+    let copies: [Slot; 5] = [
+        bincode::deserialize(&bincode::serialize(&slot).unwrap()).unwrap(),
+        ciborium::from_reader(&cbor[..]).unwrap(),
         serde_json::from_str(&serde_json::to_string(&slot).unwrap()).unwrap(),
         ron::from_str(&ron::to_string(&slot).unwrap()).unwrap(),
         postcard::from_bytes(&postcard::to_stdvec(&slot).unwrap()).unwrap(),

@@ -214,8 +214,8 @@ impl<'de> Visitor<'de> for Envelope<'_, '_> {
         if parts.next_element()? != Some(MAGIC) {
             return Err(self.0.fail(not_a_save("it does not start as one does")));
         }
-        let format = parts.next_element()?.ok_or_else(|| missing(1))?;
-        Reading::check_format(format).map_err(|error| self.0.fail(error))?;
+        let format: u32 = parts.next_element()?.ok_or_else(|| missing(1))?;
+        Reading::check_format(format.into()).map_err(|error| self.0.fail(error))?;
         let version = parts.next_element()?.ok_or_else(|| missing(2))?;
         self.0.set_version(version).map_err(|error| self.0.fail(error))?;
         Ok(Document { version, contexts: parts.next_element()?.ok_or_else(|| missing(3))? })
@@ -228,7 +228,8 @@ impl Document<'_> {
         let mut known = Vec::new();
         for (name, generations, free, columns) in &self.contexts {
             let Some(at) = reading.open_context(name)? else { continue };
-            let ids = read_ids(&generations.0, &free.0, reading.options.max_entities);
+            let ids = read_ids(&generations.0, &free.0, reading.options.max_entities)
+                .and_then(|ids| reading.check_unbound(at, &ids).map(|()| ids));
             known.push((at, ids.map_err(|error| error.in_context(name))?, columns));
         }
         for (at, ids, _) in &known {

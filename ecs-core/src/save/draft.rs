@@ -1,6 +1,7 @@
 //! What has been read of a save so far. The contexts are only borrowed, so nothing can change them.
 
 use super::buffered::ReadValue;
+use super::id::Written;
 use super::names::{self, Names, Scope};
 use super::options::Conversion;
 use super::report::Skipped;
@@ -197,6 +198,17 @@ impl<'a> Reading<'a> {
             Some(_) => Err(SaveError::invalid("the save has it twice").in_context(name)),
             None => Ok(Some(at)),
         }
+    }
+
+    /// Refuses a binary save that has an entity whose id the program has bound.
+    pub fn check_unbound(&self, at: usize, ids: &Entities) -> Result<(), SaveError> {
+        let context = self.drafts[at].world.context;
+        self.options.bound.iter().try_for_each(|binding| match binding.1 {
+            Written::Id(id) if binding.0 == context && ids.contains(id) => {
+                Err(names::bound_already().on_entity(id))
+            }
+            _ => Ok(()),
+        })
     }
 
     /// How to read what a context has under `name`. `None` if it is to be skipped.

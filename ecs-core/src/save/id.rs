@@ -46,6 +46,13 @@ impl fmt::Display for Written {
     }
 }
 
+impl Written {
+    /// What `text` stands for in a file. Text that is no id counts as a label.
+    pub fn parse(text: &str) -> Self {
+        WrittenVisitor.visit_str::<de::value::Error>(text).unwrap_or(Self::Label(text.into()))
+    }
+}
+
 struct WrittenVisitor;
 
 impl<'de> Visitor<'de> for WrittenVisitor {

@@ -42,8 +42,8 @@ pub(super) struct Names {
     pub issued: Vec<RawId>,
 }
 
-/// A label that the caller has given to an entity of a context.
-pub(super) type Binding = (TypeId, Box<str>, RawId);
+/// A label or an id that the caller has given to an entity of a context.
+pub(super) type Binding = (TypeId, Written, RawId);
 
 #[derive(Default)]
 struct Tables {
@@ -85,9 +85,7 @@ pub(super) fn with<R>(at: usize, borrower: impl FnOnce(&mut Names) -> R) -> R {
 pub(super) fn resolve(context: TypeId, written: Written) -> Result<RawId, String> {
     TABLES.with_borrow_mut(|Tables { names, bound }| {
         let names = names.iter_mut().find(|names| names.context == context);
-        if let Written::Label(label) = &written
-            && let Some(binding) = bound.iter().find(|at| at.0 == context && at.1 == *label)
-        {
+        if let Some(binding) = bound.iter().find(|at| at.0 == context && at.1 == written) {
             return Ok(binding.2);
         }
         match (names, written) {
@@ -105,6 +103,11 @@ fn no_such_label(label: &Written) -> SaveError {
 pub(super) fn too_many(limit: u32) -> SaveError {
     let cause = format!("it goes past the limit of {limit} entities; see `max_entities`");
     SaveError::new(SaveErrorKind::TooLarge, cause)
+}
+
+pub(super) fn bound_already() -> SaveError {
+    let cause = "the program has bound this label to an entity of its own";
+    SaveError::new(SaveErrorKind::RepeatedEntity, cause)
 }
 
 pub(super) fn not_free(id: RawId) -> SaveError {

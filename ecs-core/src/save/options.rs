@@ -2,6 +2,7 @@
 
 use super::buffered::ReadValue;
 use super::draft::Reading;
+use super::id::Written;
 use super::names::Binding;
 use super::{LoadReport, SaveError, file, load, parse};
 use crate::component::info_of;
@@ -106,9 +107,10 @@ impl LoadOptions {
         Self { skip_unknown: true, ..self }
     }
 
-    /// Lets a hand-written save refer to an entity outside it by `label`.
+    /// Lets a hand-written save refer to an entity outside it by `label`, which may also be an id
+    /// such as `"7v2"`. A save that has an entity of that name itself is refused.
     pub fn bind<C: Context>(mut self, label: &str, id: Entity<C>) -> Self {
-        self.bound.insert(0, (TypeId::of::<C>(), label.into(), id.raw));
+        self.bound.insert(0, (TypeId::of::<C>(), Written::parse(label), id.raw));
         self
     }
 

@@ -2,13 +2,13 @@
 
 use super::binary::{Envelope, MAGIC};
 use super::canonical::Target;
-use super::draft::{Reading, not_a_save};
+use super::draft::Reading;
 use super::error::Position;
+use super::stack::with_large_stack;
 use super::text_read::{Pass, Reader};
 use super::wire::Wire;
-use super::{SaveError, SaveErrorKind};
+use super::{SaveError, SaveErrorKind, decode};
 use serde::Deserializer;
-use std::borrow::Cow;
 
 /// `named` is the format that the file's name suggests.
 pub(super) fn bytes(
@@ -19,13 +19,16 @@ pub(super) fn bytes(
     if bytes.starts_with(&MAGIC[..bytes.len().clamp(1, 4)]) {
         return postcard(reading, bytes);
     }
-    let text = decode(bytes)?;
-    // Some old tools pad a file, or mark its end.
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\0', '\u{1a}']);
-    let text: Cow<'_, str> = match text.contains('\r') {
-        true => text.replace("\r\n", "\n").replace('\r', "\n").into(),
-        false => text.into(),
-    };
+    let text = decode::text(bytes)?;
+    let text = decode::normalize(&text);
+    // Changing stacks takes longer than reading a small prefab, which cannot nest deeply.
+    match text.matches(['(', '[', '{']).nth(24) {
+        Some(_) => with_large_stack(|| readable(reading, &text, named)),
+        None => readable(reading, &text, named),
+    }
+}
+
+fn readable(reading: &mut Reading<'_>, text: &str, named: Option<Target>) -> Result<(), SaveError> {
     let is_json = match text.trim_start().chars().next() {
         None => return Err(SaveError::new(SaveErrorKind::CutOff, "it is empty")),
         Some('(' | '#') => false,
@@ -33,16 +36,16 @@ pub(super) fn bytes(
         Some(_) => named == Some(Target::Json),
     };
     let pass = if is_json { json } else { ron };
-    if let Err(error) = pass(reading, &text, Pass::Ids) {
+    if let Err(error) = pass(reading, text, Pass::Ids) {
         // Bad syntax, a missing mark or a later version explains more than what it led to.
-        return Err(match pass(reading, &text, Pass::Header) {
+        return Err(match pass(reading, text, Pass::Header) {
             Err(better) if better.line_and_column() != error.line_and_column() => better,
             Err(better) if better.kind() != error.kind() => better,
             _ => error,
         });
     }
     reading.settle()?;
-    if is_json { json(reading, &text, Pass::Values) } else { ron_values(reading, &text) }
+    if is_json { json(reading, text, Pass::Values) } else { ron_values(reading, text) }
 }
 
 /// A component that fails gets a second try through `buffered`. If that fails too, the error
@@ -90,7 +93,7 @@ fn postcard(reading: &mut Reading<'_>, bytes: &[u8]) -> Result<(), SaveError> {
     document.decode(reading)
 }
 
-fn cut_off() -> SaveError {
+pub(super) fn cut_off() -> SaveError {
     SaveError::new(
         SaveErrorKind::CutOff,
         "the text ends too soon: it is cut off, or lacks a bracket",
@@ -109,6 +112,9 @@ fn json(reading: &mut Reading<'_>, text: &str, pass: Pass) -> Result<(), SaveErr
         let is_at_end = bytes >= row.len() && line == text.split('\n').count();
         let error = match row.chars().nth(column - 1) {
             _ if error.is_eof() => cut_off(),
+            _ if error.is_syntax() && names_non_finite(row, column) => SaveError::invalid(
+                "JSON has no NaN or Infinity; write a finite number, or use RON or postcard",
+            ),
             Some('-' | '+' | '.' | 'e' | 'E') if is_at_end => cut_off(),
             Some(found) if error.is_syntax() => {
                 SaveError::invalid(format!("{cause}{}", hint(found)))
@@ -117,6 +123,14 @@ fn json(reading: &mut Reading<'_>, text: &str, pass: Pass) -> Result<(), SaveErr
         };
         reader.explain(error).at(Position::Text { line: line.max(1), column })
     })
+}
+
+/// Whether the word at a column is a float that JavaScript, Python or Rust prints and JSON lacks.
+fn names_non_finite(row: &str, column: usize) -> bool {
+    let at = row.char_indices().nth(column - 1).map_or(row.len(), |(at, _)| at);
+    let start = row[..at].trim_end_matches(char::is_alphabetic).len();
+    let mut words = row[start..].trim_start_matches('+').split(|at: char| !at.is_alphabetic());
+    words.next().is_some_and(|word| word.parse::<f64>().is_ok())
 }
 
 /// Names a character that is hard to see, or that other dialects of JSON allow.
@@ -152,40 +166,4 @@ fn ron(reading: &mut Reading<'_>, text: &str, pass: Pass) -> Result<(), SaveErro
             .explain(if is_cut { cut_off() } else { SaveError::invalid(&error.code) })
             .at(place(&error))
     })
-}
-
-/// UTF-8, or the UTF-16 that some Windows tools write.
-fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, SaveError> {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
-            return Err(SaveError::invalid("it is in UTF-32; save it as UTF-8"));
-        }
-        [0xff, 0xfe, ..] | [1..0x80, 0, 1..0x80, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..0x80, 0, 1..0x80, ..] => u16::from_be_bytes,
-        _ => return str::from_utf8(bytes).map(Cow::from).map_err(|error| not_utf8(bytes, error)),
-    };
-    let (pairs, odd) = bytes.as_chunks();
-    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    match text {
-        Ok(text) if odd.is_empty() => Ok(text.into()),
-        Ok(_) => Err(cut_off().at(Position::Byte(bytes.len()))),
-        Err(error) => Err(SaveError::invalid(format_args!("it is not valid UTF-16: {error}"))),
-    }
-}
-
-fn not_utf8(bytes: &[u8], error: std::str::Utf8Error) -> SaveError {
-    let before = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
-    if before.len() < 2 || before.contains(|at: char| at.is_control() && !at.is_whitespace()) {
-        return not_a_save("it is neither text nor postcard that starts as a save does");
-    }
-    let line = before.split('\n').count();
-    let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-    let error = match error.error_len() {
-        None => cut_off(),
-        Some(_) => SaveError::invalid(format_args!(
-            "the byte {:#04x} is not UTF-8; save the file as UTF-8",
-            bytes[error.valid_up_to()]
-        )),
-    };
-    error.at(Position::Text { line, column })
 }

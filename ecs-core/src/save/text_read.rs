@@ -3,7 +3,7 @@
 use super::draft::{Reading, Source, not_a_save};
 use super::id::Written;
 use super::text_write::{CONTEXTS, ENTITIES, FREE, ID, MARK, VERSION};
-use super::{SaveError, SaveErrorKind, buffered, names};
+use super::{SaveError, buffered, names};
 use crate::storage::{Column, Rows};
 use serde::de::value::UnitDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -217,12 +217,10 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn name<E: de::Error>(&mut self, written: Written) -> Result<(), E> {
         let (at, bound) = (self.at(), &self.reading.options.bound);
         let context = self.reading.drafts[at].world.context;
-        let is_bound = matches!(&written, Written::Label(label)
-            if bound.iter().any(|binding| binding.0 == context && binding.1 == *label));
+        let is_bound = bound.iter().any(|binding| binding.0 == context && binding.1 == written);
         self.check(names::with(at, |names| names.name(written)))?;
         if is_bound {
-            let cause = "the program has bound this label to an entity of its own";
-            return self.check(Err(SaveError::new(SaveErrorKind::RepeatedEntity, cause)));
+            return self.check(Err(names::bound_already()));
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Writing a save, and hashing one.
 
 use super::canonical::Target;
+use super::replace::replace;
 use super::state::{State, check_distinct};
 use super::text_write::Text;
 use super::{MAX_DEPTH, SaveError, SaveErrorKind, binary, file};
@@ -87,7 +88,7 @@ impl<'a> Save<'a> {
             Some(_) => self.to_ron().map(String::into_bytes),
             None => self.to_postcard(),
         };
-        let write = |bytes: Vec<u8>| file::replace(path, &bytes).map_err(|at| SaveError::io(&at));
+        let write = |bytes: Vec<u8>| replace(path, &bytes).map_err(|at| SaveError::io(&at));
         bytes.and_then(write).map_err(|error| saving(error).in_file(path))
     }
 
