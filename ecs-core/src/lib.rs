@@ -89,6 +89,7 @@ mod query;
 mod resource;
 #[cfg(feature = "serde")]
 mod save;
+mod serial_list;
 mod snapshot;
 mod storage;
 mod system;

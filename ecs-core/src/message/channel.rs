@@ -1,8 +1,9 @@
 //! The messages of one type, and who is to get them.
 
+use super::cursors::Cursors;
 use super::image::{AnyBacklog, Backlog};
 use crate::panics::Panics;
-use crate::watch::Tenancy;
+use crate::serial_list::SerialList;
 use std::any::Any;
 use std::collections::VecDeque;
 
@@ -19,26 +20,13 @@ pub(super) enum Turn {
     Queued(u64),
 }
 
-pub(super) struct Cursor {
-    pub serial: u64,
-    /// The position in the log of the first message that it has not read.
-    pub next: usize,
-    pub tenancy: Tenancy,
-}
-
-pub(super) struct Subscriber<M> {
-    pub serial: u64,
-    /// Taken out while it runs.
-    pub handler: Option<Handler<M>>,
-}
-
 pub(super) struct Channel<M> {
     pub backlog: Backlog<M>,
     /// Where a restore makes its copies. It is empty at other times.
     pub staged: Backlog<M>,
-    pub cursors: Vec<Cursor>,
-    /// By ascending serial.
-    pub subscribers: Vec<Subscriber<M>>,
+    pub cursors: Cursors,
+    /// A handler is taken out while it runs.
+    pub subscribers: SerialList<Option<Handler<M>>>,
     /// Set by the first subscriber.
     pub courier: Option<Courier>,
 }
@@ -52,10 +40,11 @@ pub(super) trait AnyChannel: Any {
     fn shrink_to_fit(&mut self);
     /// Copies the backlog into `image`, which is reused if it is of this type.
     fn save(&self, image: Option<Box<dyn AnyBacklog>>) -> Box<dyn AnyBacklog>;
-    fn cursors(&self) -> &[Cursor];
+    fn cursors(&self) -> &Cursors;
     /// The half of a restore that runs user code, and changes nothing.
     fn stage(&mut self, image: Option<&dyn AnyBacklog>);
-    /// Puts the staged backlog in place. `positions` are those of the readers that it was saved with.
+    /// Puts the staged backlog in place. `positions` are those of the readers that it was saved
+    /// with, by ascending serial.
     fn commit(&mut self, positions: &[(u64, usize)]);
 }
 
@@ -64,15 +53,15 @@ impl<M: Clone + 'static> Channel<M> {
         Box::new(Self {
             backlog: Backlog::default(),
             staged: Backlog::default(),
-            cursors: Vec::new(),
-            subscribers: Vec::new(),
+            cursors: Cursors::default(),
+            subscribers: SerialList::default(),
             courier: None,
         })
     }
 
     #[inline]
     pub fn post(&mut self, messages: impl Iterator<Item = M>, urgent: bool, posted: &mut u64) {
-        if self.cursors.iter().any(|cursor| cursor.tenancy.has_ended()) {
+        if self.cursors.has_dropped_readers() {
             self.trim();
         }
         let Backlog { log, urgent: first, queued } = &mut self.backlog;
@@ -90,11 +79,8 @@ impl<M: Clone + 'static> Channel<M> {
 
     /// Forgets the readers that are gone, and drops what all the others have read.
     pub fn trim(&mut self) {
-        self.cursors.retain(|cursor| !cursor.tenancy.has_ended());
-        let slowest = self.cursors.iter().map(|cursor| cursor.next).min();
-        let read = slowest.unwrap_or(self.backlog.log.len());
-        self.cursors.iter_mut().for_each(|cursor| cursor.next -= read);
         let held = self.backlog.log.len();
+        let read = self.cursors.take_read(held);
         self.backlog.log.drain(..read);
         give_back_excess(&mut self.backlog.log, held);
     }
@@ -118,12 +104,11 @@ impl<M: Clone + 'static> AnyChannel for Channel<M> {
     }
 
     fn unsubscribe(&mut self, serial: u64) -> bool {
-        let at = self.subscribers.iter().position(|subscriber| subscriber.serial == serial);
-        at.map(|at| self.subscribers.remove(at)).is_some()
+        self.subscribers.remove(serial).is_some()
     }
 
     fn clear(&mut self) {
-        self.cursors.iter_mut().for_each(|cursor| cursor.next = 0);
+        self.cursors.move_all(|_, _| 0);
         self.backlog.clear();
     }
 
@@ -142,7 +127,7 @@ impl<M: Clone + 'static> AnyChannel for Channel<M> {
         copy
     }
 
-    fn cursors(&self) -> &[Cursor] {
+    fn cursors(&self) -> &Cursors {
         &self.cursors
     }
 
@@ -155,10 +140,10 @@ impl<M: Clone + 'static> AnyChannel for Channel<M> {
 
     fn commit(&mut self, positions: &[(u64, usize)]) {
         std::mem::swap(&mut self.backlog, &mut self.staged);
-        for cursor in &mut self.cursors {
-            let saved = positions.iter().find(|(serial, _)| *serial == cursor.serial);
-            cursor.next = saved.map_or(self.backlog.log.len(), |&(_, next)| next);
-        }
+        self.cursors.move_all(|serial, _| {
+            let saved = positions.binary_search_by_key(&serial, |saved| saved.0);
+            saved.map_or(self.backlog.log.len(), |at| positions[at].1)
+        });
         self.staged.clear();
         self.trim();
     }

@@ -1,7 +1,7 @@
 //! Subscribers: closures that messages are delivered to.
 
 use super::Message;
-use super::channel::{Channel, Handler, Subscriber, Turn};
+use super::channel::{Channel, Handler, Turn};
 use crate::panics::Panics;
 use crate::{ClosureIn, Context, Store, SubscriptionId};
 use std::any::{Any, TypeId};
@@ -40,7 +40,7 @@ impl<C: Context> Store<C> {
         let world = self.world_mut();
         let (position, serial) = (world.messages.open::<M>(), world.watch.next_serial());
         let channel = world.messages.channel_mut::<M>(position);
-        channel.subscribers.push(Subscriber { serial, handler: Some(handler) });
+        channel.subscribers.push(serial, Some(handler));
         channel.courier = Some(deliver_next::<C, M>);
         SubscriptionId::new(serial, self)
     }
@@ -113,20 +113,16 @@ fn deliver_next<C: Context, M: Message<C>>(owner: &mut dyn Any, panics: &mut Pan
     let Channel { backlog, subscribers, .. } = channel_in::<C, M>(owner);
     let next = backlog.urgent.pop_front().or_else(|| backlog.queued.pop_front());
     let Some((_, message)) = next else { return };
-    let (mut called, last) = (0, subscribers.last().map_or(0, |subscriber| subscriber.serial));
+    let (mut called, last) = (0, subscribers.highest_serial());
     while called < last {
-        let mut subscribers = channel_in::<C, M>(owner).subscribers.iter_mut();
-        let Some(subscriber) = subscribers.find(|it| it.serial > called && it.serial <= last)
-        else {
-            break;
-        };
-        called = subscriber.serial;
-        let Some(mut handler) = subscriber.handler.take() else { continue };
+        let next = channel_in::<C, M>(owner).subscribers.next_after(called);
+        let Some((serial, place)) = next.filter(|&(serial, _)| serial <= last) else { break };
+        called = serial;
+        let Some(mut handler) = place.take() else { continue };
         panics.run(|| handler(owner, &message));
-        let mut subscribers = channel_in::<C, M>(owner).subscribers.iter_mut();
-        match subscribers.find(|it| it.serial == called && it.handler.is_none()) {
-            Some(subscriber) => subscriber.handler = Some(handler),
-            None => panics.drop(handler),
+        match channel_in::<C, M>(owner).subscribers.get_mut(serial) {
+            Some(place @ None) => *place = Some(handler),
+            _ => panics.drop(handler),
         }
     }
     panics.drop(message);

@@ -55,7 +55,7 @@ pub(crate) struct MessagesImage {
     posted: u64,
     /// A backlog is `None` only while it is being copied.
     backlogs: Vec<(TypeId, Option<Box<dyn AnyBacklog>>)>,
-    /// Each reader's serial and position.
+    /// Each reader's serial and position, by ascending serial.
     readers: Vec<(u64, usize)>,
 }
 
@@ -66,9 +66,9 @@ impl Messages {
         image.backlogs.resize_with(self.channels.len(), || (TypeId::of::<()>(), None));
         for ((&message, channel), saved) in self.channels.iter().zip(&mut image.backlogs) {
             *saved = (message, Some(channel.save(saved.1.take())));
-            let cursors = channel.cursors().iter();
-            image.readers.extend(cursors.map(|cursor| (cursor.serial, cursor.next)));
+            image.readers.extend(channel.cursors().positions());
         }
+        image.readers.sort_unstable();
     }
 
     /// The half of a restore that runs user code, and changes nothing.

@@ -3,6 +3,7 @@
 //! They live in the context, one channel for each type, so that a snapshot holds them.
 
 mod channel;
+mod cursors;
 mod dispatch;
 mod image;
 mod reader;

@@ -1,7 +1,8 @@
 //! Readers: cursors into the messages of one type.
 
 use super::Message;
-use super::channel::{Cursor, give_back_excess};
+use super::channel::give_back_excess;
+use super::cursors::Cursor;
 use crate::watch::Lease;
 use crate::{Context, Store};
 use std::fmt;
@@ -34,7 +35,7 @@ use std::marker::PhantomData;
 pub struct Reader<C, M> {
     /// Its key is the position of the channel.
     lease: Lease,
-    serial: u64,
+    cursor: Cursor,
     /// What `read` last returned.
     batch: Vec<M>,
     context: PhantomData<fn(C) -> C>,
@@ -47,22 +48,20 @@ impl<C: Context> Store<C> {
         let (position, serial) = (world.messages.open::<M>(), world.watch.next_serial());
         let lease = Lease::unwatched(&world.watch.tie, position);
         let channel = world.messages.channel_mut::<M>(position);
-        let next = channel.backlog.log.len();
-        channel.cursors.push(Cursor { serial, next, tenancy: lease.tenancy() });
-        Reader { lease, serial, batch: Vec::new(), context: PhantomData }
+        let cursor = channel.cursors.add(serial, channel.backlog.log.len());
+        if channel.cursors.has_dropped_readers() {
+            channel.trim();
+        }
+        Reader { lease, cursor, batch: Vec::new(), context: PhantomData }
     }
 }
 
 impl<C: Context, M: Message<C>> Reader<C, M> {
-    /// The position of its channel, and that of its cursor there.
+    /// The position of its channel.
     #[inline]
     #[track_caller]
-    fn find(&self, context: &Store<C>) -> (usize, usize) {
-        let world = context.world();
-        let channel = self.lease.key(&world.watch.tie, "message reader");
-        let mut cursors = world.messages.channel::<M>(channel).cursors.iter();
-        let cursor = cursors.position(|cursor| cursor.serial == self.serial);
-        (channel, cursor.expect("a cursor lasts as long as its reader"))
+    fn channel(&self, context: &Store<C>) -> usize {
+        self.lease.key(&context.world().watch.tie, "message reader")
     }
 
     /// The unread messages, oldest first, which now count as read. They are copies, so the context
@@ -82,17 +81,16 @@ impl<C: Context, M: Message<C>> Reader<C, M> {
     #[track_caller]
     #[must_use]
     pub fn unread<'a>(&self, context: &'a Store<C>) -> &'a [M] {
-        let (channel, cursor) = self.find(context);
-        let channel = context.world().messages.channel::<M>(channel);
-        &channel.backlog.log[channel.cursors[cursor].next..]
+        let channel = context.world().messages.channel::<M>(self.channel(context));
+        &channel.backlog.log[channel.cursors.position(&self.cursor)..]
     }
 
     /// Counts the unread messages as read.
     #[track_caller]
     pub fn clear(&self, context: &mut Store<C>) {
-        let (channel, cursor) = self.find(context);
+        let channel = self.channel(context);
         let channel = context.world_mut().messages.channel_mut::<M>(channel);
-        channel.cursors[cursor].next = channel.backlog.log.len();
+        channel.cursors.advance(&self.cursor, channel.backlog.log.len());
         channel.trim();
     }
 }
