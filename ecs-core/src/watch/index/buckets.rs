@@ -130,7 +130,11 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
         match *bucket.holders.ids() {
             [holder] if H::PRIMARY && holder == id => Ok(Spot::Same),
             [holder] if H::PRIMARY => Err(holder),
-            _ if self.links.any(id.index, |link| bucket.is_at(link)) => Ok(Spot::Same),
+            _ if self.links.first(id.index).is_some_and(|link| bucket.is_at(link)) => {
+                Ok(Spot::Same)
+            }
+            // Several keys are filed in one go, so an entity that repeats one is its last holder.
+            [.., last] if last == id => Ok(Spot::Same),
             _ => Ok(Spot::Bucket(at)),
         }
     }
@@ -212,6 +216,11 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
             let link = self.occupy(id, spot);
             self.links.add(id.index, link);
         }
+    }
+
+    /// Must follow the calls of `add` for an entity with several keys.
+    pub fn finish_adding(&mut self, id: RawId) {
+        self.links.sort(id.index);
     }
 
     #[inline(always)]

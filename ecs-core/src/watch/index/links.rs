@@ -43,7 +43,7 @@ impl Link {
 #[derive(Clone, Default)]
 pub(super) struct Links {
     first: Sparse<u64>,
-    /// The other links of entities that have several keys.
+    /// The other links of entities that have several keys, by ticket once `sort` has run.
     more: SparseMap<Vec<Link>>,
     spare: Vec<Vec<Link>>,
     entities: usize,
@@ -66,13 +66,6 @@ impl Links {
         self.first.set(index, link.0);
     }
 
-    #[inline(always)]
-    pub fn any(&self, index: u32, test: impl Fn(Link) -> bool) -> bool {
-        self.first(index).is_some_and(&test)
-            || (!self.more.values().is_empty()
-                && self.more.get(index).is_some_and(|more| more.iter().copied().any(test)))
-    }
-
     #[inline]
     pub fn add(&mut self, index: u32, link: Link) {
         if self.first(index).is_none() {
@@ -84,6 +77,13 @@ impl Links {
             let mut more = self.spare.pop().unwrap_or_default();
             more.push(link);
             self.more.insert(index, more);
+        }
+    }
+
+    /// Must follow the calls of `add` for an entity with several keys.
+    pub fn sort(&mut self, index: u32) {
+        if let Some(more) = self.more.get_mut(index) {
+            more.sort_unstable_by_key(|link| link.ticket());
         }
     }
 
@@ -102,11 +102,19 @@ impl Links {
         if self.first(index) == Some(was) {
             return self.set_first(index, now);
         }
-        let mut more = self.more.get_mut(index).into_iter().flatten();
-        more.find(|link| **link == was).into_iter().for_each(|link| *link = now);
+        let more = self.more.get_mut(index).expect("the entity has the link");
+        let position =
+            |more: &[Link], of: Link| more.partition_point(|at| at.ticket() < of.ticket());
+        let old = position(more, was);
+        if was.ticket() == now.ticket() {
+            more[old] = now;
+        } else {
+            more.remove(old);
+            more.insert(position(more, now), now);
+        }
     }
 
-    /// Takes away one of the entity's links, the newest first.
+    /// Takes away one of the entity's links.
     #[inline]
     pub fn pop(&mut self, index: u32) -> Option<Link> {
         if !self.more.values().is_empty()

@@ -136,6 +136,7 @@ impl<K: Hash + Eq + Clone> Source<K> {
                 let spot = panics.run(|| buckets.find_spot(id, key)).and_then(Result::ok);
                 spot.map(|spot| buckets.add(id, spot)).is_some()
             });
+            buckets.finish_adding(id);
         }
         panics.run(|| keys.clear());
         filed
