@@ -36,11 +36,11 @@ impl<C: Context> Store<C> {
         self.collector(trigger, false)
     }
 
-    /// With `seeded`, it starts with the entities that would have entered.
-    pub(crate) fn collector(&mut self, trigger: Trigger<C>, seeded: bool) -> Collector<C> {
+    /// See `Watchers::add_collector` for `for_system`.
+    pub(crate) fn collector(&mut self, trigger: Trigger<C>, for_system: bool) -> Collector<C> {
         let world = self.world_mut();
         trigger.clauses.iter().for_each(|clause| world.prepare_to_watch(&clause.gated));
-        let lease = world.watch.add_collector(&mut world.storage, trigger.clauses, seeded);
+        let lease = world.watch.add_collector(&mut world.storage, trigger.clauses, for_system);
         Collector { lease, context: PhantomData }
     }
 }
@@ -57,7 +57,7 @@ impl<C: Context> Collector<C> {
     #[track_caller]
     #[must_use]
     pub fn entities<'a>(&self, context: &'a Store<C>) -> &'a [Entity<C>] {
-        typed_ids(&context.world().watch.collectors.list[self.key(context)].entities)
+        typed_ids(context.world().watch.collectors.list[self.key(context)].entities())
     }
 
     /// Takes the entities, and leaves it empty.
@@ -81,10 +81,10 @@ impl<C: Context> Collector<C> {
     #[track_caller]
     pub(crate) fn deliver(&self, context: &mut Store<C>, batch: &mut Vec<Entity<C>>) -> usize {
         batch.clear();
-        if self.entities(context).is_empty() {
+        let (key, world) = (self.key(context), context.world_mut());
+        if world.watch.collectors.list[key].is_idle() {
             return 0;
         }
-        let (key, world) = (self.key(context), context.world_mut());
         let lost = world.watch.collectors.keep_deliverable(key, &world.storage);
         self.drain_into(context, batch);
         lost

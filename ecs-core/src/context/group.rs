@@ -227,8 +227,7 @@ impl<C: Context> Store<C> {
     pub fn unsubscribe(&mut self, id: SubscriptionId<C>) -> bool {
         let world = self.world_mut();
         id.origin.check(world.watch.tie.origin, "subscription");
-        world.messages.unsubscribe(id.serial)
-            || world.watch.unsubscribe(&mut world.storage, id.serial)
+        world.messages.unsubscribe(id.serial) || world.watch.unsubscribe(id.serial)
     }
 }
 

@@ -39,7 +39,8 @@ pub(crate) enum Topic {
 pub(super) struct Subscriber {
     pub serial: u64,
     pub topic: Topic,
-    pub callback: Callback,
+    /// `None` once it has unsubscribed. It keeps its position until the next sweep.
+    pub callback: Option<Callback>,
 }
 
 /// A call that waits until all groups are up to date.
@@ -54,6 +55,8 @@ struct Due {
 pub(crate) struct Callbacks {
     /// In order of registration.
     pub(super) subscribers: Vec<Subscriber>,
+    /// How many of `subscribers` have no callback.
+    pub(super) unsubscribed: usize,
     pub(super) created: Vec<usize>,
     pub(super) destroying: Vec<usize>,
     due: Vec<Due>,
@@ -64,6 +67,13 @@ pub(crate) struct Callbacks {
 }
 
 impl Callbacks {
+    /// Removes the subscribers that have unsubscribed. The wiring must be redone next.
+    pub(super) fn sweep(&mut self) {
+        self.subscribers.retain(|subscriber| subscriber.callback.is_some());
+        self.unsubscribed = 0;
+        self.subscribers.shrink_to(4 * self.subscribers.len() + 16);
+    }
+
     #[inline]
     pub(super) fn schedule(
         &mut self,
@@ -103,8 +113,9 @@ impl Callbacks {
         self.may_have_queued = true;
         self.due.sort_unstable_by_key(|due| (due.subscriber, due.cause.map(ComponentInfo::name)));
         for Due { subscriber, change, cause } in self.due.drain(..) {
-            let callback = &mut self.subscribers[subscriber].callback;
-            panics.run(|| callback(Notice { storage, id, change, cause, old }, commands));
+            if let Some(callback) = &mut self.subscribers[subscriber].callback {
+                panics.run(|| callback(Notice { storage, id, change, cause, old }, commands));
+            }
         }
     }
 }

@@ -5,17 +5,32 @@
 //! same index inherits nothing.
 
 use super::lease::Tenancy;
+use super::vacancies::Vacancies;
 use crate::id::RawId;
 use crate::storage::{Bit, BitRows, Entities, Inbox, Storage, for_each_bit};
 use crate::trigger::Clause;
+
+/// A system's collector is not pruned for fewer destroyed entities than this.
+const FEWEST_TO_PRUNE: usize = 32;
+/// The bits in use are renumbered only if the highest is beyond this.
+const MOST_BITS_TO_KEEP: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct CollectorState {
     /// Empty once the collector has ended, and its place is free.
     pub clauses: Vec<Clause>,
     /// In first-trigger order.
-    pub entities: Vec<RawId>,
+    pub(super) entities: Vec<RawId>,
     pub active: bool,
+    /// Whether writes reach it. One that is switched off stays wired until the next sweep, and
+    /// nobody is shown what it collects meanwhile.
+    pub(super) wired: bool,
+    /// Whether only a system reads it, which is never handed most destroyed entities.
+    for_system: bool,
+    /// How many of `entities` have been destroyed since it was last pruned.
+    destroyed: usize,
+    /// How many destroyed entities have been pruned since it was last cleared.
+    pruned: usize,
     /// Tells it from earlier collectors in the same place.
     pub(super) serial: u64,
     pub(super) tenancy: Tenancy,
@@ -35,7 +50,48 @@ pub(crate) struct CollectorState {
     doubts_all: bool,
 }
 
-/// A destroyed entity, and the number of a clause's bit that it had.
+impl CollectorState {
+    #[inline]
+    pub fn entities(&self) -> &[RawId] {
+        if self.active { &self.entities } else { &[] }
+    }
+
+    /// Whether a delivery would have no entity to hand on or to count as lost.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        !self.active || (self.entities.is_empty() && self.pruned == 0)
+    }
+
+    /// The bits of `fired`, then `held` unless it is among them.
+    fn bits(&self) -> impl Iterator<Item = Bit> {
+        self.fired.iter().copied().chain((self.fired.len() > 1).then_some(self.held))
+    }
+
+    /// Whether most of `entities` have been destroyed, so that pruning pays for itself.
+    fn needs_pruning(&self) -> bool {
+        self.destroyed >= FEWEST_TO_PRUNE && 2 * self.destroyed > self.entities.len()
+    }
+
+    /// The bits that are set in `rows`.
+    fn marks(&self, rows: &BitRows) -> impl Iterator<Item = SavedMark> {
+        self.bits().zip(0..).flat_map(move |(bit, position)| {
+            let set = self.entities.iter().filter(move |id| rows.get(id.index, bit));
+            set.map(move |id| (id.index, position))
+        })
+    }
+
+    fn set_marks(&self, rows: &mut BitRows, marks: &[SavedMark]) {
+        for &(index, position) in marks {
+            rows.set(index, *self.fired.get(position as usize).unwrap_or(&self.held));
+        }
+    }
+}
+
+/// An entity's index, and a position among its collector's `bits`. Unlike the number of a bit,
+/// that never changes.
+type SavedMark = (u32, u32);
+
+/// A destroyed entity, and the position of a clause that had fired for it.
 type Mourned = (RawId, u32);
 
 /// `mourned` must be sorted.
@@ -62,14 +118,20 @@ impl Mark {
 #[derive(Clone, Copy)]
 struct BitOwner {
     collector: usize,
-    outlives_entity: bool,
+    /// The clause whose bit it is, if that delivers destroyed entities.
+    lasting_clause: Option<u32>,
 }
 
 #[derive(Default)]
 pub(crate) struct Collectors {
     pub list: Vec<CollectorState>,
+    vacant_places: Vacancies,
     bits: BitRows,
+    /// By the number of the bit.
     owners: Vec<Option<BitOwner>>,
+    vacant_bits: Vacancies,
+    /// Whether some collector may need pruning.
+    needs_pruning: bool,
 }
 
 /// A collector's part of a snapshot.
@@ -81,50 +143,102 @@ pub(super) struct CollectorImage {
     haunted: bool,
     entities: Vec<RawId>,
     mourned: Vec<Mourned>,
-    /// The bits that are set.
-    marks: Vec<(u32, Bit)>,
+    destroyed: usize,
+    pruned: usize,
+    marks: Vec<SavedMark>,
 }
 
 impl Collectors {
-    pub(super) fn free_place(&self) -> usize {
-        self.list.iter().position(|state| state.clauses.is_empty()).unwrap_or(self.list.len())
+    /// A place for `add`.
+    pub(super) fn take_place(&mut self) -> usize {
+        self.vacant_places.take(&mut self.list)
     }
 
-    pub(super) fn add(&mut self, clauses: Vec<Clause>, serial: u64, tenancy: Tenancy) {
-        let collector = self.free_place();
-        let mut claim = |outlives_entity| {
-            let number = self.owners.iter().position(Option::is_none).unwrap_or(self.owners.len());
-            self.owners.resize(self.owners.len().max(number + 1), None);
-            self.owners[number] = Some(BitOwner { collector, outlives_entity });
-            self.bits.widen_for(Bit::new(number));
-            Bit::new(number)
-        };
-        let fired: Vec<Bit> =
-            clauses.iter().map(|clause| claim(clause.outlives_entity())).collect();
-        let held = if let [only] = fired[..] { only } else { claim(false) };
-        self.list.resize_with(self.list.len().max(collector + 1), CollectorState::default);
+    pub(super) fn add(
+        &mut self,
+        collector: usize,
+        clauses: Vec<Clause>,
+        serial: u64,
+        tenancy: Tenancy,
+        for_system: bool,
+    ) {
         self.list[collector] = CollectorState {
             clauses,
             active: true,
+            for_system,
             serial,
             tenancy,
-            held,
-            fired,
             ..Default::default()
         };
+        self.assign_bits(collector);
     }
 
-    /// Ends the collectors whose handles are gone.
+    fn assign_bits(&mut self, collector: usize) {
+        let mut claim = |lasting_clause| {
+            let number = self.vacant_bits.take(&mut self.owners);
+            self.owners[number] = Some(BitOwner { collector, lasting_clause });
+            self.bits.widen_for(Bit::new(number));
+            Bit::new(number)
+        };
+        let state = &mut self.list[collector];
+        let clauses = state.clauses.iter().zip(0..);
+        state.fired =
+            clauses.map(|(clause, at)| claim(clause.outlives_entity().then_some(at))).collect();
+        state.held = if let [only] = state.fired[..] { only } else { claim(None) };
+    }
+
+    /// Ends the collectors whose handles are gone, and empties those that are switched off. The
+    /// wiring must be redone next.
     pub(super) fn sweep(&mut self) {
+        let bits_before = self.owners.len();
         for collector in 0..self.list.len() {
-            if !self.list[collector].clauses.is_empty() && self.list[collector].tenancy.has_ended()
-            {
+            let has_ended = self.list[collector].tenancy.has_ended();
+            if has_ended || !self.list[collector].active {
                 self.clear(collector);
-                let state = std::mem::take(&mut self.list[collector]);
-                for bit in state.fired.iter().chain([&state.held]) {
-                    self.owners[bit.number()] = None;
-                }
             }
+            if has_ended {
+                let state = std::mem::take(&mut self.list[collector]);
+                state.bits().for_each(|bit| self.owners[bit.number()] = None);
+            }
+        }
+        self.vacant_places = Vacancies::trim(&mut self.list, |state| state.clauses.is_empty());
+        let in_use = self.owners.iter().flatten().count();
+        if bits_before > MOST_BITS_TO_KEEP && 4 * in_use <= bits_before {
+            self.renumber_bits();
+        }
+        self.vacant_bits = Vacancies::among(&self.owners, Option::is_none);
+    }
+
+    /// Moves the bits in use to the front, so that each entity's row becomes as short as it can be.
+    fn renumber_bits(&mut self) {
+        let old_rows = std::mem::take(&mut self.bits);
+        self.owners = Vec::new();
+        self.vacant_bits = Vacancies::default();
+        for collector in 0..self.list.len() {
+            if !self.list[collector].clauses.is_empty() {
+                let marks: Vec<_> = self.list[collector].marks(&old_rows).collect();
+                self.assign_bits(collector);
+                self.list[collector].set_marks(&mut self.bits, &marks);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn needs_pruning(&self) -> bool {
+        self.needs_pruning
+    }
+
+    /// Drops from the collectors of systems the destroyed entities that they will not deliver, so
+    /// that a system which does not run holds memory only for what it is owed.
+    #[cold]
+    pub(super) fn prune(&mut self, living: &Entities) {
+        self.needs_pruning = false;
+        for state in self.list.iter_mut().filter(|state| state.needs_pruning()) {
+            let before = state.entities.len();
+            state.mourned.sort_unstable();
+            state.entities.retain(|&id| living.contains(id) || is_among(&state.mourned, id));
+            state.pruned = state.pruned.saturating_add(before - state.entities.len());
+            state.destroyed = 0;
         }
     }
 
@@ -194,8 +308,11 @@ impl Collectors {
             let Some(owner) = self.owners[number] else { return };
             let state = &mut self.list[owner.collector];
             state.bereaved = true;
-            if owner.outlives_entity {
-                state.mourned.push((id, number as u32));
+            if let Some(clause) = owner.lasting_clause {
+                state.mourned.push((id, clause));
+            } else if state.for_system && state.held.number() == number {
+                state.destroyed += 1;
+                self.needs_pruning |= state.needs_pruning();
             }
         });
         row.fill(0);
@@ -203,13 +320,13 @@ impl Collectors {
 
     pub fn clear(&mut self, collector: usize) {
         let state = &mut self.list[collector];
-        let extra = state.fired.iter().filter(|&&bit| bit != state.held);
-        for &bit in extra.chain([&state.held]) {
+        for bit in state.bits() {
             self.bits.clear_column(bit, state.entities.iter().map(|id| id.index));
         }
         state.entities.clear();
         state.mourned.clear();
         state.doubted.clear();
+        (state.destroyed, state.pruned) = (0, 0);
         (state.bereaved, state.doubts_all, state.haunted) = (false, false, false);
     }
 
@@ -231,9 +348,10 @@ impl Collectors {
             }
         }
         if !dropped && !state.bereaved {
-            return 0;
+            return state.pruned;
         }
-        let (CollectorState { entities, held, mourned, .. }, mut lost) = (state, 0);
+        let mut lost = state.pruned;
+        let CollectorState { entities, held, mourned, .. } = state;
         mourned.sort_unstable();
         let (generations, list, mut kept) =
             (storage.entities().generations(), &mut entities[..], 0);
@@ -243,7 +361,7 @@ impl Collectors {
                 !dropped || self.bits.get(id.index, *held)
             } else {
                 let keep = is_among(mourned, id);
-                lost += usize::from(!keep);
+                lost = lost.saturating_add(usize::from(!keep));
                 keep
             };
             list[kept] = id;
@@ -257,7 +375,8 @@ impl Collectors {
     /// those whose destruction is still to be delivered.
     #[cfg(feature = "serde")]
     pub fn expect_old_ids(&mut self) {
-        for CollectorState { entities, mourned, haunted, .. } in &mut self.list {
+        for CollectorState { entities, mourned, haunted, destroyed, pruned, .. } in &mut self.list {
+            (*destroyed, *pruned) = (0, 0);
             mourned.sort_unstable();
             entities.retain(|&id| is_among(mourned, id));
             *haunted = !mourned.is_empty();
@@ -271,8 +390,8 @@ impl Collectors {
         if !state.haunted {
             return;
         }
-        for (id, fired) in state.mourned.extract_if(.., |at| storage.entities().contains(at.0)) {
-            self.bits.set(id.index, Bit::new(fired as usize));
+        for (id, clause) in state.mourned.extract_if(.., |at| storage.entities().contains(at.0)) {
+            self.bits.set(id.index, state.fired[clause as usize]);
             self.bits.set(id.index, state.held);
             state.doubts_all = true;
         }
@@ -290,11 +409,8 @@ impl Collectors {
             image.entities.clone_from(&state.entities);
             image.mourned.clone_from(&state.mourned);
             image.marks.clear();
-            let extra = state.fired.iter().filter(|&&bit| bit != state.held);
-            for &bit in extra.chain([&state.held]) {
-                let set = state.entities.iter().filter(|id| self.bits.get(id.index, bit));
-                image.marks.extend(set.map(|id| (id.index, bit)));
-            }
+            image.marks.extend(state.marks(&self.bits));
+            (image.destroyed, image.pruned) = (state.destroyed, state.pruned);
         }
     }
 
@@ -313,7 +429,8 @@ impl Collectors {
             state.haunted = image.haunted;
             state.entities.clone_from(&image.entities);
             state.mourned.clone_from(&image.mourned);
-            image.marks.iter().for_each(|&(index, bit)| _ = self.bits.set(index, bit));
+            (state.destroyed, state.pruned) = (image.destroyed, image.pruned);
+            state.set_marks(&mut self.bits, &image.marks);
         }
         switched
     }

@@ -34,14 +34,14 @@ impl Watchers {
         let described = self.live_collectors().map(|state| CollectorDescription {
             trigger: print_clauses(&state.clauses),
             active: state.active,
-            entities: state.entities.len(),
+            entities: state.entities().len(),
             bytes: state.entities.capacity() * size_of::<RawId>() + share,
         });
         described.collect()
     }
 
     pub fn collector_at(&self, place: usize) -> &[RawId] {
-        self.live_collectors().nth(place).map_or(&[], |state| &state.entities)
+        self.live_collectors().nth(place).map_or(&[], CollectorState::entities)
     }
 
     /// By their components' names.

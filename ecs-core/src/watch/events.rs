@@ -7,17 +7,23 @@ use crate::component::EventKind;
 use crate::id::RawId;
 use crate::matcher::Expr;
 use crate::panics::Panics;
+use crate::serial_list::SerialList;
 use crate::storage::{SparseMap, Storage};
 use crate::trigger::Fires;
+use std::collections::BTreeMap;
 
 pub(crate) type Hear = Box<dyn FnMut(&Storage, RawId)>;
 
-struct Listener {
-    serial: u64,
-    slot: usize,
-    kind: EventKind,
-    owner: Option<RawId>,
-    hear: Hear,
+/// What a listener waits for: a component's name, and whether it is the component's removal.
+type Event = (&'static str, bool);
+
+/// An entity that has been given listeners.
+struct Owner {
+    id: RawId,
+    /// Those that are about the entity itself.
+    own: SerialList<(Event, Hear)>,
+    /// Where its `any` listeners are in `Events::any`.
+    any: SerialList<Event>,
 }
 
 /// One `event(..)` option of one component.
@@ -33,10 +39,9 @@ struct Channel {
 pub(crate) struct Events {
     /// In running order.
     channels: Vec<Channel>,
-    /// Each entity that owns a listener of either kind, with those that are about itself.
-    owners: SparseMap<(RawId, Vec<Listener>)>,
-    /// The `any` listeners, in order of registration.
-    any: Vec<Listener>,
+    owners: SparseMap<Owner>,
+    /// The `any` listeners, of entities and of the context.
+    any: BTreeMap<Event, SerialList<Hear>>,
     /// Held by the event systems.
     pub(super) systems: Tenancy,
 }
@@ -57,46 +62,58 @@ impl Events {
 
     /// Whether somebody listens, although no event systems are attached.
     pub fn is_unheard(&self) -> bool {
-        self.systems.has_ended() && (self.has_owners() || !self.any.is_empty())
+        self.systems.has_ended()
+            && (self.has_owners() || self.any.values().any(|listeners| !listeners.is_empty()))
     }
 
     pub(super) fn add(
         &mut self,
         serial: u64,
-        slot: usize,
+        info: &ComponentInfo,
         kind: EventKind,
         owner: Option<RawId>,
         hear: Hear,
     ) {
         if let Some(id) = owner.filter(|id| self.owners.get(id.index).is_none()) {
-            self.owners.insert(id.index, (id, Vec::new()));
+            let (own, any) = Default::default();
+            self.owners.insert(id.index, Owner { id, own, any });
         }
-        let list = match owner.and_then(|id| self.owners.get_mut(id.index)) {
-            Some((_, own)) if !kind.any => own,
-            _ => &mut self.any,
-        };
-        list.push(Listener { serial, slot, kind, owner, hear });
+        let event = (info.name, kind.removed);
+        match owner.and_then(|id| self.owners.get_mut(id.index)) {
+            Some(owner) if !kind.any => return owner.own.push(serial, (event, hear)),
+            Some(owner) => owner.any.push(serial, event),
+            None => {}
+        }
+        self.any.entry(event).or_default().push(serial, hear);
     }
 
     pub fn remove(&mut self, serial: u64, owner: Option<RawId>) -> bool {
-        let own = owner.and_then(|id| self.owners.get_mut(id.index)).map(|(_, own)| own);
-        own.into_iter().chain([&mut self.any]).any(|list| {
-            let at = list.iter().position(|listener| listener.serial == serial);
-            at.map(|at| list.remove(at)).is_some()
-        })
+        if let Some(owner) = owner.and_then(|id| self.owners.get_mut(id.index)) {
+            owner.any.remove(serial);
+            if owner.own.remove(serial).is_some() {
+                return true;
+            }
+        }
+        self.any.values_mut().any(|listeners| listeners.remove(serial).is_some())
     }
 
     /// Drops the listeners of an entity that is gone.
     #[inline]
     pub fn bury(&mut self, id: RawId, panics: &mut Panics) {
-        if let Some((_, own)) = self.owners.remove(id.index) {
-            let any = self.any.extract_if(.., |listener| listener.owner == Some(id));
-            own.into_iter().chain(any).for_each(|listener| panics.drop(listener));
+        if let Some(owner) = self.owners.remove(id.index) {
+            self.drop_listeners(owner, panics);
+        }
+    }
+
+    fn drop_listeners(&mut self, owner: Owner, panics: &mut Panics) {
+        owner.own.into_items().for_each(|listener| panics.drop(listener));
+        for (serial, event) in owner.any.into_items() {
+            panics.drop(self.any.get_mut(&event).and_then(|listeners| listeners.remove(serial)));
         }
     }
 
     pub(super) fn bury_the_dead(&mut self, storage: &Storage, panics: &mut Panics) {
-        let owners = self.owners.values().iter().map(|&(id, _)| id);
+        let owners = self.owners.values().iter().map(|owner| owner.id);
         let dead: Vec<_> = owners.filter(|&id| !storage.entities().contains(id)).collect();
         dead.into_iter().for_each(|id| self.bury(id, panics));
     }
@@ -145,18 +162,23 @@ impl Watchers {
         let Events { channels, owners, any, .. } = &mut self.events;
         for channel in channels {
             let Some(lease) = &channel.collector else { continue };
-            let (collector, slot) = (lease.key(&self.tie, "collector"), channel.info.slot());
+            let collector = lease.key(&self.tie, "collector");
             self.collectors.keep_deliverable(collector, storage);
-            for &id in &self.collectors.list[collector].entities {
-                let listeners = match owners.get_mut(id.index) {
-                    _ if channel.kind.any => &mut *any,
-                    Some((owner, own)) if *owner == id => own,
-                    _ => continue,
-                };
-                for listener in
-                    listeners.iter_mut().filter(|at| at.slot == slot && at.kind == channel.kind)
-                {
-                    panics.run(|| (listener.hear)(storage, id));
+            let entities = self.collectors.list[collector].entities();
+            let event = (channel.info.name, channel.kind.removed);
+            if !channel.kind.any {
+                for &id in entities {
+                    let owner = owners.get_mut(id.index).filter(|owner| owner.id == id);
+                    let listeners = owner.into_iter().flat_map(|owner| owner.own.iter_mut());
+                    for (_, (_, hear)) in listeners.filter(|(_, listener)| listener.0 == event) {
+                        panics.run(|| hear(storage, id));
+                    }
+                }
+            } else if let Some(listeners) = any.get_mut(&event) {
+                for &id in entities {
+                    for (_, hear) in listeners.iter_mut() {
+                        panics.run(|| hear(storage, id));
+                    }
                 }
             }
             self.collectors.clear(collector);

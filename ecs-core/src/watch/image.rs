@@ -140,10 +140,12 @@ impl Watchers {
                 }
             }
         }
+        let saved = &mut staged.match_indices;
+        saved.sort_unstable_by_key(|saved| saved.0);
         for entry in self.match_indices.iter_mut().flatten() {
-            match staged.match_indices.iter_mut().find(|saved| saved.0 == entry.serial) {
-                Some((_, saved)) => entry.index.exchange(saved),
-                None => entry.index.rebuild(storage, &entry.matcher, panics),
+            match saved.binary_search_by_key(&entry.serial, |saved| saved.0) {
+                Ok(at) => entry.index.exchange(&mut saved[at].1),
+                Err(_) => entry.index.rebuild(storage, &entry.matcher, panics),
             }
         }
         self.events.bury_the_dead(storage, panics);

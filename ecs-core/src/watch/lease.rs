@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 /// A context's identity.
 #[derive(Default)]
 pub(crate) struct Tie {
-    /// A lease has ended since the last sweep.
+    /// A lease has ended since the last sweep, or something else waits for the next.
     lapsed: AtomicBool,
     /// Callbacks' commands are being applied, or messages delivered. These are kept here so that
     /// they are cleared even if user code has meanwhile swapped the context for another.
@@ -16,6 +16,10 @@ pub(crate) struct Tie {
 }
 
 impl Tie {
+    pub fn request_sweep(&self) {
+        self.lapsed.store(true, Ordering::Release);
+    }
+
     #[inline]
     pub fn take_lapsed(&self) -> bool {
         self.lapsed.load(Ordering::Relaxed) && self.lapsed.swap(false, Ordering::Acquire)
@@ -32,7 +36,7 @@ struct Term {
 impl Drop for Term {
     fn drop(&mut self) {
         if self.watched {
-            self.tie.lapsed.store(true, Ordering::Release);
+            self.tie.request_sweep();
         }
     }
 }

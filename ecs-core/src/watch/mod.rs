@@ -16,6 +16,7 @@ mod notify;
 #[cfg(feature = "parallel")]
 mod reach;
 mod removed;
+mod vacancies;
 mod wiring;
 
 pub use callbacks::GroupChange;
@@ -26,6 +27,8 @@ pub(crate) use index::{DeclaredIndices, Few, Holders, Keyed, StoredIndex};
 pub use index::{IndexList, SoleIndex};
 pub(crate) use lease::{Lease, Tenancy, Tie};
 pub(crate) use notify::Taken;
+#[cfg(feature = "parallel")]
+pub(crate) use reach::WiringVersion;
 
 use crate::component::EventKind;
 use crate::id::RawId;
@@ -40,6 +43,7 @@ use events::Events;
 use indexmap::IndexMap;
 use removed::RemovedValues;
 use std::sync::Arc;
+use vacancies::Vacancies;
 use wiring::{Observer, Wiring};
 
 #[derive(Default)]
@@ -47,6 +51,8 @@ pub(crate) struct GroupState {
     pub members: IdSet,
     /// Positions among the callbacks' subscribers.
     subscribers: Vec<usize>,
+    /// Its position among the observers.
+    observer: usize,
 }
 
 /// An index over a matcher.
@@ -75,6 +81,7 @@ pub(crate) struct Watchers {
     pub groups: IndexMap<Expr, GroupState, foldhash::fast::FixedState>,
     pub collectors: Collectors,
     pub match_indices: Vec<Option<MatchIndex>>,
+    vacant_indices: Vacancies,
     pub callbacks: Callbacks,
     pub events: Events,
     observers: Vec<Observer>,
@@ -82,6 +89,8 @@ pub(crate) struct Watchers {
     of_empty: Vec<usize>,
     /// The slots that have wiring.
     wired: Vec<usize>,
+    /// How often the wiring of a slot has been changed.
+    wiring_changes: u64,
     /// Whether anybody must hear of a creation, or of any destruction.
     pub hears_creation: bool,
     pub hears_destruction: bool,
@@ -103,11 +112,13 @@ impl Watchers {
             groups: IndexMap::default(),
             collectors: Collectors::default(),
             match_indices: Vec::new(),
+            vacant_indices: Vacancies::default(),
             callbacks: Callbacks::default(),
             events: Events::default(),
             observers: Vec::new(),
             of_empty: Vec::new(),
             wired: Vec::new(),
+            wiring_changes: 0,
             hears_creation: false,
             hears_destruction: false,
             has_links: false,
@@ -133,11 +144,14 @@ impl Watchers {
         self.rewire(storage);
     }
 
-    /// Ends the watchers whose last handle was dropped.
+    /// Ends the watchers whose last handle was dropped, and prunes the collectors that ask for it.
     #[inline]
     pub fn sweep(&mut self, storage: &mut Storage) {
         if self.tie.take_lapsed() {
             self.sweep_now(storage);
+        }
+        if self.collectors.needs_pruning() {
+            self.collectors.prune(storage.entities());
         }
     }
 
@@ -146,9 +160,11 @@ impl Watchers {
         let mut panics = Panics::default();
         self.events.sweep();
         self.collectors.sweep();
+        self.callbacks.sweep();
         for place in &mut self.match_indices {
             panics.drop(place.take_if(|index| index.tenancy.has_ended()));
         }
+        self.vacant_indices = Vacancies::trim(&mut self.match_indices, Option::is_none);
         for (slot, _) in storage.pools_by_name() {
             panics.drop(self.slots[slot].removed.take_if(|removed| removed.tenancy.has_ended()));
         }
@@ -162,42 +178,45 @@ impl Watchers {
             return known;
         }
         let members = members_of(&matcher, storage);
-        self.groups.insert(matcher, GroupState { members, subscribers: Vec::new() });
-        self.rewire(storage);
-        self.groups.len() - 1
+        let state = GroupState { members, ..GroupState::default() };
+        let (group, _) = self.groups.insert_full(matcher, state);
+        self.wire_group(storage, group);
+        group
     }
 
-    /// With `seeded`, it starts with the entities that would have entered.
+    /// A system's collector starts with the entities that would have entered, and forgets destroyed
+    /// entities that it will not deliver.
     pub fn add_collector(
         &mut self,
         storage: &mut Storage,
         clauses: Vec<Clause>,
-        seeded: bool,
+        for_system: bool,
     ) -> Lease {
-        let (collector, serial) = (self.collectors.free_place(), self.next_serial());
+        let (collector, serial) = (self.collectors.take_place(), self.next_serial());
         let lease = Lease::new(&self.tie, collector);
         let mut seeds = Vec::new();
         for (at, clause) in
-            clauses.iter().enumerate().filter(|(_, clause)| seeded && clause.on_entry())
+            clauses.iter().enumerate().filter(|(_, clause)| for_system && clause.on_entry())
         {
             seeds.extend(clause.gated.select(storage, |id| (id, at)));
         }
         seeds.sort_unstable();
-        self.collectors.add(clauses, serial, lease.tenancy());
+        self.collectors.add(collector, clauses, serial, lease.tenancy(), for_system);
         for (id, clause) in seeds {
             self.collectors.collect(self.collectors.mark_of(collector, clause), id);
         }
-        self.rewire(storage);
+        self.wire_collector(storage, collector);
         lease
     }
 
     /// Switching a collector off also clears it.
     pub fn set_collecting(&mut self, storage: &mut Storage, collector: usize, active: bool) {
-        if !active {
-            self.collectors.clear(collector);
-        }
         if std::mem::replace(&mut self.collectors.list[collector].active, active) != active {
-            self.rewire(storage);
+            self.collectors.clear(collector);
+            match active {
+                true => self.wire_collector(storage, collector),
+                false => self.tie.request_sweep(),
+            }
         }
     }
 
@@ -212,13 +231,11 @@ impl Watchers {
             index.refile(storage, id, &mut panics);
             panics.resume();
         }
-        let places = &mut self.match_indices;
-        let place = places.iter().position(Option::is_none).unwrap_or(places.len());
-        places.resize_with(places.len().max(place + 1), || None);
+        let place = self.vacant_indices.take(&mut self.match_indices);
         let (lease, serial) = (Lease::new(&self.tie, place), self.next_serial());
         self.match_indices[place] =
             Some(MatchIndex { matcher, index, serial, tenancy: lease.tenancy() });
-        self.rewire(storage);
+        self.wire_index(storage, place);
         lease
     }
 
@@ -229,23 +246,32 @@ impl Watchers {
         }
         let (lease, serial) = (Lease::new(&self.tie, slot), self.next_serial());
         self.slots[slot].removed = Some(RemovedValues::new(component, serial, lease.tenancy()));
-        self.rewire(storage);
+        self.update_hooks(storage, slot);
         Ok(lease)
     }
 
     pub fn subscribe(&mut self, storage: &mut Storage, topic: Topic, callback: Callback) -> u64 {
+        // Callbacks may come and go with no write, and so no sweep, between them.
+        if self.callbacks.unsubscribed > self.callbacks.subscribers.len() / 2 + self.observers.len()
+        {
+            self.callbacks.sweep();
+            self.rewire(storage);
+        }
         let serial = self.next_serial();
-        self.callbacks.subscribers.push(Subscriber { serial, topic, callback });
-        self.rewire(storage);
+        self.callbacks.subscribers.push(Subscriber { serial, topic, callback: Some(callback) });
+        self.wire_subscriber(storage, self.callbacks.subscribers.len() - 1);
         serial
     }
 
-    pub fn unsubscribe(&mut self, storage: &mut Storage, serial: u64) -> bool {
+    pub fn unsubscribe(&mut self, serial: u64) -> bool {
         let subscribers = &mut self.callbacks.subscribers;
-        let at = subscribers.iter().position(|subscriber| subscriber.serial == serial);
-        let gone = at.map(|at| subscribers.remove(at));
-        self.rewire(storage);
-        gone.is_some()
+        let Ok(at) = subscribers.binary_search_by_key(&serial, |it| it.serial) else {
+            return false;
+        };
+        let Some(_callback) = subscribers[at].callback.take() else { return false };
+        self.callbacks.unsubscribed += 1;
+        self.tie.request_sweep();
+        true
     }
 
     pub fn listen(
@@ -256,7 +282,7 @@ impl Watchers {
         hear: Hear,
     ) -> u64 {
         let serial = self.next_serial();
-        self.events.add(serial, slot, kind, owner, hear);
+        self.events.add(serial, self.slots[slot].info, kind, owner, hear);
         self.hears_destruction |= owner.is_some();
         serial
     }

@@ -2,11 +2,25 @@
 
 use super::Watchers;
 use super::wiring::{Observer, Role};
+use crate::origin::Origin;
+
+/// Differs between contexts, and whenever the answers of this module or a pool's hooks may differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct WiringVersion(Origin, u64);
 
 impl Watchers {
+    pub fn wiring_version(&self) -> WiringVersion {
+        WiringVersion(self.tie.origin, self.wiring_changes)
+    }
+
     fn readers(&self, slot: usize) -> impl Iterator<Item = &Observer> {
         let readers = self.slots.get(slot).map_or(&[][..], |slot| &slot.wiring.readers);
-        readers.iter().map(|&observer| &self.observers[observer])
+        readers.iter().map(|&observer| &self.observers[observer]).filter(|observer| {
+            // Subscribers that have left stay wired until the next sweep.
+            let Role::Group(group) = observer.role else { return true };
+            let mut subscribers = self.groups[group].subscribers.iter();
+            subscribers.any(|&at| self.callbacks.subscribers[at].callback.is_some())
+        })
     }
 
     /// Whether a write to the component of `slot` may call a callback.

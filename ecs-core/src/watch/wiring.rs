@@ -1,4 +1,7 @@
-//! Works out, for each pool, who must be told of what. It is redone whenever watchers change.
+//! Works out, for each pool, who must be told of what.
+//!
+//! A new watcher is added to the wiring of the pools that it names. One that ends or is switched
+//! off stays wired until the next sweep, which redoes the wiring once for all that have gone.
 
 use super::Watchers;
 use super::callbacks::Topic;
@@ -22,8 +25,8 @@ pub(super) struct Condition {
 }
 
 impl Condition {
-    fn new(matcher: Expr) -> Self {
-        Self { matcher, mask: Mask::UNKNOWN }
+    fn new(matcher: Expr, storage: &Storage) -> Self {
+        Self { mask: matcher.mask(storage), matcher }
     }
 
     /// Whether the living entity at `index`, whose word this is, matches.
@@ -68,6 +71,8 @@ pub(super) struct Wiring {
     pub conditional_marks: Vec<(Mark, Condition)>,
     /// The observers that need its new value: indices, and groups with subscribers.
     pub readers: Vec<usize>,
+    /// Whether the slot is in `Watchers::wired`.
+    listed: bool,
 }
 
 impl Watchers {
@@ -78,49 +83,55 @@ impl Watchers {
         }
         self.observers.clear();
         self.of_empty.clear();
-        self.wire_callbacks();
-        for group in 0..self.groups.len() {
-            let Some((matcher, state)) = self.groups.get_index(group) else { continue };
-            self.observe(matcher.clone(), Role::Group(group), !state.subscribers.is_empty());
-        }
-        for place in 0..self.match_indices.len() {
-            let Some(index) = &self.match_indices[place] else { continue };
-            self.observe(index.matcher.clone(), Role::Index(place), true);
-        }
+        self.callbacks.created.clear();
+        self.callbacks.destroying.clear();
+        (0..self.groups.len()).for_each(|group| self.wire_group(storage, group));
+        (0..self.callbacks.subscribers.len()).for_each(|at| self.wire_subscriber(storage, at));
+        (0..self.match_indices.len()).for_each(|place| self.wire_index(storage, place));
         for collector in 0..self.collectors.list.len() {
-            if self.collectors.list[collector].active {
-                self.wire_collector(collector);
-            }
+            self.collectors.list[collector].wired = false;
+            self.wire_collector(storage, collector);
         }
-        for (slot, watch) in self.slots.iter().enumerate() {
-            let Wiring { structure, marks, conditional_marks, readers } = &watch.wiring;
-            let inbox = match (&marks[..], &conditional_marks[..]) {
-                ([mark], []) => mark.inbox(),
-                _ => None,
-            };
-            let collected = !marks.is_empty() || !conditional_marks.is_empty();
-            let indices = self.indices.of(slot).len();
-            let others = !readers.is_empty() || watch.info.link.is_some();
-            let values = if others || indices > 0 {
-                Audience::NewValues
-            } else if watch.removed.is_some() {
-                Audience::OldValues
-            } else if inbox.is_some() {
-                Audience::OneCollector
-            } else if collected {
-                Audience::Collectors
-            } else {
-                Audience::Nobody
-            };
-            if values != Audience::Nobody || !structure.is_empty() {
-                let sole_index = indices == 1 && !others && watch.removed.is_none();
-                let inbox = inbox.unwrap_or_default();
-                let hooks = Hooks { structure: true, values, inbox, sole_index, collected };
-                storage.set_hooks(slot, hooks);
+        (0..self.slots.len()).for_each(|slot| self.update_hooks(storage, slot));
+        self.update_lifecycle_flags();
+        self.observers.shrink_to(4 * self.observers.len() + 16);
+    }
+
+    /// Tells a pool what its wiring asks of a write.
+    pub(super) fn update_hooks(&mut self, storage: &mut Storage, slot: usize) {
+        self.wiring_changes += 1;
+        let watch = &mut self.slots[slot];
+        let Wiring { structure, marks, conditional_marks, readers, listed } = &mut watch.wiring;
+        let inbox = match (&marks[..], &conditional_marks[..]) {
+            ([mark], []) => mark.inbox(),
+            _ => None,
+        };
+        let collected = !marks.is_empty() || !conditional_marks.is_empty();
+        let indices = self.indices.of(slot).len();
+        let others = !readers.is_empty() || watch.info.link.is_some();
+        let values = if others || indices > 0 {
+            Audience::NewValues
+        } else if watch.removed.is_some() {
+            Audience::OldValues
+        } else if inbox.is_some() {
+            Audience::OneCollector
+        } else if collected {
+            Audience::Collectors
+        } else {
+            Audience::Nobody
+        };
+        if values != Audience::Nobody || !structure.is_empty() {
+            let sole_index = indices == 1 && !others && watch.removed.is_none();
+            let inbox = inbox.unwrap_or_default();
+            let hooks = Hooks { structure: true, values, inbox, sole_index, collected };
+            storage.set_hooks(slot, hooks);
+            if !std::mem::replace(listed, true) {
                 self.wired.push(slot);
             }
         }
-        self.compile(storage);
+    }
+
+    fn update_lifecycle_flags(&mut self) {
         self.hears_creation = !self.of_empty.is_empty() || !self.callbacks.created.is_empty();
         self.hears_destruction = !self.of_empty.is_empty()
             || !self.callbacks.destroying.is_empty()
@@ -147,20 +158,44 @@ impl Watchers {
         }
     }
 
-    fn wire_callbacks(&mut self) {
-        self.groups.values_mut().for_each(|group| group.subscribers.clear());
-        self.callbacks.created.clear();
-        self.callbacks.destroying.clear();
-        for (at, subscriber) in self.callbacks.subscribers.iter().enumerate() {
-            match subscriber.topic {
-                Topic::Group(group) => self.groups[group].subscribers.push(at),
-                Topic::Created => self.callbacks.created.push(at),
-                Topic::Destroying => self.callbacks.destroying.push(at),
+    pub(super) fn wire_group(&mut self, storage: &mut Storage, group: usize) {
+        let (matcher, state) = self.groups.get_index_mut(group).expect("groups are never removed");
+        state.subscribers.clear();
+        state.observer = self.observers.len();
+        let matcher = matcher.clone();
+        self.observe(storage, matcher, Role::Group(group));
+    }
+
+    pub(super) fn wire_subscriber(&mut self, storage: &mut Storage, at: usize) {
+        match self.callbacks.subscribers[at].topic {
+            Topic::Group(group) => {
+                let state = &mut self.groups[group];
+                state.subscribers.push(at);
+                if state.subscribers.len() == 1 {
+                    let observer = state.observer;
+                    self.add_reader(storage, observer);
+                }
             }
+            Topic::Created => self.callbacks.created.push(at),
+            Topic::Destroying => self.callbacks.destroying.push(at),
+        }
+        self.update_lifecycle_flags();
+    }
+
+    pub(super) fn wire_index(&mut self, storage: &mut Storage, place: usize) {
+        if let Some(index) = &self.match_indices[place] {
+            self.observe(storage, index.matcher.clone(), Role::Index(place));
+            self.add_reader(storage, self.observers.len() - 1);
         }
     }
 
-    fn wire_collector(&mut self, collector: usize) {
+    /// Does nothing for a collector that is switched off, or is wired already.
+    pub(super) fn wire_collector(&mut self, storage: &mut Storage, collector: usize) {
+        let state = &mut self.collectors.list[collector];
+        if !state.active || std::mem::replace(&mut state.wired, true) {
+            return;
+        }
+        self.follow_layout(storage);
         for at in 0..self.collectors.list[collector].clauses.len() {
             let clause = self.collectors.list[collector].clauses[at].clone();
             let mark = self.collectors.mark_of(collector, at);
@@ -171,31 +206,42 @@ impl Watchers {
                         Expr::Has(_) => wiring.marks.push(mark),
                         _ => wiring
                             .conditional_marks
-                            .push((mark, Condition::new(clause.gated.clone()))),
+                            .push((mark, Condition::new(clause.gated.clone(), storage))),
                     }
+                    self.update_hooks(storage, slot);
                 }
             }
             if clause.fires == Fires::Removed {
                 let gated = (clause.gated != clause.matcher).then_some(clause.gated);
-                self.observe(clause.matcher, Role::Absence { mark, gated }, false);
+                self.observe(storage, clause.matcher, Role::Absence { mark, gated });
             } else {
                 let fires = clause.on_entry();
-                self.observe(clause.gated, Role::Presence { mark, fires }, false);
+                self.observe(storage, clause.gated, Role::Presence { mark, fires });
             }
         }
     }
 
-    fn observe(&mut self, matcher: Expr, role: Role, reads_values: bool) {
+    fn observe(&mut self, storage: &mut Storage, matcher: Expr, role: Role) {
+        self.follow_layout(storage);
         let observer = self.observers.len();
         for slot in slots_of(&matcher) {
-            let wiring = &mut self.slots[slot].wiring;
-            wiring.structure.push(observer);
-            wiring.readers.extend(reads_values.then_some(observer));
+            self.slots[slot].wiring.structure.push(observer);
+            self.update_hooks(storage, slot);
         }
         if matcher.matches_empty() {
             self.of_empty.push(observer);
+            self.update_lifecycle_flags();
         }
-        self.observers.push(Observer { condition: Condition::new(matcher), role, heard: 0 });
+        let condition = Condition::new(matcher, storage);
+        self.observers.push(Observer { condition, role, heard: 0 });
+    }
+
+    /// Has an observer told of each new value of the components that its matcher names.
+    fn add_reader(&mut self, storage: &mut Storage, observer: usize) {
+        for slot in slots_of(&self.observers[observer].condition.matcher) {
+            self.slots[slot].wiring.readers.push(observer);
+            self.update_hooks(storage, slot);
+        }
     }
 }
 
