@@ -5,6 +5,7 @@
 
 use super::order::Constraint;
 use super::stats::SystemStatistics;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -76,6 +77,7 @@ pub struct SystemInfo {
     ordinal: usize,
     name: String,
     path: String,
+    child_names: Option<Box<ChildNames>>,
     pub(super) trigger: Option<String>,
     pub(super) conditional: bool,
     /// Whether a `tear_down` is owed to it.
@@ -87,6 +89,17 @@ pub struct SystemInfo {
     /// What a system with parameters touches.
     #[cfg(feature = "parallel")]
     pub(super) claims: Option<Arc<crate::query::lend::Claims>>,
+    /// The stage that it last began.
+    #[cfg(feature = "parallel")]
+    pub(super) stage: Option<Box<super::stages::KnownStage>>,
+}
+
+/// What a feature needs to give a new child a name of its own, without looking at the others.
+#[derive(Clone, Debug, Default)]
+struct ChildNames {
+    taken: BTreeSet<String>,
+    /// Each child's given name, with its ordinal.
+    ordinals: BTreeSet<(Arc<str>, usize)>,
 }
 
 impl SystemInfo {
@@ -102,6 +115,7 @@ impl SystemInfo {
             ordinal: 1,
             name: name.to_owned(),
             path: name.to_owned(),
+            child_names: None,
             trigger: None,
             conditional: false,
             initialized: false,
@@ -111,6 +125,8 @@ impl SystemInfo {
             defers_commands: false,
             #[cfg(feature = "parallel")]
             claims: None,
+            #[cfg(feature = "parallel")]
+            stage: None,
         }
     }
 
@@ -130,18 +146,20 @@ impl SystemInfo {
     /// Appends the description of the node that comes last in this feature.
     pub(super) fn adopt(&mut self, mut child: Self) {
         let given = &child.handle.0;
-        let namesakes = self.children.iter().filter(|sibling| sibling.handle.0 == *given);
-        child.ordinal = namesakes.map(|sibling| sibling.ordinal).max().unwrap_or(0) + 1;
+        let names = self.child_names.get_or_insert_default();
+        let namesakes = (Arc::clone(given), 0)..=(Arc::clone(given), usize::MAX);
+        child.ordinal = names.ordinals.range(namesakes).next_back().map_or(0, |last| last.1) + 1;
         child.name = loop {
             let name = match child.ordinal {
                 1 => given.to_string(),
                 ordinal => format!("{given}#{ordinal}"),
             };
-            if self.children.iter().all(|sibling| sibling.name != name) {
+            if names.taken.insert(name.clone()) {
                 break name;
             }
             child.ordinal += 1;
         };
+        names.ordinals.insert((Arc::clone(given), child.ordinal));
         child.at = self.children.len();
         child.move_under(&self.path);
         child.set_statistics(self.stats.is_some());
@@ -151,6 +169,9 @@ impl SystemInfo {
     /// Takes out the description of a node that is about to leave this feature.
     pub(super) fn disown(&mut self, position: usize) -> Self {
         let child = self.children.remove(position);
+        let names = self.child_names.as_mut().expect("it had a child");
+        names.taken.remove(&child.name);
+        names.ordinals.remove(&(Arc::clone(&child.handle.0), child.ordinal));
         self.children.iter_mut().for_each(|later| later.at -= usize::from(later.at > child.at));
         child
     }

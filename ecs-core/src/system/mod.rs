@@ -12,6 +12,8 @@ mod order;
 mod reactive;
 #[cfg(feature = "parallel")]
 mod schedule;
+#[cfg(feature = "parallel")]
+mod stages;
 mod stats;
 mod step;
 #[cfg(feature = "parallel")]

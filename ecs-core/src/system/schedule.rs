@@ -2,24 +2,10 @@
 
 use super::SystemInfo;
 use super::info::printable;
+use super::stages::stage_len;
 use crate::query::lend::Wait;
 use crate::world::World;
 use std::fmt::{self, Write};
-
-/// How many of these systems, from the first, can run before any one's effects are carried out.
-pub(super) fn stage_len(systems: &[SystemInfo], worlds: &[&World], deferring: bool) -> usize {
-    let joins = |at: usize| match (&systems[at].claims, &systems[0].claims) {
-        (_, None) => false,
-        _ if !systems[at].enabled => true,
-        (Some(claims), _) if !systems[at].conditional => {
-            let earlier = systems[..at].iter().filter(|earlier| earlier.enabled);
-            (earlier.filter_map(|it| it.claims.as_ref()?.holds_up(claims, worlds, deferring)))
-                .all(|hold| hold.wait < Wait::Effects)
-        }
-        _ => false,
-    };
-    (1..systems.len()).find(|&at| !joins(at)).unwrap_or(systems.len())
-}
 
 /// Who waits for whom in each parallel feature. [`Feature::schedule`](crate::Feature::schedule)
 /// gives it. It prints as a list of stages, and [`to_dot`](Self::to_dot) draws it.

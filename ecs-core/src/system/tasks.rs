@@ -7,7 +7,7 @@
 
 use super::list::{observed, take_turn, timed};
 use super::node::{Collecting, Executor, IntoSystem, Node, Phase, Ran};
-use super::schedule::stage_len;
+use super::stages::remembered_stage_len;
 use super::{Failure, SystemInfo, SystemKind};
 use crate::ContextSet;
 use crate::panics::Panics;
@@ -115,7 +115,7 @@ impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Run<'_, W, N> {
     }
 
     /// How many of these systems make the next stage.
-    fn prepare(&mut self, rest: &[SystemInfo], parallel: bool) -> usize {
+    fn prepare(&mut self, rest: &mut [SystemInfo], parallel: bool) -> usize {
         if !rest[0].enabled || rest[0].claims.is_none() {
             return 1;
         }
@@ -125,7 +125,7 @@ impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Run<'_, W, N> {
         }
         let mut worlds = Vec::new();
         W::for_each_context(self.contexts, &mut |context| worlds.push(context.0));
-        stage_len(rest, &worlds, self.deferring)
+        remembered_stage_len(rest, &worlds, self.deferring)
     }
 
     fn stage(&mut self, stage: &mut [SystemInfo]) {
@@ -151,9 +151,19 @@ impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Run<'_, W, N> {
     }
 
     fn together(&mut self, stage: &mut [SystemInfo]) {
-        let mut tasks: Vec<_> = self.nodes.iter_mut().map(|node| node.task()).collect();
-        let enabled = stage.iter_mut().filter(|info| info.enabled);
-        let tasks = enabled.map(|info| (tasks[info.at].take().expect("it has claims"), info));
+        let mut enabled: Vec<_> =
+            stage.iter_mut().filter(|info| info.enabled).enumerate().collect();
+        // The nodes are borrowed in the order in which they are kept, skipping all the others.
+        enabled.sort_unstable_by_key(|(_, info)| info.at);
+        let (mut nodes, mut passed) = (self.nodes.iter_mut(), 0);
+        let mut tasks = Vec::with_capacity(enabled.len());
+        for (turn, info) in enabled {
+            let node = nodes.nth(info.at - passed).expect("each system has a node");
+            passed = info.at + 1;
+            tasks.push((turn, (node.task().expect("it has claims"), info)));
+        }
+        tasks.sort_unstable_by_key(|&(turn, _)| turn);
+        let tasks = tasks.into_iter().map(|(_, task)| task);
         let endings =
             run_together(self.contexts, tasks.collect(), |info, call| call_observed(info, call));
 
