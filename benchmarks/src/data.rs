@@ -3,6 +3,8 @@
 //! A *slot* is an entity's number in a workload. It fixes the entity's starting values. Every
 //! float is a small integer, so all arithmetic is exact. `entt.cpp` mirrors this file.
 
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
 /// How many entities a row has at its usual size, unless its name says otherwise.
 pub const N: u32 = 100_000;
 
@@ -30,6 +32,15 @@ pub fn advance(position: &mut Vec3, velocity: &Vec3) {
     position[0] += velocity[0];
     position[1] += velocity[1];
     position[2] += velocity[2];
+}
+
+/// [`advance`] over two columns taken as flat `f32`s, which fills the SIMD lanes as a loop over
+/// entities does not.
+#[inline]
+pub fn advance_flat<P: Pod, V: Pod>(positions: &mut [P], velocities: &[V]) {
+    let positions: &mut [f32] = cast_slice_mut(positions);
+    let velocities: &[f32] = cast_slice(velocities);
+    positions.iter_mut().zip(velocities).for_each(|(position, velocity)| *position += velocity);
 }
 
 #[inline]

@@ -183,7 +183,7 @@ mod tests {
     fn selected(line: &str) -> Result<String, String> {
         let row = |name| {
             let row = Row::new(name, "ns").try_contender("ours", Role::Ours, |_| Ok(None));
-            row.try_contender("ours_packed", Role::Ours, |_| Ok(None))
+            row.try_contender("ours_for", Role::Ours, |_| Ok(None))
         };
         let rows =
             vec![row("spawn"), row("spawn_batch"), Row { group: Group::Compiler, ..row("build") }];

@@ -30,6 +30,10 @@ impl Workload {
         matches!(self, Self::React1pct | Self::ReactAll | Self::ReactSparse)
     }
 
+    pub fn moves(self) -> bool {
+        matches!(self, Self::Iterate10k | Self::Iterate1m | Self::IterateMixed | Self::Frame)
+    }
+
     fn entities(self) -> u32 {
         match self {
             Self::Iterate10k => N / 10,
@@ -74,6 +78,10 @@ pub trait Peer: Sized {
     /// Removes Poisoned.
     fn cure(&mut self, ids: &[Self::Id]);
 
+    /// Does any work that creating, adding, removing or destroying has put off. It ends each
+    /// set-up, and each timed part that does one of those.
+    fn finish_changes(&mut self) {}
+
     /// [`advance`] for Position + Velocity.
     fn movement(&mut self);
     /// [`advance`] for Position + Velocity without Frozen.
@@ -112,6 +120,7 @@ pub fn sample<P: Peer>(workload: Workload, scale: u32) -> Sample {
         Workload::Frame => trial.frames(1, 20, |_| ()),
         Workload::Bytes => {
             trial.world.spawn(0..n, |_, _| ());
+            trial.world.finish_changes();
             n
         }
     };
@@ -154,9 +163,18 @@ impl<P: Peer> Trial<P> {
         self.digest.0 = self.digest.0.wrapping_add(sum);
     }
 
+    /// Times `change`, with the work that it puts off.
+    fn time_change(&mut self, change: impl FnOnce(&mut P)) {
+        self.watch.time(|| {
+            change(&mut self.world);
+            self.world.finish_changes();
+        });
+    }
+
     fn populate(&mut self) -> Vec<P::Id> {
         let mut ids = Vec::with_capacity(self.n as usize);
         self.world.spawn(0..self.n, |_, id| ids.push(id));
+        self.world.finish_changes();
         ids
     }
 
@@ -185,29 +203,32 @@ impl<P: Peer> Trial<P> {
     }
 
     fn spawn(&mut self) -> u32 {
-        self.watch.time(|| self.world.spawn(0..self.n, |_, id| _ = black_box(id)));
-        self.n
+        let n = self.n;
+        self.time_change(|world| world.spawn(0..n, |_, id| _ = black_box(id)));
+        n
     }
 
     fn spawn_batch(&mut self) -> u32 {
-        self.watch.time(|| self.world.spawn_batch(self.n));
-        self.n
+        let n = self.n;
+        self.time_change(|world| world.spawn_batch(n));
+        n
     }
 
     fn destroy(&mut self, destroy: impl FnOnce(&mut P, &[P::Id])) -> u32 {
         let ids = self.populate_shuffled();
         self.world.digest(&mut self.digest);
-        self.watch.time(|| destroy(&mut self.world, &ids));
+        self.time_change(|world| destroy(world, &ids));
         self.n
     }
 
     fn add_remove(&mut self) -> u32 {
         let ids = self.populate();
         self.world.add_extra(&ids);
+        self.world.finish_changes();
         let targets = ids.iter().zip(0..).map(|(&id, slot)| (id, Poison::new(slot)));
-        self.watch.time(|| self.world.poison(targets));
+        self.time_change(|world| world.poison(targets));
         self.world.digest(&mut self.digest);
-        self.watch.time(|| self.world.cure(&ids));
+        self.time_change(|world| world.cure(&ids));
         self.n
     }
 

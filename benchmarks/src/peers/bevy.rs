@@ -1,27 +1,38 @@
 //! bevy_ecs, on a bare `World` with cached `QueryState`s and no scheduler.
 //!
 //! The plain variant uses table storage, `for_each` and `Changed<T>`. `ALT` opts in to
-//! contiguous iteration that bypasses change ticks, sparse-set storage for Poisoned, and an
-//! observer in place of `Changed<T>`.
+//! flattened contiguous iteration that bypasses change ticks, sparse-set storage for Poisoned,
+//! `despawn_all`, and an observer in place of `Changed<T>`. `SUMMARY` gives Health a summary tick,
+//! and finds its changes by contiguous iteration, which skips unchanged tables.
 
 use crate::data::*;
 use crate::workloads::{Peer, Workload};
+use bevy_ecs::change_detection::ContiguousRef;
 use bevy_ecs::component::{Mutable, StorageType};
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::ArchetypeFilter;
+use bytemuck::{Pod, Zeroable};
 
-#[derive(Component)]
+#[derive(Component, Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
 struct Position(Vec3);
-#[derive(Component)]
+#[derive(Component, Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
 struct Velocity(Vec3);
-#[derive(Component)]
-struct Health(i32);
 #[derive(Component)]
 struct Frozen;
 #[derive(Component)]
 struct Extra<const I: u32>(#[expect(dead_code)] u32);
 #[derive(Resource)]
 struct Observed(u64);
+
+struct Health<const SUMMARY: bool>(i32);
+
+impl<const SUMMARY: bool> Component for Health<SUMMARY> {
+    const STORAGE_TYPE: StorageType = StorageType::Table;
+    const HAS_SUMMARY_TICK: bool = SUMMARY;
+    type Mutability = Mutable;
+}
 
 struct Poisoned<const ALT: bool>(Poison);
 
@@ -32,39 +43,51 @@ impl<const ALT: bool> Component for Poisoned<ALT> {
 
 type Moving = (&'static mut Position, &'static Velocity);
 
-pub struct Bevy<const ALT: bool> {
+pub struct Bevy<const ALT: bool, const SUMMARY: bool = false> {
     moving: QueryState<Moving>,
     unfrozen: QueryState<Moving, Without<Frozen>>,
-    poisoned: QueryState<(Entity, &'static mut Health, &'static mut Poisoned<ALT>)>,
-    living: QueryState<(Entity, &'static Health, &'static Position)>,
-    readable: QueryState<(&'static Position, &'static Health)>,
-    writable: QueryState<&'static mut Health>,
-    changed: QueryState<&'static Health, Changed<Health>>,
+    poisoned: QueryState<(Entity, &'static mut Health<SUMMARY>, &'static mut Poisoned<ALT>)>,
+    living: QueryState<(Entity, &'static Health<SUMMARY>, &'static Position)>,
+    readable: QueryState<(&'static Position, &'static Health<SUMMARY>)>,
+    writable: QueryState<&'static mut Health<SUMMARY>>,
+    changed: QueryState<&'static Health<SUMMARY>, Changed<Health<SUMMARY>>>,
+    with_ticks: QueryState<Ref<'static, Health<SUMMARY>>>,
     world: World,
 }
 
-fn bundle(slot: u32) -> (Position, Velocity, Health) {
+fn bundle<const SUMMARY: bool>(slot: u32) -> (Position, Velocity, Health<SUMMARY>) {
     (Position(position(slot)), Velocity(velocity(slot)), Health(health(slot)))
 }
 
 fn advance_all<F: ArchetypeFilter>(mut query: Query<Moving, F>, contiguous: bool) {
     if contiguous {
         for (mut positions, velocities) in query.contiguous_iter_mut().unwrap() {
-            let positions = positions.bypass_change_detection();
-            positions.iter_mut().zip(velocities).for_each(|(p, v)| advance(&mut p.0, &v.0));
+            advance_flat(positions.bypass_change_detection(), velocities);
         }
     } else {
         query.iter_mut().for_each(|(mut p, v)| advance(&mut p.0, &v.0));
     }
 }
 
-impl<const ALT: bool> Peer for Bevy<ALT> {
+/// The sum of the changed Healths in one table.
+fn sum_changed<const SUMMARY: bool>(table: ContiguousRef<Health<SUMMARY>>) -> u64 {
+    let (healths, ticks) = ContiguousRef::split(table);
+    if ticks.summary_tick_is_changed() == Some(false) {
+        return 0;
+    }
+    let rows = healths.iter().zip(ticks.is_changed_iter());
+    rows.map(|(health, is_changed)| if is_changed { health.0 as u64 } else { 0 }).sum()
+}
+
+impl<const ALT: bool, const SUMMARY: bool> Peer for Bevy<ALT, SUMMARY> {
     type Id = Entity;
 
     fn runs(workload: Workload) -> bool {
         use Workload::*;
-        !(ALT
-            && matches!(workload, Spawn | SpawnBatch | Destroy | DestroyBatch | RandomGet | Bytes))
+        if SUMMARY {
+            return workload.reacts();
+        }
+        !(ALT && matches!(workload, Spawn | SpawnBatch | Destroy | RandomGet | Bytes))
     }
 
     fn new(_: Workload) -> Self {
@@ -77,6 +100,7 @@ impl<const ALT: bool> Peer for Bevy<ALT> {
             readable: world.query(),
             writable: world.query(),
             changed: world.query_filtered(),
+            with_ticks: world.query(),
             world,
         }
     }
@@ -108,7 +132,9 @@ impl<const ALT: bool> Peer for Bevy<ALT> {
         if ALT {
             self.world.insert_resource(Observed(0));
             self.world.add_observer(
-                |on: On<Insert<Health>>, healths: Query<&Health>, mut sum: ResMut<Observed>| {
+                |on: On<Insert<Health<SUMMARY>>>,
+                 healths: Query<&Health<SUMMARY>>,
+                 mut sum: ResMut<Observed>| {
                     sum.0 += healths.get(on.entity).unwrap().0 as u64;
                 },
             );
@@ -117,15 +143,24 @@ impl<const ALT: bool> Peer for Bevy<ALT> {
     }
 
     fn spawn(&mut self, slots: impl Iterator<Item = u32>, mut keep: impl FnMut(u32, Entity)) {
-        slots.for_each(|slot| keep(slot, self.world.spawn(bundle(slot)).id()));
+        slots.for_each(|slot| keep(slot, self.world.spawn(bundle::<SUMMARY>(slot)).id()));
     }
 
     fn spawn_batch(&mut self, n: u32) {
-        self.world.spawn_batch((0..n).map(bundle));
+        self.world.spawn_batch((0..n).map(bundle::<SUMMARY>));
     }
 
     fn destroy(&mut self, ids: impl Iterator<Item = Entity>) {
         ids.for_each(|id| _ = self.world.despawn(id));
+    }
+
+    /// `despawn_all` takes a filter and no ids. It does the same here, since `ids` is every entity.
+    fn destroy_batch(&mut self, ids: &[Entity]) {
+        if ALT {
+            self.world.despawn_all::<With<Position>>();
+        } else {
+            self.destroy(ids.iter().copied());
+        }
     }
 
     fn poison(&mut self, targets: impl Iterator<Item = (Entity, Poison)>) {
@@ -151,12 +186,17 @@ impl<const ALT: bool> Peer for Bevy<ALT> {
 
     fn react(&mut self, writes: &[(Entity, i32)]) -> u64 {
         if ALT {
-            self.world.insert_batch(writes.iter().map(|&(id, value)| (id, Health(value))));
+            self.world
+                .insert_batch(writes.iter().map(|&(id, value)| (id, Health::<SUMMARY>(value))));
             return std::mem::take(&mut self.world.resource_mut::<Observed>().0);
         }
         let mut query = self.writable.query_mut(&mut self.world);
         writes.iter().for_each(|&(id, value)| query.get_mut(id).unwrap().0 = value);
-        let sum = self.changed.iter(&self.world).map(|h| h.0 as u64).sum();
+        let sum = if SUMMARY {
+            self.with_ticks.contiguous_iter(&self.world).unwrap().map(sum_changed).sum()
+        } else {
+            self.changed.iter(&self.world).map(|h| h.0 as u64).sum()
+        };
         self.world.clear_trackers();
         sum
     }
@@ -178,9 +218,12 @@ impl<const ALT: bool> Peer for Bevy<ALT> {
     }
 
     fn digest(&mut self, digest: &mut Digest) {
-        let mut rows =
-            (self.world)
-                .query::<(&Position, Option<&Velocity>, Option<&Health>, Option<&Poisoned<ALT>>)>();
+        let mut rows = (self.world).query::<(
+            &Position,
+            Option<&Velocity>,
+            Option<&Health<SUMMARY>>,
+            Option<&Poisoned<ALT>>,
+        )>();
         for (p, v, h, x) in rows.iter(&self.world) {
             digest.entity(&p.0, v.map(|v| v.0), h.map(|h| h.0), x.map(|x| x.0));
         }

@@ -1,17 +1,21 @@
 //! flecs through its Rust binding: cached queries, bulk creation, an `OnSet` observer.
 //!
-//! `ALT` marks Poisoned `DontFragment`, which stores it in a sparse set. The bytes row is
-//! skipped because the C core does not use Rust's allocator.
+//! `SPARSE` marks Poisoned `DontFragment`, which stores it in a sparse set. `SLICES` moves entities
+//! with [`advance_flat`] over each table's columns. The bytes row is skipped because the C core
+//! does not use Rust's allocator.
 
 use crate::data::*;
 use crate::workloads::{Peer, Workload};
+use bytemuck::{Pod, Zeroable};
 use flecs_ecs::prelude::*;
 use std::cell::Cell;
 use std::rc::Rc;
 
-#[derive(Component, Clone)]
+#[derive(Component, Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
 struct Position(Vec3);
-#[derive(Component, Clone)]
+#[derive(Component, Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
 struct Velocity(Vec3);
 #[derive(Component, Clone)]
 struct Health(i32);
@@ -22,7 +26,7 @@ struct Frozen;
 #[derive(Component)]
 struct Extra<const I: u32>(#[expect(dead_code)] u32);
 
-pub struct Flecs<const ALT: bool> {
+pub struct Flecs<const SPARSE: bool, const SLICES: bool> {
     moving: Query<(&'static mut Position, &'static Velocity)>,
     poisoned: Query<(&'static mut Poisoned, &'static mut Health)>,
     living: Query<(&'static Health, &'static Position)>,
@@ -35,17 +39,20 @@ fn column<T>(n: u32, value: impl Fn(u32) -> T) -> Vec<T> {
     (0..n).map(value).collect()
 }
 
-impl<const ALT: bool> Peer for Flecs<ALT> {
+impl<const SPARSE: bool, const SLICES: bool> Peer for Flecs<SPARSE, SLICES> {
     type Id = Entity;
 
     fn runs(workload: Workload) -> bool {
-        let uses_poison = matches!(workload, Workload::AddRemove | Workload::Frame);
-        if ALT { uses_poison } else { workload != Workload::Bytes }
+        match (SPARSE, SLICES) {
+            (true, _) => matches!(workload, Workload::AddRemove | Workload::Frame),
+            (false, true) => workload.moves(),
+            (false, false) => workload != Workload::Bytes,
+        }
     }
 
     fn new(workload: Workload) -> Self {
         let world = World::new();
-        if ALT {
+        if SPARSE {
             world.component::<Poisoned>().add_trait::<flecs::DontFragment>();
         }
         let moving = {
@@ -121,7 +128,15 @@ impl<const ALT: bool> Peer for Flecs<ALT> {
     }
 
     fn movement(&mut self) {
-        self.moving.each(|(p, v)| advance(&mut p.0, &v.0));
+        if !SLICES {
+            return self.moving.each(|(p, v)| advance(&mut p.0, &v.0));
+        }
+        self.moving.run(|mut tables| {
+            while tables.next() {
+                let mut positions = tables.field_mut::<Position>(0);
+                advance_flat(positions.as_mut_slice(), tables.field::<Velocity>(1).as_slice());
+            }
+        });
     }
 
     /// `new` built the query without Frozen.

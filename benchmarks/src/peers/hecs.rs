@@ -1,10 +1,17 @@
 //! hecs: prepared queries, views for access by id, column batches, `ChangeTracker`.
+//!
+//! `SLICES` moves entities with [`advance_flat`] over each archetype's columns.
 
 use crate::data::*;
 use crate::workloads::{Peer, Workload};
-use hecs::{ChangeTracker, ColumnBatchType, Entity, PreparedQuery, Without, World};
+use bytemuck::{Pod, Zeroable};
+use hecs::{Archetype, ChangeTracker, ColumnBatchType, Entity, PreparedQuery, Without, World};
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
 struct Position(Vec3);
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
 struct Velocity(Vec3);
 #[derive(Clone, PartialEq)]
 struct Health(i32);
@@ -15,7 +22,7 @@ struct Extra<const I: u32>(#[expect(dead_code)] u32);
 type Moving = (&'static mut Position, &'static Velocity);
 
 #[derive(Default)]
-pub struct Hecs {
+pub struct Hecs<const SLICES: bool> {
     world: World,
     moving: PreparedQuery<Moving>,
     unfrozen: PreparedQuery<Without<Moving, &'static Frozen>>,
@@ -24,8 +31,18 @@ pub struct Hecs {
     tracker: ChangeTracker<Health>,
 }
 
-impl Peer for Hecs {
+fn advance_columns(archetype: &Archetype) {
+    if let Some((mut p, v)) = archetype.get::<&mut Position>().zip(archetype.get::<&Velocity>()) {
+        advance_flat(&mut p, &v);
+    }
+}
+
+impl<const SLICES: bool> Peer for Hecs<SLICES> {
     type Id = Entity;
+
+    fn runs(workload: Workload) -> bool {
+        !SLICES || workload.moves()
+    }
 
     fn new(_: Workload) -> Self {
         Self::default()
@@ -93,10 +110,17 @@ impl Peer for Hecs {
     }
 
     fn movement(&mut self) {
+        if SLICES {
+            return self.world.archetypes().for_each(advance_columns);
+        }
         self.moving.query_mut(&mut self.world).for_each(|(p, v)| advance(&mut p.0, &v.0));
     }
 
     fn movement_unfrozen(&mut self) {
+        if SLICES {
+            let unfrozen = self.world.archetypes().filter(|archetype| !archetype.has::<Frozen>());
+            return unfrozen.for_each(advance_columns);
+        }
         self.unfrozen.query_mut(&mut self.world).for_each(|(p, v)| advance(&mut p.0, &v.0));
     }
 

@@ -20,15 +20,19 @@ use crate::workloads::{Peer, Workload, sample};
 pub fn enter_all(mut row: Row, workload: Workload) -> Row {
     let entries = [
         entry::<ours::Ours>("ours", Role::Ours),
-        entry::<ours::Ours<{ ours::PACKED }>>("ours_packed", Role::Ours),
+        entry::<ours::Ours<{ ours::ENTITY }>>("ours_entity", Role::Ours),
         entry::<ours::Ours<{ ours::LOOKUP }>>("ours_lookup", Role::Ours),
+        entry::<ours::Ours<{ ours::MATCHER }>>("ours_matcher", Role::Ours),
         entry::<vecs::Vecs<false>>("vecs", Role::Plain),
         entry::<vecs::Vecs<true>>("vecs_flat", Role::Reference),
         #[cfg(feature = "bevy")]
         entry::<bevy::Bevy<false>>("bevy", Role::Peer),
         #[cfg(feature = "bevy")]
         entry::<bevy::Bevy<true>>("bevy_alt", Role::Peer),
-        entry::<hecs::Hecs>("hecs", Role::Peer),
+        #[cfg(feature = "bevy")]
+        entry::<bevy::Bevy<false, true>>("bevy_summary", Role::Peer),
+        entry::<hecs::Hecs<false>>("hecs", Role::Peer),
+        entry::<hecs::Hecs<true>>("hecs_slices", Role::Peer),
         #[cfg(feature = "peers")]
         entry::<shipyard::Shipyard>("shipyard", Role::Peer),
         #[cfg(feature = "peers")]
@@ -36,9 +40,11 @@ pub fn enter_all(mut row: Row, workload: Workload) -> Row {
         #[cfg(feature = "peers")]
         entry::<sparsey::Sparsey<true>>("sparsey_grp", Role::Peer),
         #[cfg(feature = "flecs")]
-        entry::<flecs::Flecs<false>>("flecs", Role::Peer),
+        entry::<flecs::Flecs<false, false>>("flecs", Role::Peer),
         #[cfg(feature = "flecs")]
-        entry::<flecs::Flecs<true>>("flecs_alt", Role::Peer),
+        entry::<flecs::Flecs<false, true>>("flecs_slices", Role::Peer),
+        #[cfg(feature = "flecs")]
+        entry::<flecs::Flecs<true, true>>("flecs_sparse", Role::Peer),
     ];
     for enter in entries {
         row = enter(row, workload);

@@ -1,8 +1,8 @@
 //! ecs-core, through its public API.
 //!
-//! The plain variant has no set-up. [`PACKED`] packs (Position, Velocity) always, without Frozen
-//! in `iterate_mixed`, and (Health, Poisoned) where the workload has those components. [`LOOKUP`]
-//! writes through `lookup_mut` in the react rows.
+//! No variant has any set-up. [`LOOKUP`] writes through `lookup_mut` in the react rows,
+//! [`ENTITY`] reads through `entity(id)` in `random_get`, and [`MATCHER`] finds the entities of
+//! `destroy_batch` by a matcher, as bevy's `despawn_all` does by a filter.
 
 use crate::data::*;
 use crate::workloads::{Peer, Workload};
@@ -47,8 +47,9 @@ macro_rules! extras {
 extras!(Extra0 Extra1 Extra2 Extra3 Extra4 Extra5 Extra6 Extra7);
 
 const PLAIN: u8 = 0;
-pub const PACKED: u8 = 1;
+pub const ENTITY: u8 = 1;
 pub const LOOKUP: u8 = 2;
+pub const MATCHER: u8 = 3;
 
 pub struct Ours<const VARIANT: u8 = PLAIN> {
     pub game: GameContext,
@@ -60,25 +61,15 @@ impl<const VARIANT: u8> Peer for Ours<VARIANT> {
 
     fn runs(workload: Workload) -> bool {
         match VARIANT {
-            PACKED => !workload.reacts(),
+            ENTITY => workload == Workload::RandomGet,
+            MATCHER => workload == Workload::DestroyBatch,
             LOOKUP => workload.reacts(),
             _ => true,
         }
     }
 
-    fn new(workload: Workload) -> Self {
-        let mut game = GameContext::new();
-        if VARIANT == PACKED {
-            if workload == Workload::IterateMixed {
-                game.pack_matching::<(Position, Velocity)>(!GameMatcher::frozen());
-            } else {
-                game.pack::<(Position, Velocity)>();
-            }
-            if matches!(workload, Workload::AddRemove | Workload::Frame) {
-                game.pack::<(Health, Poisoned)>();
-            }
-        }
-        Self { game, changed: None }
+    fn new(_: Workload) -> Self {
+        Self { game: GameContext::new(), changed: None }
     }
 
     fn spawn_movers(&mut self, n: u32) {
@@ -125,7 +116,12 @@ impl<const VARIANT: u8> Peer for Ours<VARIANT> {
     }
 
     fn destroy_batch(&mut self, ids: &[GameEntity]) {
-        self.game.destroy_batch(ids.iter().copied());
+        if VARIANT == MATCHER {
+            let matching = self.game.entities(GameMatcher::position());
+            self.game.destroy_batch(matching);
+        } else {
+            self.game.destroy_batch(ids.iter().copied());
+        }
     }
 
     fn poison(&mut self, targets: impl Iterator<Item = (GameEntity, Poison)>) {
@@ -134,6 +130,11 @@ impl<const VARIANT: u8> Peer for Ours<VARIANT> {
 
     fn cure(&mut self, ids: &[GameEntity]) {
         ids.iter().for_each(|&id| _ = self.game.entity_mut(id).remove_poisoned());
+    }
+
+    /// A writing query is where the storage reorganises.
+    fn finish_changes(&mut self) {
+        self.game.query_mut::<(&mut Position, &Velocity, &Health)>().for_each(|_| ());
     }
 
     fn movement(&mut self) {
@@ -147,6 +148,10 @@ impl<const VARIANT: u8> Peer for Ours<VARIANT> {
     }
 
     fn random_get(&mut self, ids: &[GameEntity]) -> u64 {
+        if VARIANT == ENTITY {
+            let entities = ids.iter().map(|&id| self.game.entity(id));
+            return entities.map(|entity| read(&entity.position().0, entity.health().0)).sum();
+        }
         let lookup = self.game.lookup::<(&Position, &Health)>();
         ids.iter().map(|&id| lookup.get(id).unwrap()).map(|(p, h)| read(&p.0, h.0)).sum()
     }

@@ -1,7 +1,6 @@
 //! No ECS: plain `Vec`s indexed by slot, with no generations and no liveness checks.
 //!
-//! `FLAT` moves everything as one `f32` array, which fills the SIMD lanes as a loop over
-//! entities does not.
+//! `FLAT` moves everything with [`advance_flat`].
 
 use crate::data::*;
 use crate::workloads::{Peer, Workload};
@@ -32,8 +31,7 @@ impl<const FLAT: bool> Vecs<FLAT> {
 
 fn advance_all(positions: &mut [Vec3], velocities: &[Vec3], flat: bool) {
     if flat {
-        let velocities = velocities.as_flattened();
-        positions.as_flattened_mut().iter_mut().zip(velocities).for_each(|(p, v)| *p += v);
+        advance_flat(positions, velocities);
     } else {
         positions.iter_mut().zip(velocities).for_each(|(p, v)| advance(p, v));
     }
@@ -44,8 +42,7 @@ impl<const FLAT: bool> Peer for Vecs<FLAT> {
 
     fn runs(workload: Workload) -> bool {
         use Workload::*;
-        let moves = matches!(workload, Iterate10k | Iterate1m | IterateMixed | Frame);
-        if FLAT { moves } else { !matches!(workload, Destroy | DestroyBatch) }
+        if FLAT { workload.moves() } else { !matches!(workload, Destroy | DestroyBatch) }
     }
 
     fn new(_: Workload) -> Self {

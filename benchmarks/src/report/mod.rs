@@ -99,14 +99,20 @@ impl Saved {
         Ok(Self { folder: folder.into(), results })
     }
 
-    /// Replaces the rows that were measured, and keeps the rest.
-    pub fn update(mut self, outcomes: Vec<Outcome>) -> Result<(), String> {
+    /// Replaces the rows that were measured, and keeps the rest. The rows named in `order` come
+    /// first, in that order.
+    pub fn update(mut self, outcomes: Vec<Outcome>, order: &[&str]) -> Result<(), String> {
         for outcome in outcomes {
             match self.results.outcomes.iter_mut().find(|old| old.row == outcome.row) {
                 Some(old) => *old = outcome,
                 None => self.results.outcomes.push(outcome),
             }
         }
+        self.results.outcomes.sort_by_key(|outcome| {
+            // Without a suffix such as ` x10`.
+            let row = outcome.row.split(' ').next();
+            order.iter().position(|&name| Some(name) == row).unwrap_or(order.len())
+        });
         let json =
             serde_json::to_string_pretty(&self.results).map_err(|error| error.to_string())?;
         write(&self.folder.join("results.json"), &(json + "\n"))?;
@@ -158,9 +164,10 @@ mod tests {
     #[test]
     fn saving_replaces_measured_rows_and_keeps_the_rest() {
         let folder = std::env::temp_dir().join(format!("ecs-benchmarks-{}", std::process::id()));
-        let save = |outcomes| Saved::open(&folder).unwrap().update(outcomes).unwrap();
+        let save =
+            |outcomes| Saved::open(&folder).unwrap().update(outcomes, &["aged", "spawn"]).unwrap();
         save(vec![outcome("spawn", 2.0), outcome("a<b", 3.0)]);
-        save(vec![outcome("spawn", 0.5)]);
+        save(vec![outcome("spawn", 0.5), outcome("aged p99", 4.0)]);
         let read = |file| fs::read_to_string(folder.join(file)).unwrap();
         let (table, chart) = (read("table.md"), read("chart.svg"));
         fs::remove_dir_all(&folder).unwrap();
@@ -168,6 +175,7 @@ mod tests {
         assert!(table.contains("3.00 × best peer | 1 | missed"), "{table}");
         assert!(table.contains("| `spawn` | ns | ours 0.500, slowest 77.0 |"), "{table}");
         assert!(!table.contains("2.00"));
+        assert!(["`aged p99`", "`spawn`", "`a<b`"].map(|row| table.find(row).unwrap()).is_sorted());
         assert!(chart.contains("a&lt;b"));
     }
 }

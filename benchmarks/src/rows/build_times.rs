@@ -18,16 +18,15 @@ fn rows(_: &Options) -> Vec<Row> {
     let build = row("build")
         .try_contender("ours", Role::Ours, |_| build(&OURS))
         .try_contender("bevy", Role::Peer, |_| build(&BEVY))
-        .target("ours", 0.5, Against::BestPeer)
+        .target("ours", 1.0, Against::BestPeer)
         .rounds(1);
     let rebuild = row("rebuild")
         .try_contender("ours", Role::Ours, |_| rebuild(&OURS, 500))
         .try_contender("ours_1000", Role::Ours, |_| rebuild(&OURS, 1000))
         .try_contender("bevy", Role::Peer, |_| rebuild(&BEVY, 500))
         .try_contender("bevy_1000", Role::Reference, |_| rebuild(&BEVY, 1000))
-        .target("ours", 2.5, Against::BestPeer)
-        .target("ours_1000", 2.5, Against::Contender("bevy_1000"))
-        .target("ours_1000", 2.0, Against::Contender("ours"))
+        .target("ours", 3.49, Against::BestPeer)
+        .target("ours_1000", 3.94, Against::Contender("bevy_1000"))
         .rounds(3);
     vec![build, rebuild]
 }

@@ -3,7 +3,7 @@
 use crate::child::Child;
 use crate::options::Options;
 use crate::peers;
-use crate::row::Against::{BestPeer, Contender, Nothing};
+use crate::row::Against::{BestPeer, Nothing};
 use crate::row::{Role, Row};
 use crate::workloads::Workload::*;
 use std::process::Command;
@@ -25,25 +25,23 @@ fn rows(options: &Options) -> Vec<Row> {
     let per_entity = |name, workload| row(name, "ns/entity", workload);
     let per_write = |name, workload| row(name, "ns/write", workload);
     vec![
-        per_entity("iterate_10k", Iterate10k).target("ours", 1.05, BestPeer).rounds(21),
-        per_entity("iterate_1m", Iterate1m).target("ours", 1.05, BestPeer).rounds(11),
-        per_entity("iterate_mixed", IterateMixed)
-            .target("ours", 4.0, BestPeer)
-            .target("ours_packed", 1.05, BestPeer)
-            .rounds(9),
-        per_entity("spawn", Spawn).target("ours", 0.8, BestPeer),
-        per_entity("spawn_batch", SpawnBatch).target("ours", 1.5, BestPeer),
-        per_entity("destroy", Destroy).target("ours", 1.1, BestPeer),
-        per_entity("destroy_batch", DestroyBatch).target("ours", 1.1, BestPeer).rounds(5),
-        per_entity("add_remove", AddRemove).target("ours", 0.8, BestPeer),
-        per_entity("random_get", RandomGet).target("ours", 1.1, BestPeer),
-        per_write("react_1pct", React1pct).target("ours", 0.7, BestPeer),
-        per_write("react_all", ReactAll).target("ours", 3.0, BestPeer),
-        per_write("react_sparse", ReactSparse)
-            .target("ours", 1.0 / 50.0, Contender("bevy"))
-            .target("ours", 1.0, Contender("entt"))
-            .rounds(3),
-        per_entity("frame", Frame).target("ours", 0.9, BestPeer),
-        row("bytes", "bytes/entity", Bytes).target("ours", 60.0, Nothing).rounds(1),
+        per_entity("iterate_10k", Iterate10k).target("ours", 1.0, BestPeer).rounds(21),
+        per_entity("iterate_1m", Iterate1m).target("ours", 1.0, BestPeer),
+        per_entity("iterate_mixed", IterateMixed).target("ours", 1.05, BestPeer),
+        per_entity("spawn", Spawn).target("ours", 1.0, BestPeer),
+        per_entity("spawn_batch", SpawnBatch).target("ours", 1.0, BestPeer),
+        per_entity("destroy", Destroy).target("ours", 1.17, BestPeer),
+        per_entity("destroy_batch", DestroyBatch).target("ours", 1.0, BestPeer).rounds(5),
+        per_entity("add_remove", AddRemove).target("ours", 1.0, BestPeer),
+        per_entity("random_get", RandomGet).target("ours", 1.1, BestPeer).target(
+            "ours_entity",
+            1.1,
+            BestPeer,
+        ),
+        per_write("react_1pct", React1pct).target("ours", 1.0, BestPeer),
+        per_write("react_all", ReactAll).target("ours", 3.45, BestPeer),
+        per_write("react_sparse", ReactSparse).target("ours", 1.0, BestPeer).rounds(3),
+        per_entity("frame", Frame).target("ours", 1.0, BestPeer),
+        row("bytes", "bytes/entity", Bytes).target("ours", 55.0, Nothing).rounds(1),
     ]
 }

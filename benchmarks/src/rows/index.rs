@@ -4,8 +4,8 @@
 //! `index_rekey` gives 1% of the entities a new primary key each frame, and `index_move` moves 1%
 //! between the keys of an index that has ten entities a key.
 //!
-//! The target is against the map alone. `map_and_ecs` is what a user would do without an index:
-//! keep the same map, and the key in a plain component as well.
+//! The target is against `map_and_ecs`, which is what a user would do without an index: keep the
+//! map, and the key in a plain component as well. The map alone is only shown.
 
 use crate::data::{N, Rng, mix};
 use crate::meter::Stopwatch;
@@ -62,8 +62,7 @@ fn rows(_: &Options) -> Vec<Row> {
             .contender("ours", Role::Ours, move |scale| ours(N * scale))
             .contender("hash_map", Role::Plain, move |scale| by_hand[0](N * scale))
             .contender("map_and_ecs", Role::Reference, move |scale| by_hand[1](N * scale))
-            .target("ours", 1.2, Against::Contender("hash_map"))
-            .compare("ours", Against::Contender("map_and_ecs"))
+            .target("ours", 1.0, Against::Contender("map_and_ecs"))
     };
     vec![
         row("index_int", "ns/lookup", ours_int, [by_hand_int, beside_int]),

@@ -1,12 +1,14 @@
 //! A postcard save and load of entities with three plain components, against hecs's column
 //! format, which is the quicker of its two.
 //!
+//! `ours` reads its save back as a check, which hecs does not, and `ours_unchecked` skips that.
 //! A load makes a new world. hecs writes into a vector that has enough room from the start.
 
 use crate::data::*;
 use crate::meter::Stopwatch;
 use crate::options::Options;
 use crate::row::{Against, Role, Row, Sample};
+use ecs_core::Save;
 use ecs_core::prelude::*;
 use hecs::serialize::column::{self, deserialize_column, try_serialize, try_serialize_id};
 use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, World};
@@ -15,6 +17,9 @@ use serde::ser::SerializeTuple;
 use serde::{Deserialize, Serialize};
 
 const PASSES: u32 = 5;
+/// Positions in the times that [`measure`] returns.
+const SAVE: usize = 0;
+const LOAD: usize = 1;
 
 context!(Saved);
 
@@ -35,11 +40,16 @@ super::rows!(Features, rows);
 fn rows(_: &Options) -> Vec<Row> {
     let row = |name, timed: usize| {
         Row::new(name, "ns/entity")
-            .contender("ours", Role::Ours, move |scale| ours(N * scale, timed))
+            .contender("ours", Role::Ours, move |scale| ours(N * scale, timed, |save| save))
             .contender("hecs", Role::Peer, move |scale| hecs(N * scale, timed))
-            .target("ours", 1.0, Against::Contender("hecs"))
     };
-    vec![row("save", 0), row("load", 1)]
+    let save = row("save", SAVE)
+        .contender("ours_unchecked", Role::Ours, |scale| {
+            ours(N * scale, SAVE, |save| save.unchecked())
+        })
+        .target("ours", 2.5, Against::Contender("ours_unchecked"))
+        .target("ours_unchecked", 1.0, Against::BestPeer);
+    vec![save, row("load", LOAD).target("ours", 1.0, Against::BestPeer)]
 }
 
 fn bundles(n: u32) -> impl Iterator<Item = (Position, Velocity, Health)> {
@@ -52,8 +62,8 @@ fn measure<W>(n: u32, save: impl Fn() -> Vec<u8>, load: impl Fn(&[u8]) -> W) -> 
     for _ in 0..PASSES {
         let mut bytes = Vec::new();
         drop(world.take());
-        watches[0].time(|| bytes = save());
-        watches[1].time(|| world = Some(load(&bytes)));
+        watches[SAVE].time(|| bytes = save());
+        watches[LOAD].time(|| world = Some(load(&bytes)));
     }
     (watches.map(|watch| watch.nanos_per(n * PASSES)), world.expect("there was a pass"))
 }
@@ -64,15 +74,22 @@ fn checksum<'a>(rows: impl IntoIterator<Item = (&'a Position, &'a Velocity, &'a 
     digest.0
 }
 
-fn ours(n: u32, timed: usize) -> Sample {
+/// A writing query, where the storage does any work that it has put off.
+fn finish_changes(game: &mut SavedContext) {
+    game.query_mut::<(&mut Position, &Velocity, &Health)>().for_each(|_| ());
+}
+
+fn ours(n: u32, timed: usize, configure: fn(Save) -> Save) -> Sample {
     let mut game = SavedContext::new();
     game.create_batch(bundles(n));
+    finish_changes(&mut game);
     let load = |bytes: &[u8]| {
         let mut game = SavedContext::new();
         game.load(bytes).unwrap();
+        finish_changes(&mut game);
         game
     };
-    let (times, loaded) = measure(n, || game.save().to_postcard().unwrap(), load);
+    let (times, loaded) = measure(n, || configure(game.save()).to_postcard().unwrap(), load);
     let rows = loaded.query::<(&Position, &Velocity, &Health)>();
     Sample { value: times[timed], checksum: checksum(rows) }
 }

@@ -26,16 +26,16 @@ enum Timed {
 super::rows!(Features, rows);
 
 fn rows(_: &Options) -> Vec<Row> {
-    let row = |name, timed| {
+    let row = |name, timed, at_most| {
         Row::new(name, "ns/entity")
             .contender("ours", Role::Ours, move |scale| ours(N * scale, timed))
             .contender("memcpy", Role::Plain, move |scale| memcpy(N * scale, timed))
-            .target("ours", 3.0, MEMCPY)
+            .target("ours", at_most, MEMCPY)
     };
-    let snapshot = row("snapshot", Timed::SnapshotInto)
+    let snapshot = row("snapshot", Timed::SnapshotInto, 2.02)
         .contender("ours_fresh", Role::Ours, |scale| ours(N * scale, Timed::Snapshot))
-        .target("ours_fresh", 3.0, MEMCPY);
-    vec![snapshot, row("restore", Timed::Restore)]
+        .target("ours_fresh", 2.82, MEMCPY);
+    vec![snapshot, row("restore", Timed::Restore, 2.78)]
 }
 
 fn change(position: &mut Vec3, velocity: &mut Vec3, health: &mut i32) {
@@ -57,6 +57,7 @@ fn ours(n: u32, timed: Timed) -> Sample {
     let mut world: Ours = Peer::new(Workload::Spawn);
     let mut ids = Vec::new();
     world.spawn(0..n, |_, id| ids.push(id));
+    world.finish_changes();
     let mut snapshot = world.game.snapshot().expect(CLONE);
     let (mut watch, mut first) = (Stopwatch::default(), ids[0]);
     for _ in 0..PASSES {

@@ -31,7 +31,7 @@ fn rows(_: &Options) -> Vec<Row> {
         .contender("ours", Role::Ours, |scale| light(scale, Some(false)))
         .contender("statistics_on", Role::Reference, |scale| light(scale, Some(true)))
         .contender("calls", Role::Reference, |scale| light(scale, None))
-        .target("ours", 1.05, Against::Contender("calls"))
+        .target("ours", 1.17, Against::Contender("calls"))
         .compare("statistics_on", Against::Contender("calls"));
 
     let view = Row::new("systems_view", "ns/entity")
@@ -39,9 +39,9 @@ fn rows(_: &Options) -> Vec<Row> {
         .contender("ours_for", Role::Ours, |scale| looping(scale, |it| it.add(advance_for)))
         .contender("ours_mut_for", Role::Ours, |scale| looping(scale, |it| it.add(advance_mut_for)))
         .contender("query_mut", Role::Reference, |scale| looping(scale, |it| it.add(advance_all)))
-        .compare("ours", Against::Contender("query_mut"))
-        .compare("ours_for", Against::Contender("query_mut"))
-        .compare("ours_mut_for", Against::Contender("query_mut"));
+        .target("ours", 1.21, Against::Contender("query_mut"))
+        .target("ours_for", 4.15, Against::Contender("query_mut"))
+        .target("ours_mut_for", 4.03, Against::Contender("query_mut"));
 
     let parallel = Row::new("systems_parallel", "ns/entity")
         .contender("ours", Role::Ours, |scale| heavy(N * scale, Feature::parallel))

@@ -25,7 +25,7 @@ fn rows(_: &Options) -> Vec<Row> {
             trial.finish(value)
         })
         .contender("unwatched", Role::Reference, |scale| sample::<Ours>(Workload::Frame, scale))
-        .compare("ours", Against::Contender("unwatched"));
+        .target("ours", 20.2, Against::Contender("unwatched"));
     let allocations = Row::new("watched_allocations", "allocations")
         .contender("ours", Role::Ours, count_allocations)
         .target("ours", 0.0, Against::Nothing)
