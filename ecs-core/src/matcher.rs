@@ -2,7 +2,7 @@
 
 use crate::component::info_of;
 use crate::id::RawId;
-use crate::storage::{Mask, Storage, Terms};
+use crate::storage::{Mask, Storage};
 use crate::{Component, ComponentInfo, Context};
 use std::cmp::Ordering;
 use std::fmt;
@@ -152,16 +152,6 @@ impl Expr {
         }
     }
 
-    pub fn add_to(&self, terms: &mut Terms) {
-        for conjunct in self.conjuncts() {
-            match conjunct {
-                Self::Has(leaf) => terms.require(leaf.slot),
-                Self::Lacks(leaf) => terms.exclude(leaf.slot),
-                _ => terms.partial = true,
-            }
-        }
-    }
-
     /// How many pool rows `for_each_candidate` would visit; `None` if no pools bound the matches.
     fn bound(&self, storage: &Storage) -> Option<usize> {
         match self {
@@ -172,12 +162,9 @@ impl Expr {
         }
     }
 
-    fn for_each_candidate(&self, storage: &Storage, visit: &mut impl FnMut(u32)) {
+    fn for_each_candidate(&self, storage: &Storage, visit: &mut impl FnMut(RawId)) {
         match self {
-            Self::Has(leaf) => {
-                let indices = storage.pools().get(leaf.slot).map(|pool| pool.indices());
-                indices.unwrap_or_default().iter().copied().for_each(visit);
-            }
+            Self::Has(leaf) => storage.holders(leaf.slot).for_each(visit),
             Self::Lacks(_) => {}
             Self::All(terms) => {
                 let best =
@@ -198,8 +185,8 @@ impl Expr {
             return entities.iter().filter(matching).map(convert).collect();
         }
         let mut found = Vec::new();
-        self.for_each_candidate(storage, &mut |index| {
-            found.extend(entities.at(index).filter(matching).map(&convert));
+        self.for_each_candidate(storage, &mut |id| {
+            found.extend(Some(id).filter(matching).map(&convert));
         });
         found.sort_unstable();
         found.dedup();

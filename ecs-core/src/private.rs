@@ -1,4 +1,4 @@
-//! What the macros' output and `ecs-inspector` use. None of it is public API.
+//! What the macros' output, `ecs-inspector` and the tests use. None of it is public API.
 
 pub use crate::component::{Cleanup, Declared, EventKind, Probe};
 pub use crate::context::forwarded::*;
@@ -13,6 +13,12 @@ pub use serde;
 /// All that a declaration needs in scope, as one import. The user's types must stay visible.
 pub mod declaring {
     pub use crate::component::{Declared as __Declared, Fallback as _, Probe as __Probe};
+}
+
+/// For the project's own tests: panics if a context's storage is inconsistent, and lists each state
+/// that a storage can be in, with whether this one is.
+pub fn audit<C>(store: &crate::Store<C>) -> Vec<(&'static str, bool)> {
+    store.world().storage.audit()
 }
 
 /// The role of `Game<Role>` that holds the matchers.

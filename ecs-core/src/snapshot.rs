@@ -122,7 +122,7 @@ impl Staged {
             world.add_new_pools();
         }
         world.sweep();
-        world.storage.stage_image(&part.storage, &mut world.spare.columns);
+        world.storage.stage_image(&part.storage);
         world.messages.stage_image(&part.messages);
         let contents = world.watch.stage_image(&part.watch);
         match self.0 {
@@ -142,17 +142,19 @@ fn part_for<'a>(world: &World, part: Option<&'a Part>) -> &'a Part {
 }
 
 fn commit(world: &mut World, part: &Part, mut staged: WatchContents, panics: &mut Panics) {
-    let World { storage, watch, messages, spare, .. } = world;
-    storage.restore_image(&part.storage, &mut spare.columns, |slot, id, value| {
-        panics.drop(watch.offer(slot, id, value));
-    });
+    let World { storage, watch, messages, .. } = world;
+    storage.restore_image(
+        &part.storage,
+        |_| true,
+        |slot, id, value| {
+            panics.drop(watch.offer(slot, id, value));
+        },
+    );
     watch.restore_image(storage, &part.watch, &mut staged, panics);
     messages.restore_image(&watch.tie, &part.messages, panics);
     // Commands that were still waiting belong to the time that has been undone.
     panics.drop(watch.callbacks.commands.as_mut().map(|commands| std::mem::take(commands.queue())));
-    for (slot, _) in storage.pools_by_name() {
-        panics.run(|| spare.columns[slot].clear());
-    }
+    storage.drop_staged(panics);
     panics.drop(staged);
     world.rebuild_hierarchy();
 }
@@ -197,7 +199,7 @@ impl<C: Context> Store<C> {
     /// pending batches. So **ids issued since the snapshot are issued again**, and state inside
     /// systems is yours to put back.
     ///
-    /// - Handles, callbacks and attached features stay valid. Groups, indices and packs made since
+    /// - Handles, callbacks and attached features stay valid. Groups and indices made since
     ///   are rebuilt, and collectors made since are emptied.
     /// - An entity that is alive both now and in the snapshot keeps its listeners and its
     ///   `transient` components. Any other loses them; `collect_removed` gets such values.

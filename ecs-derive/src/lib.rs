@@ -131,6 +131,7 @@ pub fn derive_contexts(input: TokenStream) -> TokenStream {
 /// | `event(self)`, `event(any, removed, priority = 1)` | `add_position_listener`, `add_any_position_removed_listener` and so on. Repeatable; `event(self, added, removed)` declares both |
 /// | `aliases(Origin, Target)` | Declares these wrappers, which are the components in its place |
 /// | `transient` | Left out of snapshots and saves |
+/// | `allocator = ARENA` | Its values live in memory from that `static`, which implements `GlobalAlloc` |
 /// | `crate = path` | Names a renamed or re-exported `ecs-core` |
 #[proc_macro_derive(Component, attributes(context, component, index, primary_index))]
 pub fn derive_component(input: TokenStream) -> TokenStream {

@@ -81,14 +81,14 @@ fn pick<T>(contexts: Vec<T>, place: usize) -> Result<T, Refusal> {
 }
 
 /// One component type of a context.
-pub(crate) struct Pool<'a> {
+pub(crate) struct Pool {
     pub slot: usize,
     pub info: &'static ComponentInfo,
-    /// The indices of the entities that have it.
-    pub holders: &'a [u32],
+    /// How many entities have it.
+    pub holders: usize,
 }
 
-pub(crate) fn pool<'a>(view: View<'a>, name: &str) -> Result<Pool<'a>, Refusal> {
+pub(crate) fn pool(view: View<'_>, name: &str) -> Result<Pool, Refusal> {
     match view.pools().enumerate().find(|(_, (info, _))| info.name() == name) {
         Some((slot, (info, holders))) => Ok(Pool { slot, info, holders }),
         None => Err(format!("`{}` has no component named `{name}`", view.name()).into()),

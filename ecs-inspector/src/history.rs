@@ -27,7 +27,7 @@ struct Sample {
 impl Sample {
     fn take(time: Duration, views: &[View<'_>]) -> Arc<Self> {
         let counts = |view: &View<'_>| {
-            (view.entity_count(), view.pools().map(|(_, holders)| holders.len() as u32).collect())
+            (view.entity_count(), view.pools().map(|(_, holders)| holders as u32).collect())
         };
         Arc::new(Self { time, contexts: views.iter().map(counts).collect() })
     }

@@ -7,6 +7,7 @@ use crate::ledger::{self, Key};
 use crate::logic::Condition;
 use crate::ops::{INDEX_KEYS, index_keys};
 use crate::queries::{QUERIES, Style};
+use crate::reference::Pack;
 use ecs_core::Error;
 use fastrand::Rng;
 use std::fmt::Debug;
@@ -171,14 +172,16 @@ impl Episode<'_> {
         for (&number, order) in &model.sorted {
             assert_eq!(&(MAIN[number].pool)(game), order, "the sorted {}", kind(number).name);
         }
-        for pack in &model.packs {
-            let condition = Condition::of(pack.required, pack.excluded);
-            let members = model.matching(&condition);
-            let pools: Vec<_> = kinds_in(pack.owned).map(|kind| (MAIN[kind].pool)(game)).collect();
-            let first = &pools[0][..members.len()];
-            same_set(first, &members, &("the pack", condition));
-            assert!(pools.iter().all(|pool| pool.starts_with(first)), "{pack:?} is out of step");
+        if model.packs.is_empty() {
+            return;
         }
+        let mut counts: Vec<_> = game.describe().packs.iter().map(|pack| pack.entities).collect();
+        let members =
+            |pack: &Pack| model.matching(&Condition::of(pack.required, pack.excluded)).len();
+        let mut expected: Vec<_> = model.packs.iter().map(members).collect();
+        counts.sort_unstable();
+        expected.sort_unstable();
+        assert_eq!(counts, expected, "the sizes of {:?}", model.packs);
     }
 
     /// Every order that can be read, for comparison with another run.

@@ -9,7 +9,7 @@ use crate::ops::{Handles, OPERATIONS, Operation, Saved, Scope};
 use crate::queries::QUERIES;
 use crate::reference::Model;
 use fastrand::Rng;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt::{self, Debug};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -18,12 +18,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 pub enum Size {
     /// Up to a few dozen entities.
     Small,
-    /// Enough for queries to reorder their pools, and for some pools to be rare.
+    /// Enough for many families, and for some pools to be rare.
     Large,
     /// Just large enough for that, and mostly looped over, as by a game's frames.
     Looping,
     /// Large, with eighty types of component and dozens of collectors.
     Wide,
+    /// Thousands of entities, so that a family has several pages.
+    Paged,
 }
 
 #[derive(Debug, Default)]
@@ -37,6 +39,8 @@ pub struct Tally {
     pub links: u64,
     /// How many messages reached a reader or a subscriber.
     pub messages: u64,
+    /// Each state that the storage can be in, and after how many steps it was.
+    pub states: BTreeMap<&'static str, u64>,
     /// Of every id and order. One release gives the same in every build.
     pub digest: u64,
 }
@@ -87,6 +91,7 @@ impl Plan {
             Size::Large => rng.usize(200..700),
             Size::Looping => rng.usize(160..220),
             Size::Wide => rng.usize(200..400),
+            Size::Paged => rng.usize(4100..4600),
         };
         let appetite = rng.u32(1..=4);
         let mut operations = Vec::new();
@@ -148,7 +153,10 @@ impl Episode<'_> {
         if self.plan.size != Size::Small {
             self.perform(&Operation::POPULATE);
         }
-        let steps = self.rng.usize(if self.plan.size == Size::Looping { 20..60 } else { 150..350 });
+        let steps = self.rng.usize(match self.plan.size {
+            Size::Looping | Size::Paged => 20..60,
+            _ => 150..350,
+        });
         while self.trace.len() < steps {
             self.step();
         }
@@ -192,6 +200,9 @@ impl Episode<'_> {
         self.tally.operations += 1;
         if let Some(mut reader) = self.reader.take() {
             self.check(&mut reader);
+            for (state, reached) in ecs_core::__private::audit(&self.game) {
+                *self.tally.states.entry(state).or_default() += u64::from(reached);
+            }
             self.reader = Some(reader);
         }
     }

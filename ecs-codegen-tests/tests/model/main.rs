@@ -30,18 +30,21 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 const DEFAULT_OPS: u64 = 20_000;
 
 /// Runs episodes of one size until they have made their share of the operations, and have
-/// taken the paths that only some episodes take.
-fn run(size: Size, percent: u64) {
-    let wanted = (setting("ECS_MODEL_OPS", DEFAULT_OPS) * percent).div_ceil(100);
+/// taken the paths that only some episodes take. `share` is in thousandths.
+fn run(size: Size, share: u64) {
+    let wanted = (setting("ECS_MODEL_OPS", DEFAULT_OPS) * share).div_ceil(1000);
     let (first, mut tally) = (setting("ECS_MODEL_SEED", 1), Tally::default());
     let mut seed = first;
     let mut digest = DefaultHasher::new();
     let missed_paths = |tally: &Tally| {
-        let unaligned = size != Size::Small && tally.realignments == 0;
+        let unaligned = size == Size::Looping && tally.realignments == 0;
         let counts = [tally.panics, tally.replays, tally.links, tally.messages];
-        wanted >= 500 && (counts.contains(&0) || unaligned)
+        let counts = if size == Size::Paged { &counts[..2] } else { &counts };
+        let unreached = |(state, &steps): (&&str, &u64)| steps == 0 && size_for(state) == size;
+        wanted >= 20 * share
+            && (counts.contains(&0) || unaligned || tally.states.iter().any(unreached))
     };
-    while tally.operations < wanted || (missed_paths(&tally) && tally.operations < 10 * wanted) {
+    while tally.operations < wanted || (missed_paths(&tally) && tally.operations < 20 * wanted) {
         let watched = Episode::play(size, seed, true, &mut tally);
         watched.hash(&mut digest);
         if seed.is_multiple_of(2) {
@@ -57,22 +60,37 @@ fn run(size: Size, percent: u64) {
     assert!(!missed_paths(&tally), "the run missed whole paths: {tally:?}");
 }
 
+/// The worlds that must reach a state of the storage.
+fn size_for(state: &str) -> Size {
+    match state {
+        "a family of several pages" => Size::Paged,
+        "a filed pool beyond the first word" | "a rare pool that is filed" => Size::Wide,
+        "a component that is filed again" => Size::Looping,
+        _ => Size::Large,
+    }
+}
+
 #[test]
 fn small_worlds_agree_with_the_model() {
-    run(Size::Small, 87);
+    run(Size::Small, 865);
 }
 
 #[test]
 fn large_worlds_agree_with_the_model() {
-    run(Size::Large, 6);
+    run(Size::Large, 60);
 }
 
 #[test]
 fn worlds_that_are_looped_over_agree_with_the_model() {
-    run(Size::Looping, 4);
+    run(Size::Looping, 40);
 }
 
 #[test]
 fn wide_worlds_agree_with_the_model() {
-    run(Size::Wide, 3);
+    run(Size::Wide, 30);
+}
+
+#[test]
+fn worlds_of_several_pages_agree_with_the_model() {
+    run(Size::Paged, 5);
 }

@@ -244,9 +244,9 @@ macro_rules! case {
             },
             idle: |game, _filter| {
                 $(let $filter = _filter.matcher();)?
-                let _ = game.query_mut::<<$data as Data>::Read>()
+                let _ = game.query_mut::<$data>()
                     $(.with::<$with>())* $(.without::<$without>())*
-                    $(.in_order_of::<$lead>())? $(.matching($filter))?.iter();
+                    $(.in_order_of::<$lead>())? $(.matching($filter))?.try_iter();
             },
             lookup: |game, id| {
                 Some(Visit::of(id, game.lookup::<<$data as Data>::Read>().get(id)?, 0))

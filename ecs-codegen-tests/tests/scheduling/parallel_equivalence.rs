@@ -275,11 +275,21 @@ enum Way {
     Parallel,
 }
 
+/// A game of no more entities has its pools sorted, so that no row is ever filed. Filing comes at
+/// the end of a feature for a view and at once for `query_mut`, which gives other orders.
+const FEW: usize = 16;
+
 /// Plays one random game, and lists all that can be seen of it, and how many systems shared a stage.
 fn play(seed: u64, entities: usize, deferring: bool, way: Way) -> (Vec<String>, usize) {
     let (mut random, mut world) = (Rng::with_seed(seed), World::default());
     let sim = &mut world.sim;
     sim.set_total(1);
+    if entities <= FEW {
+        sim.sort_by_key(|_: &A| ());
+        sim.sort_by_key(|_: &B| ());
+        sim.sort_by_key(|_: &C| ());
+        sim.sort_by_key(|_: &Key| ());
+    }
     world.aux.create_batch((0..5).map(|value| (A(value),)));
     for _ in 0..entities {
         let mut entity = sim.create_entity();
@@ -371,15 +381,15 @@ fn compare(seeds: u64, entities: usize, deferring: bool, way: Way) {
 
 #[test]
 fn parallel_systems_equal_the_same_systems_written_out_in_order() {
-    compare(150, 16, false, Way::WrittenOut);
+    compare(150, FEW, false, Way::WrittenOut);
 }
 
 #[test]
 fn deferred_commands_give_the_same_ids_on_any_number_of_threads() {
-    compare(50, 16, true, Way::InOrder);
+    compare(50, 2 * FEW, true, Way::InOrder);
 }
 
 #[test]
-fn pools_long_enough_to_be_reordered_end_in_the_same_order() {
+fn pools_that_are_filed_end_in_the_same_order() {
     compare(12, 260, false, Way::InOrder);
 }

@@ -6,6 +6,7 @@ use crate::describe::Sink;
 use crate::storage::{Cloner, ValueType};
 use crate::watch::IndexList;
 use crate::{Context, ValueIn};
+use std::alloc::GlobalAlloc;
 use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
@@ -209,6 +210,11 @@ impl<C, T> Declared<C, T> {
 
     pub const fn transient(mut self) -> Self {
         self.info.transient = true;
+        self
+    }
+
+    pub const fn allocator(mut self, allocator: &'static (impl GlobalAlloc + Sync)) -> Self {
+        self.info.value = self.info.value.allocated_by(allocator);
         self
     }
 

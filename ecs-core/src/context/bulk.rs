@@ -5,7 +5,7 @@ use crate::component::info_of;
 use crate::error::OrRaise;
 use crate::id::RawId;
 use crate::query::Access;
-use crate::storage::{Columns, ValueRef};
+use crate::storage::{Columns, ValueRef, raw_ids};
 use crate::world::World;
 use crate::{Component, ComponentInfo, Context, Entity, Error, Store};
 use std::borrow::Borrow;
@@ -154,18 +154,28 @@ fn create_all<C: Context, B: Bundle<C>>(
 ) -> Vec<Entity<C>> {
     let expected = bundles.size_hint().0;
     let mut ids = Vec::with_capacity(expected);
-    world.storage.reserve_entities(expected);
-    B::for_each_info(&mut |info| world.storage.reserve(info.slot(), expected));
     let mut bundles = bundles.fuse();
+    world.storage.file_if_overdue();
     world.as_one(|world, panics| {
-        if !world.watch.hears_creation {
-            world.storage.quick_create_many(&mut bundles, &mut ids, panics);
+        let add = |world: &mut World, id: RawId, bundle: B| {
+            bundle.add_to(world, id);
+            id.typed()
+        };
+        if world.watch.hears_creation
+            || !world.storage.quick_create_many(expected, &mut bundles, &mut ids, panics)
+        {
+            panics.run(|| {
+                for bundle in bundles.by_ref().take(expected) {
+                    let id = world.create_unfiled();
+                    ids.push(add(world, id, bundle));
+                }
+            });
+            world.storage.file_batch::<C, B>(expected, raw_ids(&ids));
         }
         if !panics.any() {
             ids.extend(bundles.map(|bundle| {
                 let id = world.create();
-                bundle.add_to(world, id);
-                id.typed()
+                add(world, id, bundle)
             }));
         }
     });

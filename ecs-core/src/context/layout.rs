@@ -9,11 +9,12 @@ use crate::{Bundle, Component, Context, Error, Matcher, MatcherApi, Store};
 use std::cmp::Ordering;
 
 impl<C: Context> Store<C> {
-    /// Keeps the pools of the tuple `B` in step, like an owning group of EnTT.
+    /// Declares that the components of the tuple `B` are looped over together, like an owning group
+    /// of EnTT.
     ///
-    /// The entities that have all of `B` then lie first in each pool, in the same order, and every
-    /// query that asks for at least `B` runs over them without being told. Adding and removing
-    /// those components costs more. A pack lasts as long as its context.
+    /// It is never needed: a context keeps all its pools in step by itself, and a pack changes
+    /// neither speed nor order. A pack is listed by [`describe`](Self::describe), refuses to let its
+    /// pools be sorted, and lasts as long as its context.
     ///
     /// ```
     /// # use ecs_core::prelude::*;
@@ -86,8 +87,9 @@ impl<C: Context> Store<C> {
     ///
     /// A query over `T` alone then runs in that order, and any other does with
     /// [`in_order_of`](crate::Query::in_order_of). Later additions go last and removals move the
-    /// last entity forward, so sort again when needed: it is quick if little has changed. Queries
-    /// never again reorder this pool for their own speed.
+    /// last entity forward, so sort again when needed: it is quick if little has changed. The pool
+    /// keeps an order of its own until a load replaces the context, so a query that names `T` with
+    /// other components then looks them up one entity at a time.
     ///
     /// # Panics
     /// If a pack keeps the pool in order; see [`try_sort_by`](Self::try_sort_by).
@@ -142,7 +144,8 @@ impl<C: Context> Store<C> {
         self.world_mut().storage.reserve_entities(additional);
     }
 
-    /// Makes room for `additional` more values of `T`.
+    /// Makes room for `additional` more values of `T` to be added. Memory may still be allocated when
+    /// they are later moved to lie beside others of their kind.
     pub fn reserve<T: Component<C>>(&mut self, additional: usize) {
         let slot = self.world_mut().slot(info_of::<C, T>());
         self.world_mut().storage.reserve(slot, additional);

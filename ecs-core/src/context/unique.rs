@@ -38,7 +38,7 @@ impl<C: Context> Store<C> {
     #[inline]
     #[must_use]
     pub fn try_unique<T: Component<C> + Unique>(&self) -> Option<&T> {
-        self.world().storage.pool(info_of::<C, T>())?.values().as_slice().first()
+        self.world().storage.pool(info_of::<C, T>())?.values().unfiled().as_slice().first()
     }
 
     /// Creates an entity that holds the unique `value`.

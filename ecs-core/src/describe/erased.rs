@@ -58,9 +58,14 @@ impl<'a> View<'a> {
         self.0.storage.entities().contains(entity.raw)
     }
 
-    /// Each component type and the indices of its holders, by slot. Types are only ever appended.
-    pub fn pools(self) -> impl Iterator<Item = (&'static ComponentInfo, &'a [u32])> {
-        self.0.storage.pools().iter().map(|pool| (pool.info(), pool.indices()))
+    /// Each component type and the number of its holders, by slot. Types are only ever appended.
+    pub fn pools(self) -> impl Iterator<Item = (&'static ComponentInfo, usize)> {
+        self.0.storage.pools().iter().map(|pool| (pool.info(), pool.len()))
+    }
+
+    /// The indices of the holders of the component of `slot`.
+    pub fn holders(self, slot: usize) -> impl Iterator<Item = u32> {
+        self.0.storage.holders(slot).map(|id| id.index)
     }
 
     /// An entity's components, by name.

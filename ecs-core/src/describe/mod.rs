@@ -168,7 +168,8 @@ impl AnyContext<'_> {
 
 impl<C: Context> Store<C> {
     /// Counts and measures its component types, groups, collectors, indices and packs. The time
-    /// that this takes does not depend on the number of entities.
+    /// that this takes grows with the number of entities only by a step for each 4,096 of them, and for
+    /// each new or short-lived component that a pack names.
     #[must_use]
     pub fn describe(&self) -> ContextDescription {
         AnyContext(self.world()).describe()

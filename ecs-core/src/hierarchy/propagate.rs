@@ -6,7 +6,7 @@
 use super::tree::{NONE, Tree, some};
 use crate::component::info_of;
 use crate::error::OrRaise;
-use crate::storage::{Storage, prefetch_at};
+use crate::storage::{Holders, Storage, prefetch_at};
 use crate::world::World;
 use crate::{Component, Context, Editable, Entity, Store};
 use std::mem;
@@ -40,9 +40,9 @@ impl Agenda {
         agenda
     }
 
-    fn add_all(&mut self, tree: &Tree, indices: &[u32]) {
-        self.indices.extend_from_slice(indices);
-        indices.iter().for_each(|&index| self.due[index as usize] = tree.node(index).parent);
+    fn add_all(&mut self, tree: &Tree, holders: Holders<'_>) {
+        holders.runs().for_each(|(_, ids)| self.indices.extend(ids.iter().map(|id| id.index)));
+        self.indices.iter().for_each(|&index| self.due[index as usize] = tree.node(index).parent);
     }
 
     /// Passes over each subtree that is listed already.
@@ -127,7 +127,8 @@ impl<C: Context> Store<C> {
     ) {
         let world = self.world_mut();
         let (mut agenda, slot) = (Agenda::take(world), world.slot(info_of::<C, Own>()));
-        agenda.add_all(&world.hierarchy.tree, world.storage.pools()[slot].indices());
+        agenda
+            .add_all(&world.hierarchy.tree, world.storage.holders_of(&world.storage.pools()[slot]));
         hand_down::<C, _, _>(world, agenda, combine);
     }
 

@@ -135,12 +135,13 @@ impl World {
         let Some(slot) = self.storage.pools().iter().position(in_use) else { return };
         let access = self.start_linking(self.storage.pools()[slot].info());
         let (pool, tree) = (&self.storage.pools()[slot], &mut self.hierarchy.tree);
-        for (row, &child) in pool.indices().iter().enumerate() {
-            let link = (access.read)(pool.values().get(row));
+        let children = self.storage.holders_of(pool).ids().map(|id| id.index);
+        for child in children.clone() {
+            let link = (access.read)(pool.value(child).expect("it is a holder"));
             tree.node_mut(child).parent = link.parent.index;
             tree.join(link.parent.index, link.after.map_or(NONE, |after| after.index), child);
         }
-        for &child in pool.indices() {
+        for child in children {
             if let Node { parent, next: NONE, .. } = *tree.node(child) {
                 tree.join(parent, child, NONE);
             }

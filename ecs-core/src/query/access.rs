@@ -1,10 +1,14 @@
 //! Which components a query borrows, and the refusal of one that is borrowed twice.
 
+use super::data::Fetch;
 use crate::component::registry;
 use crate::id::RawId;
-use crate::storage::{Audience, MAX_TERMS, Storage, Terms};
+use crate::storage::Storage;
 use crate::world::World;
 use crate::{ComponentInfo, Error};
+
+/// The most components that a query may fetch.
+const MAX_TERMS: usize = 32;
 
 /// What a query borrows, as far as the compiler can tell. Components are named by their keys.
 #[derive(Clone, Copy, Debug)]
@@ -59,8 +63,17 @@ pub(crate) struct Borrows {
 
 impl Borrows {
     /// # Panics
+    /// If `Q` borrows a component twice, once mutably.
+    #[inline(always)]
+    pub fn of<C, Q: Fetch<C>>() -> Self {
+        let mut borrows = Self::default();
+        Q::borrow(&mut borrows, false);
+        borrows
+    }
+
+    /// # Panics
     /// If the component is borrowed already, and one of the two borrows writes.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, component: &'static ComponentInfo, write: bool, optional: bool) {
         let slot = component.slot() as u32;
         assert!(self.len < MAX_TERMS, "a query fetches at most {MAX_TERMS} components");
@@ -73,15 +86,6 @@ impl Borrows {
         self.written |= u32::from(write) << self.len;
         self.optional |= u32::from(optional) << self.len;
         self.len += 1;
-    }
-
-    #[inline]
-    pub fn add_to(&self, terms: &mut Terms) {
-        for (at, &slot) in self.slots[..self.len].iter().enumerate() {
-            if self.optional & (1 << at) == 0 {
-                terms.fetch(slot as usize);
-            }
-        }
     }
 
     /// Each borrow's slot, and whether it writes.
@@ -100,6 +104,12 @@ impl Borrows {
         })
     }
 
+    /// The slots of the borrows that write.
+    #[inline]
+    pub fn written(&self) -> impl Iterator<Item = usize> {
+        self.slots_of(self.written)
+    }
+
     /// Why an entity has no item: it is dead, or lacks a component that is not optional.
     #[cold]
     pub fn refusal(&self, world: &World, id: RawId) -> Error {
@@ -114,12 +124,11 @@ impl Borrows {
         }
     }
 
-    /// The most demanding watchers of what is written, and their component.
-    #[inline]
-    pub fn audience(&self, storage: &Storage) -> (Audience, Option<&'static ComponentInfo>) {
-        let pools = self.slots_of(self.written).filter_map(|slot| storage.pools().get(slot));
-        let pool = pools.max_by_key(|pool| pool.hooks.values);
-        (pool.map_or(Audience::Nobody, |pool| pool.hooks.values), pool.map(|pool| pool.info()))
+    /// The written component whose watchers demand most.
+    #[cold]
+    pub fn most_watched(&self, storage: &Storage) -> &'static ComponentInfo {
+        let pools = self.written().filter_map(|slot| storage.pools().get(slot));
+        pools.max_by_key(|pool| pool.hooks.values).expect("a written component is watched").info()
     }
 }
 

@@ -1,7 +1,8 @@
 //! Runs of entities, handed out as slices.
 
 use super::data::QueryData;
-use super::report::Report;
+use crate::id::RawId;
+use crate::storage::typed_ids;
 use crate::{Component, Context, Editable, Entity};
 use std::fmt;
 use std::marker::PhantomData;
@@ -17,13 +18,9 @@ pub trait ChunkData<C: Context>: QueryData<C> + Slices<C> {
     type Chunk<'a>;
 
     /// # Safety
-    /// As for `item`, for the whole run of `indices`. The caller reports the writes.
+    /// As for `item`, for the whole run of `ids`. The caller reports the writes.
     #[doc(hidden)]
-    unsafe fn chunk<'a>(
-        state: &Self::State,
-        rows: Self::Rows,
-        indices: &'a [u32],
-    ) -> Self::Chunk<'a>;
+    unsafe fn chunk<'a>(rows: Self::Rows, ids: &'a [RawId]) -> Self::Chunk<'a>;
 }
 
 /// Seals [`ChunkData`].
@@ -31,9 +28,9 @@ pub trait Slices<C> {}
 
 /// The ids of the entities in a chunk.
 pub struct EntityChunk<'a, C> {
-    indices: &'a [u32],
-    generations: *const u32,
-    context: PhantomData<fn() -> C>,
+    ids: &'a [RawId],
+    /// The pointer keeps a chunk on its thread, like the other items of a loop.
+    context: PhantomData<(fn() -> C, *const ())>,
 }
 
 impl<C: Context> EntityChunk<'_, C> {
@@ -41,24 +38,18 @@ impl<C: Context> EntityChunk<'_, C> {
     #[must_use]
     #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> usize {
-        self.indices.len()
+        self.ids.len()
     }
 
     /// The entity whose components are at `position` in the chunk's slices.
     #[must_use]
     pub fn get(&self, position: usize) -> Option<Entity<C>> {
-        self.indices.get(position).map(|&index| self.id(index))
+        typed_ids(self.ids).get(position).copied()
     }
 
     /// All of them, in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Entity<C>> {
-        self.indices.iter().map(|&index| self.id(index))
-    }
-
-    #[inline]
-    fn id(&self, index: u32) -> Entity<C> {
-        // SAFETY: the context is borrowed for as long as `indices`, whose entities live.
-        unsafe { Entity::item(&self.generations, (), 0, index, Report::Silent) }
+        self.ids.iter().map(|id| id.typed())
     }
 }
 
@@ -74,8 +65,8 @@ impl<C: Context> ChunkData<C> for Entity<C> {
     type Chunk<'a> = EntityChunk<'a, C>;
 
     #[inline(always)]
-    unsafe fn chunk<'a>(state: &*const u32, (): (), indices: &'a [u32]) -> Self::Chunk<'a> {
-        EntityChunk { indices, generations: *state, context: PhantomData }
+    unsafe fn chunk<'a>((): (), ids: &'a [RawId]) -> Self::Chunk<'a> {
+        EntityChunk { ids, context: PhantomData }
     }
 }
 
@@ -85,9 +76,9 @@ impl<C: Context, T: Component<C>> ChunkData<C> for &T {
     type Chunk<'a> = &'a [T];
 
     #[inline(always)]
-    unsafe fn chunk<'a>(_: &Self::State, rows: *mut T, indices: &'a [u32]) -> Self::Chunk<'a> {
+    unsafe fn chunk<'a>(rows: *mut T, ids: &'a [RawId]) -> Self::Chunk<'a> {
         // SAFETY: the caller vouches for the run, and that nothing writes it.
-        unsafe { std::slice::from_raw_parts(rows, indices.len()) }
+        unsafe { std::slice::from_raw_parts(rows, ids.len()) }
     }
 }
 
@@ -97,9 +88,9 @@ impl<C: Context, T: Component<C> + Editable> ChunkData<C> for &mut T {
     type Chunk<'a> = &'a mut [T];
 
     #[inline(always)]
-    unsafe fn chunk<'a>(_: &Self::State, rows: *mut T, indices: &'a [u32]) -> Self::Chunk<'a> {
+    unsafe fn chunk<'a>(rows: *mut T, ids: &'a [RawId]) -> Self::Chunk<'a> {
         // SAFETY: the caller vouches for the run, and that nothing else touches it.
-        unsafe { std::slice::from_raw_parts_mut(rows, indices.len()) }
+        unsafe { std::slice::from_raw_parts_mut(rows, ids.len()) }
     }
 }
 
@@ -109,9 +100,9 @@ impl<C: Context, Q: ChunkData<C>> ChunkData<C> for Option<Q> {
     type Chunk<'a> = Option<Q::Chunk<'a>>;
 
     #[inline(always)]
-    unsafe fn chunk<'a>(state: &Q::State, rows: Self::Rows, indices: &'a [u32]) -> Self::Chunk<'a> {
+    unsafe fn chunk<'a>(rows: Self::Rows, ids: &'a [RawId]) -> Self::Chunk<'a> {
         // SAFETY: the caller's promises hold for the inner rows.
-        Some(unsafe { Q::chunk(state, rows?, indices) })
+        Some(unsafe { Q::chunk(rows?, ids) })
     }
 }
 
@@ -123,9 +114,9 @@ macro_rules! chunk_tuple {
             type Chunk<'a> = ($($part::Chunk<'a>,)+);
 
             #[inline(always)]
-            unsafe fn chunk<'a>(state: &Self::State, rows: Self::Rows, indices: &'a [u32]) -> Self::Chunk<'a> {
+            unsafe fn chunk<'a>(rows: Self::Rows, ids: &'a [RawId]) -> Self::Chunk<'a> {
                 // SAFETY: the caller's promises hold for each part.
-                unsafe { ($($part::chunk(&state.$at, rows.$at, indices),)+) }
+                unsafe { ($($part::chunk(rows.$at, ids),)+) }
             }
         }
     };

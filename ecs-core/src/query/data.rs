@@ -4,9 +4,8 @@ use super::access::{Access, Borrows};
 use super::report::{Mut, Report, Written};
 use crate::component::info_of;
 use crate::id::RawId;
-use crate::storage::{Audience, PoolView, Storage};
+use crate::storage::{Audience, Lead, Place, PoolView, Span, Storage};
 use crate::{Component, Context, Editable, Entity};
-use std::num::NonZeroU32;
 
 /// What a query fetches for each entity: the id, `&T`, `&mut T`, [`Mut<T>`], an `Option` of any of
 /// these, or a tuple of up to twelve, which may nest.
@@ -20,14 +19,14 @@ pub trait QueryData<C: Context>: Fetch<C> {
 
     /// # Safety
     /// `state` must be valid, and `rows` must come from it for a run that is longer than `offset`
-    /// and has the living entity `index` there. During `'a` nothing else may write what this reads
+    /// and has the living entity `id` there. During `'a` nothing else may write what this reads
     /// or touch what it writes, and `report` must be valid.
     #[doc(hidden)]
     unsafe fn item<'a>(
         state: &Self::State,
         rows: Self::Rows,
         offset: usize,
-        index: u32,
+        id: RawId,
         report: Report,
     ) -> Self::Item<'a>;
 }
@@ -57,7 +56,9 @@ pub trait Fetch<C> {
     /// Where one entity's values are, or the first one's of a run.
     type Rows: Copy;
     const ACCESS: Access;
-    const HAS_OPTION: bool = false;
+    /// Whether it has a component that is not optional.
+    const REQUIRES: bool = false;
+    const WRITES: bool = false;
     const HAS_MUT: bool = false;
     /// Whether it writes small values that fill whole vector registers only several at a time, as
     /// three floats do.
@@ -68,33 +69,45 @@ pub trait Fetch<C> {
     /// `count` numbers the borrows, in the order in which `borrow` adds them.
     fn resolve(storage: &Storage, count: &mut u32) -> Self::State;
 
-    /// Finds one entity, looking in row `guess` first.
+    /// Whether it writes a component that is not transient.
+    #[inline(always)]
+    fn writes_state() -> bool {
+        false
+    }
+
+    /// Tells `lead` of the pools that are not optional.
+    ///
+    /// # Safety
+    /// `state`, and the pools that `lead` has been given, must be valid.
+    #[inline(always)]
+    unsafe fn require(_state: &Self::State, _lead: &mut Lead) {}
+
+    /// The most demanding watchers of what it writes.
     ///
     /// # Safety
     /// `state` must be valid.
-    unsafe fn probe(state: &Self::State, index: u32, guess: usize) -> Option<Self::Rows>;
+    #[inline(always)]
+    unsafe fn audience(_state: &Self::State) -> Audience {
+        Audience::Nobody
+    }
 
-    /// Whether every pool that is not optional is common.
-    fn is_common(state: &Self::State) -> bool;
-
-    /// Like `probe`, with fewer checks.
+    /// Finds one entity's values.
     ///
     /// # Safety
-    /// `state` must be valid and common, and `index` that of a living entity.
-    unsafe fn find_common(state: &Self::State, index: u32) -> Option<Self::Rows>;
+    /// As for `PoolView::find`.
+    unsafe fn find(state: &Self::State, index: u32, known: Place) -> Option<Self::Rows>;
 
-    /// Finds the first of `indices`, and says how many of them, one at least, follow it in
-    /// consecutive rows.
+    /// Finds the values of a span's row zero. That holds for all its rows but the exceptions.
     ///
     /// # Safety
-    /// `state` must be valid and `indices` not empty. With `in_line`, each pool that is not
-    /// optional must hold `indices` from `row` on.
-    unsafe fn run(
-        state: &Self::State,
-        row: usize,
-        indices: &[u32],
-        in_line: bool,
-    ) -> Option<(Self::Rows, usize)>;
+    /// As for `PoolView::column`.
+    unsafe fn columns(state: &Self::State, span: &mut Span) -> Option<Self::Rows>;
+
+    /// The values that many rows further on.
+    ///
+    /// # Safety
+    /// Those rows must exist.
+    unsafe fn advance(rows: Self::Rows, by: usize) -> Self::Rows;
 
     /// Calls `body` with the same rows, having told the optimiser that nothing else reaches the
     /// values that are written.
@@ -115,8 +128,7 @@ pub trait Fetch<C> {
 impl<C: Context> OnlyReads<C> for Entity<C> {}
 
 impl<C: Context> Fetch<C> for Entity<C> {
-    /// The generations.
-    type State = *const u32;
+    type State = ();
     type Rows = ();
     const ACCESS: Access = Access::All(&[]);
 
@@ -124,45 +136,28 @@ impl<C: Context> Fetch<C> for Entity<C> {
     fn borrow(_: &mut Borrows, _: bool) {}
 
     #[inline(always)]
-    fn resolve(storage: &Storage, _: &mut u32) -> *const u32 {
-        storage.entities().generations().as_ptr()
-    }
+    fn resolve(_: &Storage, _: &mut u32) {}
 
     #[inline(always)]
-    unsafe fn probe(_: &*const u32, _: u32, _: usize) -> Option<()> {
+    unsafe fn find((): &(), _: u32, _: Place) -> Option<()> {
         Some(())
     }
 
     #[inline(always)]
-    fn is_common(_: &*const u32) -> bool {
-        true
-    }
-
-    #[inline(always)]
-    unsafe fn find_common(_: &*const u32, _: u32) -> Option<()> {
+    unsafe fn columns((): &(), _: &mut Span) -> Option<()> {
         Some(())
     }
 
     #[inline(always)]
-    unsafe fn run(_: &*const u32, _: usize, indices: &[u32], _: bool) -> Option<((), usize)> {
-        Some(((), indices.len()))
-    }
+    unsafe fn advance((): (), _: usize) {}
 }
 
 impl<C: Context> QueryData<C> for Entity<C> {
     type Item<'a> = Self;
 
     #[inline(always)]
-    unsafe fn item<'a>(
-        state: &*const u32,
-        (): (),
-        _: usize,
-        index: u32,
-        _: Report,
-    ) -> Self::Item<'a> {
-        // SAFETY: a living entity has a generation, and it is not zero.
-        RawId { index, generation: unsafe { *state.add(index as usize).cast::<NonZeroU32>() } }
-            .typed()
+    unsafe fn item<'a>((): &(), (): (), _: usize, id: RawId, _: Report) -> Self::Item<'a> {
+        id.typed()
     }
 }
 
@@ -170,9 +165,12 @@ impl<C: Context> QueryData<C> for Entity<C> {
 macro_rules! fetch_component {
     ($data:ty, $access:ident, $write:literal, $lazy:literal $(, $bound:ident)?) => {
         impl<C: Context, T: Component<C> $(+ $bound)?> Fetch<C> for $data {
-            type State = (PoolView<T>, Written);
+            /// The pool, and the bit of this borrow among the query's.
+            type State = (PoolView<T>, u32);
             type Rows = *mut T;
             const ACCESS: Access = Access::$access(T::KEY);
+            const REQUIRES: bool = true;
+            const WRITES: bool = $write;
             const HAS_MUT: bool = $lazy;
             const ODD_SIZED: bool =
                 $write && matches!(size_of::<T>(), 1..=64) && !size_of::<T>().is_power_of_two();
@@ -185,42 +183,45 @@ macro_rules! fetch_component {
             #[inline(always)]
             fn resolve(storage: &Storage, count: &mut u32) -> Self::State {
                 *count += 1;
-                let written = if $write { watched(storage, info_of::<C, T>().slot(), *count - 1) } else { UNWATCHED };
-                (PoolView::new(storage, T::declared()), written)
+                (PoolView::new(storage, T::declared()), 1u32.wrapping_shl(*count - 1))
             }
 
             #[inline(always)]
-            unsafe fn probe(state: &Self::State, index: u32, guess: usize) -> Option<*mut T> {
-                // SAFETY: the view is valid, and gives only rows of its own.
-                unsafe {
-                    match state.0.row(index, guess) {
-                        Some(row) => Some(state.0.values.add(row)),
-                        None => None,
-                    }
-                }
+            fn writes_state() -> bool {
+                $write && !info_of::<C, T>().transient
             }
 
             #[inline(always)]
-            fn is_common(state: &Self::State) -> bool {
-                state.0.is_common()
-            }
-
-            #[inline(always)]
-            unsafe fn find_common(state: &Self::State, index: u32) -> Option<*mut T> {
+            unsafe fn require(state: &Self::State, lead: &mut Lead) {
                 // SAFETY: the caller promises the same.
-                unsafe { state.0.find_common(index) }
+                unsafe { lead.require(state.0.pool(), false) }
             }
 
             #[inline(always)]
-            unsafe fn run(state: &Self::State, row: usize, indices: &[u32], in_line: bool) -> Option<(*mut T, usize)> {
-                // SAFETY: the view is valid, and the row is vouched for by the caller or by it.
-                unsafe {
-                    if in_line {
-                        return Some((state.0.values.add(row), indices.len()));
-                    }
-                    let row = state.0.row(indices[0], row)?;
-                    Some((state.0.values.add(row), state.0.in_line(row, indices)))
+            unsafe fn audience(state: &Self::State) -> Audience {
+                // SAFETY: the caller promises the same.
+                match unsafe { state.0.pool() } {
+                    Some(pool) if $write => pool.hooks.values,
+                    _ => Audience::Nobody,
                 }
+            }
+
+            #[inline(always)]
+            unsafe fn find(state: &Self::State, index: u32, known: Place) -> Option<*mut T> {
+                // SAFETY: the caller promises the same.
+                unsafe { state.0.find(index, known) }
+            }
+
+            #[inline(always)]
+            unsafe fn columns(state: &Self::State, span: &mut Span) -> Option<*mut T> {
+                // SAFETY: the caller promises the same.
+                unsafe { state.0.column(span) }
+            }
+
+            #[inline(always)]
+            unsafe fn advance(rows: *mut T, by: usize) -> *mut T {
+                // SAFETY: the caller vouches for the rows.
+                unsafe { rows.add(by) }
             }
 
             #[inline(always)]
@@ -241,19 +242,6 @@ macro_rules! fetch_component {
 #[inline]
 fn lend<T, R, F: FnOnce(*mut T) -> R>(values: &mut [T], body: F) -> R {
     body(values.as_mut_ptr())
-}
-
-const UNWATCHED: Written = Written { slot: 0, bit: 0, inbox: None };
-
-#[inline]
-fn watched(storage: &Storage, slot: usize, position: u32) -> Written {
-    match storage.pools().get(slot) {
-        Some(pool) if pool.hooks.values != Audience::Nobody => {
-            let inbox = (pool.hooks.values == Audience::OneCollector).then_some(pool.hooks.inbox);
-            Written { slot: slot as u32, bit: 1 << position, inbox }
-        }
-        _ => UNWATCHED,
-    }
 }
 
 /// # Safety
@@ -283,7 +271,7 @@ impl<C: Context, T: Component<C>> QueryData<C> for &T {
         _: &Self::State,
         rows: *mut T,
         offset: usize,
-        _: u32,
+        _: RawId,
         _: Report,
     ) -> Self::Item<'a> {
         // SAFETY: the caller vouches for the row, and that nothing writes it.
@@ -299,12 +287,12 @@ impl<C: Context, T: Component<C> + Editable> QueryData<C> for &mut T {
         state: &Self::State,
         rows: *mut T,
         offset: usize,
-        index: u32,
+        id: RawId,
         report: Report,
     ) -> Self::Item<'a> {
         // SAFETY: the caller vouches for the report, for the row, and that nothing else touches it.
         unsafe {
-            report.write(state.1, index);
+            report.write(Written::new(state.0, state.1), id);
             &mut *value_at(rows, offset)
         }
     }
@@ -318,11 +306,13 @@ impl<C: Context, T: Component<C> + Editable> QueryData<C> for Mut<'_, T> {
         state: &Self::State,
         rows: *mut T,
         offset: usize,
-        index: u32,
+        id: RawId,
         report: Report,
     ) -> Self::Item<'a> {
         // SAFETY: the caller vouches for the report, for the row, and that nothing else touches it.
-        unsafe { Mut::new(&mut *value_at(rows, offset), report, state.1, index) }
+        unsafe {
+            Mut::new(&mut *value_at(rows, offset), report, Written::new(state.0, state.1), id)
+        }
     }
 }
 
@@ -332,7 +322,7 @@ impl<C, Q: Fetch<C>> Fetch<C> for Option<Q> {
     type State = Q::State;
     type Rows = Option<Q::Rows>;
     const ACCESS: Access = Q::ACCESS;
-    const HAS_OPTION: bool = true;
+    const WRITES: bool = Q::WRITES;
     const HAS_MUT: bool = Q::HAS_MUT;
 
     #[inline(always)]
@@ -346,41 +336,32 @@ impl<C, Q: Fetch<C>> Fetch<C> for Option<Q> {
     }
 
     #[inline(always)]
-    unsafe fn probe(state: &Q::State, index: u32, guess: usize) -> Option<Self::Rows> {
-        // SAFETY: the state is valid.
-        Some(unsafe { Q::probe(state, index, guess) })
+    fn writes_state() -> bool {
+        Q::writes_state()
     }
 
     #[inline(always)]
-    fn is_common(_: &Q::State) -> bool {
-        true
+    unsafe fn audience(state: &Q::State) -> Audience {
+        // SAFETY: the caller promises the same.
+        unsafe { Q::audience(state) }
     }
 
     #[inline(always)]
-    unsafe fn find_common(state: &Q::State, index: u32) -> Option<Self::Rows> {
-        // SAFETY: the state is valid.
-        Some(unsafe { Q::probe(state, index, usize::MAX) })
+    unsafe fn find(state: &Q::State, index: u32, known: Place) -> Option<Self::Rows> {
+        // SAFETY: the caller promises the same.
+        Some(unsafe { Q::find(state, index, known) })
     }
 
-    /// A run is of entities that all have it, or that all lack it.
     #[inline(always)]
-    unsafe fn run(
-        state: &Q::State,
-        row: usize,
-        indices: &[u32],
-        _: bool,
-    ) -> Option<(Self::Rows, usize)> {
-        // SAFETY: the state is valid, and nothing is claimed to be in line.
-        unsafe {
-            if let Some((rows, len)) = Q::run(state, row, indices, false) {
-                return Some((Some(rows), len));
-            }
-            let mut len = 1;
-            while len < indices.len() && Q::probe(state, indices[len], usize::MAX).is_none() {
-                len += 1;
-            }
-            Some((None, len))
-        }
+    unsafe fn columns(state: &Q::State, span: &mut Span) -> Option<Self::Rows> {
+        // SAFETY: the caller promises the same.
+        Some(unsafe { Q::columns(state, span) })
+    }
+
+    #[inline(always)]
+    unsafe fn advance(rows: Self::Rows, by: usize) -> Self::Rows {
+        // SAFETY: the caller promises the same.
+        Some(unsafe { Q::advance(rows?, by) })
     }
 }
 
@@ -392,11 +373,11 @@ impl<C: Context, Q: QueryData<C>> QueryData<C> for Option<Q> {
         state: &Q::State,
         rows: Self::Rows,
         offset: usize,
-        index: u32,
+        id: RawId,
         report: Report,
     ) -> Self::Item<'a> {
         // SAFETY: the caller's promises hold for the inner rows.
-        Some(unsafe { Q::item(state, rows?, offset, index, report) })
+        Some(unsafe { Q::item(state, rows?, offset, id, report) })
     }
 }
 
@@ -419,7 +400,8 @@ macro_rules! fetch_tuple {
             type State = ($($part::State,)+);
             type Rows = ($($part::Rows,)+);
             const ACCESS: Access = Access::All(&[$($part::ACCESS),+]);
-            const HAS_OPTION: bool = $($part::HAS_OPTION)||+;
+            const REQUIRES: bool = $($part::REQUIRES)||+;
+            const WRITES: bool = $($part::WRITES)||+;
             const HAS_MUT: bool = $($part::HAS_MUT)||+;
             const ODD_SIZED: bool = $($part::ODD_SIZED)||+;
 
@@ -434,36 +416,38 @@ macro_rules! fetch_tuple {
             }
 
             #[inline(always)]
-            unsafe fn probe(state: &Self::State, index: u32, guess: usize) -> Option<Self::Rows> {
-                // SAFETY: each part's state is valid.
-                Some(unsafe {
-                    ($(match $part::probe(&state.$at, index, guess) {
-                        Some(rows) => rows,
-                        None => return None,
-                    },)+)
-                })
+            fn writes_state() -> bool {
+                $($part::writes_state())||+
             }
 
             #[inline(always)]
-            fn is_common(state: &Self::State) -> bool {
-                $($part::is_common(&state.$at))&&+
-            }
-
-            #[inline(always)]
-            unsafe fn find_common(state: &Self::State, index: u32) -> Option<Self::Rows> {
+            unsafe fn require(state: &Self::State, lead: &mut Lead) {
                 // SAFETY: the caller's promises hold for each part.
-                Some(unsafe { ($($part::find_common(&state.$at, index)?,)+) })
+                unsafe { $($part::require(&state.$at, lead);)+ }
             }
 
             #[inline(always)]
-            unsafe fn run(state: &Self::State, row: usize, mut indices: &[u32], in_line: bool) -> Option<(Self::Rows, usize)> {
-                let rows = ($({
-                    // SAFETY: the caller's promises hold for a shorter run, which is never empty.
-                    let (rows, len) = unsafe { $part::run(&state.$at, row, indices, in_line)? };
-                    indices = &indices[..len];
-                    rows
-                },)+);
-                Some((rows, indices.len()))
+            unsafe fn audience(state: &Self::State) -> Audience {
+                // SAFETY: the caller's promises hold for each part.
+                unsafe { Audience::Nobody$(.max($part::audience(&state.$at)))+ }
+            }
+
+            #[inline(always)]
+            unsafe fn find(state: &Self::State, index: u32, known: Place) -> Option<Self::Rows> {
+                // SAFETY: the caller's promises hold for each part.
+                Some(unsafe { ($($part::find(&state.$at, index, known)?,)+) })
+            }
+
+            #[inline(always)]
+            unsafe fn columns(state: &Self::State, span: &mut Span) -> Option<Self::Rows> {
+                // SAFETY: the caller's promises hold for each part.
+                Some(unsafe { ($($part::columns(&state.$at, span)?,)+) })
+            }
+
+            #[inline(always)]
+            unsafe fn advance(rows: Self::Rows, by: usize) -> Self::Rows {
+                // SAFETY: the caller's promises hold for each part.
+                unsafe { ($($part::advance(rows.$at, by),)+) }
             }
 
             #[inline(always)]
@@ -477,9 +461,9 @@ macro_rules! fetch_tuple {
             type Item<'a> = ($($part::Item<'a>,)+);
 
             #[inline(always)]
-            unsafe fn item<'a>(state: &Self::State, rows: Self::Rows, offset: usize, index: u32, report: Report) -> Self::Item<'a> {
+            unsafe fn item<'a>(state: &Self::State, rows: Self::Rows, offset: usize, id: RawId, report: Report) -> Self::Item<'a> {
                 // SAFETY: the caller's promises hold for each part.
-                unsafe { ($($part::item(&state.$at, rows.$at, offset, index, report),)+) }
+                unsafe { ($($part::item(&state.$at, rows.$at, offset, id, report),)+) }
             }
         }
     };

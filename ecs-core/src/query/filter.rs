@@ -3,7 +3,8 @@
 
 use crate::ComponentInfo;
 use crate::matcher::Expr;
-use crate::storage::{Presence, Storage, Terms};
+use crate::storage::{Lead, Presence, Span, Storage};
+use std::cell::Cell;
 
 /// The conditions that narrow a query. Its implementors cannot be named: write `impl QueryFilter`.
 pub trait QueryFilter: Test {}
@@ -14,29 +15,33 @@ impl<F: Test> QueryFilter for F {}
 pub trait Test {
     type State: Clone;
 
-    fn add_to(&self, terms: &mut Terms);
-
     fn resolve(&self, storage: &Storage) -> Self::State;
+
+    /// Tells `lead` of each condition.
+    ///
+    /// # Safety
+    /// `state`, and the pools that `lead` has been given, must be valid.
+    unsafe fn require(state: &Self::State, lead: &mut Lead);
 
     /// # Safety
     /// `state` must be valid, and `index` that of a living entity.
     unsafe fn passes(state: &Self::State, index: u32) -> bool;
 
-    /// How many of `indices` pass, from the first.
+    /// Whether the span's rows pass, apart from its exceptions.
     ///
     /// # Safety
-    /// As for `passes`, for each index.
-    unsafe fn leading(state: &Self::State, indices: &[u32]) -> usize;
+    /// As for `Span::column`, and `state` must be valid.
+    unsafe fn span_passes(state: &Self::State, span: &mut Span) -> bool;
 }
 
 impl Test for () {
     type State = ();
 
     #[inline(always)]
-    fn add_to(&self, _: &mut Terms) {}
+    fn resolve(&self, _: &Storage) {}
 
     #[inline(always)]
-    fn resolve(&self, _: &Storage) {}
+    unsafe fn require((): &(), _: &mut Lead) {}
 
     #[inline(always)]
     unsafe fn passes((): &(), _: u32) -> bool {
@@ -44,8 +49,8 @@ impl Test for () {
     }
 
     #[inline(always)]
-    unsafe fn leading((): &(), indices: &[u32]) -> usize {
-        indices.len()
+    unsafe fn span_passes((): &(), _: &mut Span) -> bool {
+        true
     }
 }
 
@@ -58,33 +63,33 @@ pub struct Needs<F, const PRESENT: bool> {
 }
 
 impl<F: Test, const PRESENT: bool> Test for Needs<F, PRESENT> {
-    type State = (F::State, Presence);
+    /// The last is `leads`.
+    type State = (F::State, Presence, bool);
 
     #[inline(always)]
-    fn add_to(&self, terms: &mut Terms) {
-        self.rest.add_to(terms);
-        match self.component.slot() {
-            slot if self.leads => terms.lead_with(slot),
-            slot if PRESENT => terms.require(slot),
-            slot => terms.exclude(slot),
+    fn resolve(&self, storage: &Storage) -> Self::State {
+        (self.rest.resolve(storage), Presence::new(storage, self.component), self.leads)
+    }
+
+    #[inline(always)]
+    unsafe fn require((rest, own, leads): &Self::State, lead: &mut Lead) {
+        // SAFETY: the caller's promises hold for both parts.
+        unsafe {
+            F::require(rest, lead);
+            if PRESENT { lead.require(own.pool(), *leads) } else { lead.narrow() }
         }
     }
 
     #[inline(always)]
-    fn resolve(&self, storage: &Storage) -> Self::State {
-        (self.rest.resolve(storage), Presence::new(storage, self.component))
+    unsafe fn passes((rest, own, _): &Self::State, index: u32) -> bool {
+        // SAFETY: the caller's promises hold for both parts.
+        unsafe { F::passes(rest, index) && own.has(index) == PRESENT }
     }
 
     #[inline(always)]
-    unsafe fn passes(state: &Self::State, index: u32) -> bool {
+    unsafe fn span_passes((rest, own, _): &Self::State, span: &mut Span) -> bool {
         // SAFETY: the caller's promises hold for both parts.
-        unsafe { F::passes(&state.0, index) && state.1.has(index) == PRESENT }
-    }
-
-    #[inline(always)]
-    unsafe fn leading(state: &Self::State, indices: &[u32]) -> usize {
-        // SAFETY: the caller's promises hold for both parts.
-        unsafe { state.1.leading(PRESENT, &indices[..F::leading(&state.0, indices)]) }
+        unsafe { F::span_passes(rest, span) && span.has(own.pool()) == PRESENT }
     }
 }
 
@@ -101,26 +106,46 @@ impl<F: Test> Test for Matching<F> {
     type State = (F::State, MatchingState);
 
     #[inline]
-    fn add_to(&self, terms: &mut Terms) {
-        self.rest.add_to(terms);
-        self.matcher.add_to(terms);
-    }
-
-    #[inline]
     fn resolve(&self, storage: &Storage) -> Self::State {
         (self.rest.resolve(storage), MatchingState(self.matcher.clone(), storage))
     }
 
     #[inline]
+    unsafe fn require((rest, own): &Self::State, lead: &mut Lead) {
+        // SAFETY: the storage is borrowed while the state is valid.
+        unsafe {
+            F::require(rest, lead);
+            for term in own.0.conjuncts() {
+                match term {
+                    Expr::Has(leaf) => lead.require((*own.1).pools().get(leaf.slot), false),
+                    _ => lead.narrow(),
+                }
+            }
+        }
+    }
+
+    #[inline]
     unsafe fn passes((rest, own): &Self::State, index: u32) -> bool {
-        // SAFETY: the storage is borrowed while the state is valid, and matching reads no value.
+        // SAFETY: as above, and matching reads no value.
         unsafe { F::passes(rest, index) && own.0.matches(&*own.1, index) }
     }
 
     #[inline]
-    unsafe fn leading(state: &Self::State, indices: &[u32]) -> usize {
-        // SAFETY: the caller vouches for each index.
-        indices.iter().take_while(|&&index| unsafe { Self::passes(state, index) }).count()
+    unsafe fn span_passes((rest, own): &Self::State, span: &mut Span) -> bool {
+        // SAFETY: as above, and the pools are of the span's storage.
+        unsafe {
+            F::span_passes(rest, span) && {
+                let judged = Cell::new(*span);
+                let passes = own.0.eval(&|slot| {
+                    let mut span = judged.get();
+                    let has = span.has((*own.1).pools().get(slot));
+                    judged.set(span);
+                    has
+                });
+                *span = judged.get();
+                passes
+            }
+        }
     }
 }
 

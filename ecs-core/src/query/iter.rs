@@ -1,142 +1,187 @@
-//! The iterator of a query.
+//! The iterators of queries.
 
-use super::access::Borrows;
 use super::cursor::Cursor;
 use super::data::QueryData;
-use super::filter::QueryFilter;
+use super::filter::{QueryFilter, Test};
 use super::report::Report;
 use super::run::Run;
-use super::write::written_by;
 use crate::Context;
-use crate::panics::Panics;
+use crate::hint::unlikely;
+use crate::id::RawId;
 use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
-/// The iterator of a [`Query`](crate::Query) or a [`QueryMut`](crate::QueryMut).
-#[must_use = "iterators do nothing unless consumed"]
-pub struct QueryIter<'a, C: Context, Q: QueryData<C>, F: QueryFilter = ()> {
-    cursor: Cursor<C, Q, F>,
-    run: Run<Q::Rows>,
-    report: Report,
-    borrow: PhantomData<&'a ()>,
+/// Says where an iterator's writes are reported. Items may outlive the loop, so a write is noted
+/// before its item is handed out, or by the `Mut` that makes it.
+pub(super) trait Reporter {
+    fn is_silent(&self) -> bool;
+
+    /// Whether one report will do for all entities.
+    fn is_shared(&self) -> bool;
+
+    /// The report for the writes to one entity. It is valid for as long as the items are.
+    fn report(&mut self, id: RawId) -> Report;
 }
 
-impl<C: Context, Q: QueryData<C>, F: QueryFilter> QueryIter<'_, C, Q, F> {
-    /// # Safety
-    /// The cursor and the report must be valid for the iterator's lifetime, during which nothing
-    /// else may write what `Q` reads or touch what it writes.
+impl Reporter for Report {
     #[inline(always)]
-    pub(super) unsafe fn new(cursor: Cursor<C, Q, F>, report: Report) -> Self {
-        Self { cursor, run: Run::EMPTY, report, borrow: PhantomData }
+    fn is_silent(&self) -> bool {
+        matches!(self, Self::Silent)
+    }
+
+    #[inline(always)]
+    fn is_shared(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn report(&mut self, _: RawId) -> Report {
+        *self
     }
 }
 
-impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> Iterator for QueryIter<'a, C, Q, F> {
-    type Item = Q::Item<'a>;
+/// The state of a `for` loop over a cursor.
+///
+/// `next` has one way out, which only counts up to `stop`. So the optimiser sees an inner loop over
+/// slices, within an outer one that does all the rest.
+pub(super) struct Items<C: Context, Q: QueryData<C>, F: Test, R> {
+    cursor: Cursor<C, Q, F>,
+    /// Set unless `len` is zero.
+    run: MaybeUninit<Run<C, Q>>,
+    len: usize,
+    /// The next offset in the run, and the first whose writes have not been seen to.
+    offset: usize,
+    stop: usize,
+    reporter: R,
+    /// For the `Mut`s among the items before `stop`.
+    report: Report,
+}
 
+impl<C: Context, Q: QueryData<C>, F: Test, R: Reporter> Items<C, Q, F, R> {
     #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        // SAFETY: `new` was promised all this, and the cursor finds each entity once.
+    pub fn new(cursor: Cursor<C, Q, F>, reporter: R) -> Self {
+        let (run, report) = (MaybeUninit::uninit(), Report::Silent);
+        Self { cursor, run, len: 0, offset: 0, stop: 0, reporter, report }
+    }
+
+    /// # Safety
+    /// The cursor and the reports must be valid for `'a`, during which nothing else may write what
+    /// `Q` reads or touch what it writes.
+    #[inline(always)]
+    pub unsafe fn next<'a>(&mut self) -> Option<Q::Item<'a>> {
+        // SAFETY: the caller promises all this. Each offset is within its run and comes once, and
+        // the cursor finds each entity once.
         unsafe {
-            if self.run.has_next() {
-                return Some(self.run.next::<C, Q>(&self.cursor.data));
-            }
-            match self.cursor.next() {
-                Some(at) => {
-                    if let Report::Silent = self.report {
-                        self.cursor.hand_over(&mut self.run);
-                    }
-                    Some(Q::item(&self.cursor.data, at.rows, at.offset, at.index, self.report))
+            loop {
+                if self.offset < self.stop {
+                    let report = if Q::HAS_MUT { self.report } else { Report::Silent };
+                    self.offset += 1;
+                    return Some(self.run.assume_init().item(
+                        &self.cursor.data,
+                        self.offset - 1,
+                        report,
+                    ));
                 }
-                None => None,
+                unlikely();
+                if !Q::WRITES || self.stop == self.len {
+                    let run = self.cursor.next_run()?;
+                    (self.run, self.len, self.offset) = (MaybeUninit::new(run), run.len, 0);
+                }
+                self.stop = self.len;
+                if Q::WRITES && !self.reporter.is_silent() {
+                    let run = self.run.assume_init();
+                    self.report = self.reporter.report(run.id(self.offset));
+                    if !Q::HAS_MUT || !self.reporter.is_shared() {
+                        self.stop = self.offset + 1;
+                    }
+                    if !Q::HAS_MUT {
+                        run.item(&self.cursor.data, self.offset, self.report);
+                    }
+                }
             }
         }
     }
 
     #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.run.size_hint(self.cursor.size_hint())
+    pub fn size_hint(&self) -> (usize, Option<usize>) {
+        let ((least, most), rest) = (self.cursor.size_hint(), self.len - self.offset);
+        (least + rest, Some(most + rest))
     }
 
+    /// # Safety
+    /// As for `next`.
     #[inline(always)]
-    fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut sum: B, mut visit: G) -> B {
-        if matches!(self.report, Report::Silent) && !self.run.has_next() {
-            // SAFETY: as in `next`.
-            return unsafe {
-                self.cursor.fold(
-                    sum,
-                    #[inline(always)]
-                    |sum, data, at| {
-                        visit(sum, Q::item(data, at.rows, at.offset, at.index, Report::Silent))
-                    },
-                )
-            };
-        }
-        for item in self.by_ref() {
-            sum = visit(sum, item);
+    pub unsafe fn fold<'a, B>(
+        mut self,
+        mut sum: B,
+        mut visit: impl FnMut(B, Q::Item<'a>) -> B,
+    ) -> B {
+        // SAFETY: the caller promises the same.
+        unsafe {
+            if (!Q::WRITES || self.reporter.is_silent()) && self.offset == self.len {
+                return self.cursor.fold(sum, visit);
+            }
+            while let Some(item) = self.next() {
+                sum = visit(sum, item);
+            }
         }
         sum
     }
 }
 
-impl<C: Context, Q: QueryData<C>, F: QueryFilter> FusedIterator for QueryIter<'_, C, Q, F> {}
+/// `Iterator` and its companions, for a type with the lifetime `'a` whose field `items` is an
+/// [`Items`] that meets the conditions of its `next` for `'a`.
+macro_rules! iterator {
+    ($name:ident) => {
+        impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> Iterator for $name<'a, C, Q, F> {
+            type Item = Q::Item<'a>;
 
-impl<C: Context, Q: QueryData<C>, F: QueryFilter> fmt::Debug for QueryIter<'_, C, Q, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("QueryIter").finish_non_exhaustive()
+            #[inline(always)]
+            fn next(&mut self) -> Option<Self::Item> {
+                // SAFETY: the iterator's `new` was promised all this.
+                unsafe { self.items.next() }
+            }
+
+            #[inline]
+            fn size_hint(&self) -> (usize, Option<usize>) {
+                self.items.size_hint()
+            }
+
+            #[inline(always)]
+            fn fold<B, G: FnMut(B, Self::Item) -> B>(self, sum: B, visit: G) -> B {
+                // SAFETY: as in `next`.
+                unsafe { self.items.fold(sum, visit) }
+            }
+        }
+
+        impl<C: Context, Q: QueryData<C>, F: QueryFilter> FusedIterator for $name<'_, C, Q, F> {}
+
+        impl<C: Context, Q: QueryData<C>, F: QueryFilter> fmt::Debug for $name<'_, C, Q, F> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+#[cfg(feature = "parallel")]
+pub(super) use iterator;
+
+/// The iterator of a [`Query`](crate::Query) or a [`QueryMut`](crate::QueryMut).
+#[must_use = "iterators do nothing unless consumed"]
+pub struct QueryIter<'a, C: Context, Q: QueryData<C>, F: QueryFilter = ()> {
+    items: Items<C, Q, F, Report>,
+    borrow: PhantomData<&'a ()>,
+}
+
+impl<C: Context, Q: QueryData<C>, F: QueryFilter> QueryIter<'_, C, Q, F> {
+    /// # Safety
+    /// As for `Items::next`, for the iterator's lifetime.
+    #[inline(always)]
+    pub(super) unsafe fn new(cursor: Cursor<C, Q, F>, report: Report) -> Self {
+        Self { items: Items::new(cursor, report), borrow: PhantomData }
     }
 }
 
-impl<C: Context, Q: QueryData<C>, F: QueryFilter> Cursor<C, Q, F> {
-    /// The loop for a query whose writes, if any, nobody watches.
-    ///
-    /// # Safety
-    /// As for `QueryIter::new`, for `'a`.
-    #[inline(always)]
-    pub(super) unsafe fn for_each_silently<'a>(self, visit: &mut impl FnMut(Q::Item<'a>)) {
-        // SAFETY: the caller promises all this, and the cursor finds each entity once.
-        unsafe {
-            self.fold(
-                (),
-                #[inline(always)]
-                |(), data, at| visit(Q::item(data, at.rows, at.offset, at.index, Report::Silent)),
-            );
-        }
-    }
-
-    /// The loop for a query without `Mut` whose writes only collectors watch. They hear of each
-    /// run as a whole, once it is visited.
-    ///
-    /// # Safety
-    /// As for `QueryIter::new`. The cursor must be unused, and `borrows` those of `Q`.
-    #[inline(always)]
-    pub(super) unsafe fn for_each_marking(
-        self,
-        borrows: &Borrows,
-        report: Report,
-        mut visit: impl FnMut(Q::Item<'_>),
-    ) {
-        // SAFETY: the caller promises all this, and the cursor finds each entity once.
-        unsafe {
-            self.for_each_run(
-                #[inline(always)]
-                |data, rows, _, indices| {
-                    if let &[index] = indices {
-                        return visit(Q::item(data, rows, 0, index, report));
-                    }
-                    let flags = written_by::<C, Q>(data, rows, indices[0]);
-                    let (mut panics, mut visited) = (Panics::default(), 0);
-                    panics.run(|| {
-                        for (offset, &index) in indices.iter().enumerate() {
-                            visited = offset + 1;
-                            visit(Q::item(data, rows, offset, index, Report::Silent));
-                        }
-                    });
-                    report.write_run(borrows, flags, &indices[..visited]);
-                    panics.resume();
-                },
-            );
-        }
-    }
-}
+iterator!(QueryIter);

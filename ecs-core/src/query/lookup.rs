@@ -2,60 +2,69 @@
 
 use super::access::Borrows;
 use super::data::{QueryData, ReadOnlyData};
-use super::report::{Report, announce};
+use super::driver::Log;
+use super::report::{Announcer, Report};
 use crate::error::OrRaise;
 use crate::id::RawId;
 use crate::panics::Panics;
-use crate::storage::{Fenced, Storage};
+use crate::storage::{Audience, Fenced, Place, Storage};
+use crate::world::World;
 use crate::{Context, Entity, Error, Store};
 use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 
 /// The pools of `Q`, and the generations to check ids against.
-struct Resolved<C: Context, Q: QueryData<C>> {
+pub(super) struct Resolved<C: Context, Q: QueryData<C>> {
     data: Q::State,
     generations: *const [u32],
-    /// How many generations there are if the pools are common, and else zero.
-    common_len: usize,
 }
 
+impl<C: Context, Q: QueryData<C>> Clone for Resolved<C, Q> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C: Context, Q: QueryData<C>> Copy for Resolved<C, Q> {}
+
+/// Each `unsafe fn` here requires that the storage has kept its structure.
 impl<C: Context, Q: QueryData<C>> Resolved<C, Q> {
     #[inline(always)]
-    fn new(storage: &Storage) -> Self {
-        let (data, generations) = (Q::resolve(storage, &mut 0), storage.entities().generations());
-        let common_len = if Q::is_common(&data) { generations.len() } else { 0 };
-        Self { data, generations, common_len }
+    pub fn new(storage: &Storage) -> Self {
+        Self { data: Q::resolve(storage, &mut 0), generations: storage.entities().generations() }
     }
 
-    /// # Safety
-    /// The storage must have kept its structure.
+    #[inline(always)]
+    pub unsafe fn audience(&self) -> Audience {
+        // SAFETY: the views are still those of the storage.
+        unsafe { Q::audience(&self.data) }
+    }
+
     #[inline(always)]
     unsafe fn find(&self, id: Entity<C>) -> Option<Q::Rows> {
+        let RawId { index, generation } = id.raw;
         // SAFETY: the generations and the views are still those of the storage.
         unsafe {
-            let RawId { index, generation } = id.raw;
-            if index as usize >= self.common_len {
-                self.find_rare(id.raw)
-            } else if *self.generations.cast::<u32>().add(index as usize) == generation.get() {
-                Q::find_common(&self.data, index)
-            } else {
-                None
+            if (&*self.generations).get(index as usize) != Some(&generation.get()) {
+                return None;
             }
+            Q::find(&self.data, index, Place::NONE)
         }
     }
 
+    /// An entity's item, if it is alive and has what `Q` asks for. `report` is asked only then.
+    ///
     /// # Safety
-    /// As for `find`.
-    #[cold]
-    #[inline(never)]
-    unsafe fn find_rare(&self, id: RawId) -> Option<Q::Rows> {
-        // SAFETY: as in `find`.
-        unsafe {
-            let generation = (&*self.generations).get(id.index as usize)?;
-            (*generation == id.generation.get())
-                .then(|| Q::probe(&self.data, id.index, usize::MAX))?
-        }
+    /// As for `QueryData::item`.
+    #[inline(always)]
+    pub unsafe fn item<'a>(
+        &self,
+        id: Entity<C>,
+        report: impl FnOnce() -> Report,
+    ) -> Option<Q::Item<'a>> {
+        // SAFETY: the caller promises the same.
+        unsafe { Some(Q::item(&self.data, self.find(id)?, 0, id.raw, report())) }
     }
 }
 
@@ -79,9 +88,8 @@ impl<'a, C: Context, Q: ReadOnlyData<C>> Lookup<'a, C, Q> {
     #[inline(always)]
     #[must_use]
     pub fn get(&self, id: Entity<C>) -> Option<Q::Item<'a>> {
-        let pools = &self.pools.0;
         // SAFETY: `new` was promised all this, and `Q` writes nothing.
-        unsafe { Some(Q::item(&pools.data, pools.find(id)?, 0, id.raw.index, Report::Silent)) }
+        unsafe { self.pools.0.item(id, || Report::Silent) }
     }
 }
 
@@ -99,18 +107,14 @@ impl<C: Context, Q: QueryData<C>> LookupMut<'_, C, Q> {
     #[inline(always)]
     pub fn get_mut(&mut self, id: Entity<C>) -> Option<Q::Item<'_>> {
         // SAFETY: the world is borrowed mutably by `self`, and `self` by the item.
-        unsafe {
-            Some(Q::item(&self.pools.data, self.pools.find(id)?, 0, id.raw.index, self.report))
-        }
+        unsafe { self.pools.item(id, || self.report) }
     }
 }
 
 #[inline(always)]
 fn checked_borrows<C: Context, Q: QueryData<C>>() -> Borrows {
     const { assert!(!Q::ACCESS.conflicts(), "this query borrows a component twice, once mutably") };
-    let mut borrows = Borrows::default();
-    Q::borrow(&mut borrows, false);
-    borrows
+    Borrows::of::<C, Q>()
 }
 
 impl<C: Context> Store<C> {
@@ -149,10 +153,13 @@ impl<C: Context> Store<C> {
     /// [`Error::NeedsForEach`].
     #[inline(always)]
     pub fn try_lookup_mut<Q: QueryData<C>>(&mut self) -> Result<LookupMut<'_, C, Q>, Error> {
-        let world = self.world_mut();
-        world.settle();
-        let report = Report::lasting(world, &checked_borrows::<C, Q>())?;
-        Ok(LookupMut { pools: Resolved::new(&world.storage), report, borrow: PhantomData })
+        checked_borrows::<C, Q>();
+        self.world_mut().settle();
+        let World { storage, watch, .. } = self.world_mut();
+        let pools = Resolved::new(storage);
+        // SAFETY: the pools have just been resolved.
+        let report = Report::lasting::<C, Q>(storage, watch, unsafe { pools.audience() })?;
+        Ok(LookupMut { pools, report, borrow: PhantomData })
     }
 
     /// Lends the components of two entities at once. Watchers hear of the writes afterwards,
@@ -200,15 +207,16 @@ impl<C: Context> Store<C> {
         let find =
             |id: Entity<C>| unsafe { pools.find(id) }.ok_or_else(|| borrows.refusal(world, id.raw));
         let (rows, flags) = ([find(a)?, find(b)?], [Cell::new(0), Cell::new(0)]);
-        let (indices, mut panics) = ([a.raw.index, b.raw.index], Panics::default());
+        let (ids, mut panics) = ([a.raw, b.raw], Panics::default());
         // SAFETY: two living entities with different ids have different rows. `change` takes any
         // lifetime, so the items are gone when it returns.
         let item = |at: usize| unsafe {
-            Q::item(&pools.data, rows[at], 0, indices[at], Report::Flag(&flags[at]))
+            Q::item(&pools.data, rows[at], 0, ids[at], Report::Flag(&flags[at]))
         };
         panics.run(|| change(item(0), item(1)));
-        for (index, flags) in indices.into_iter().zip(&flags) {
-            announce(&world.storage, &mut world.watch, &borrows, index, flags.get(), &mut panics);
+        let mut log = Announcer::of_world(world, &borrows);
+        for (id, flags) in ids.into_iter().zip(&flags).filter(|(_, flags)| flags.get() != 0) {
+            log.wrote(&[id], flags.get(), 0, &mut panics);
         }
         world.finish(panics);
         Ok(())

@@ -17,6 +17,7 @@ mod access;
 mod chunk;
 mod cursor;
 mod data;
+mod driver;
 mod filter;
 mod iter;
 #[cfg(feature = "parallel")]

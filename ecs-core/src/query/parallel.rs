@@ -3,91 +3,149 @@
 //! The threads only note which rows they wrote. The watchers are told afterwards, on the calling
 //! thread and in the order of the sequential loop, so the number of threads never shows.
 
+use super::access::Borrows;
 use super::chunk::ChunkData;
 use super::cursor::Cursor;
 use super::data::{QueryData, ReadOnlyData};
-use super::filter::QueryFilter;
-use super::report::{Report, announce};
-use super::write::written_by;
+use super::driver::Log;
+use super::filter::{QueryFilter, Test};
+use super::report::Announcer;
+use crate::id::RawId;
 use crate::panics::Panics;
 use crate::storage::{Audience, Fenced};
+use crate::world::World;
 use crate::{Context, Query, QueryMut, Shared};
 use rayon::prelude::*;
-use std::cell::Cell;
+use std::sync::{Mutex, PoisonError};
 
-/// How many rows make one task. It does not depend on the number of threads, so chunks don't.
-fn block_len(rows: usize) -> usize {
-    (rows / 64).clamp(1, 8192)
+/// How many candidates make one part. It does not depend on the number of threads, so chunks don't.
+fn part_len(candidates: usize) -> usize {
+    (candidates / 64).clamp(1, 8192)
 }
 
-/// Runs `work` on parts of the cursor, each with its first row and its part of `flags`, which is
-/// empty or has an entry for each row.
-pub(super) fn split<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter>(
-    cursor: &Cursor<C, Q, F>,
-    flags: &mut [u32],
-    work: impl Fn(Cursor<C, Q, F>, usize, &[Cell<u32>]) + Sync,
-) {
-    let rows = cursor.size_hint().1.unwrap_or_default();
-    // A cursor points to a shared context's values and indices, and to no closure.
-    let (cursor, block) = (&Fenced::<C, _>::new(cursor), block_len(rows));
-    let run = |(number, flags): (usize, &mut [u32])| {
-        let (first, cursor) = (number * block, cursor.get());
-        work(cursor.part(first..first + block), first, Cell::from_mut(flags).as_slice_of_cells());
-    };
-    if flags.is_empty() {
-        (0..rows.div_ceil(block)).into_par_iter().for_each(|number| run((number, &mut [])));
-    } else {
-        flags.par_chunks_mut(block).enumerate().for_each(run);
+/// The log of one part: for each of its candidates, the borrows that were written. It is empty if
+/// nobody watches.
+pub(super) struct Flags<'a>(&'a mut [u32]);
+
+impl Log for Flags<'_> {
+    #[inline]
+    fn hears_each(&self) -> bool {
+        false
+    }
+
+    #[inline]
+    fn wrote(&mut self, ids: &[RawId], flags: u32, left: usize, _: &mut Panics) {
+        let end = self.0.len() - left;
+        self.0[end - ids.len()..end].fill(flags);
     }
 }
 
-/// The loops over one part from `split`. They note each row's writes in `flags`, if there are any.
-impl<C: Context, Q: QueryData<C>, F: QueryFilter> Cursor<C, Q, F> {
-    /// # Safety
-    /// The cursor must be valid and unused, and nothing else may write what `Q` reads of its
-    /// entities or touch what it writes.
+/// What a thread does with a part. The conditions are those of the `driver` module.
+pub(super) trait Work<C: Context, Q: QueryData<C>>: Sync {
+    unsafe fn run<F: Test>(&self, part: Cursor<C, Q, F>, flags: Flags<'_>, panics: &mut Panics);
+}
+
+pub(super) struct EachItem<V>(pub V);
+pub(super) struct EachChunk<V>(pub V);
+
+impl<C: Context, Q: QueryData<C>, V: Fn(Q::Item<'_>) + Sync> Work<C, Q> for EachItem<V> {
     #[inline(always)]
-    pub(super) unsafe fn flag_each(
-        self,
-        first: usize,
-        flags: &[Cell<u32>],
-        mut visit: &impl Fn(Q::Item<'_>),
+    unsafe fn run<F: Test>(
+        &self,
+        part: Cursor<C, Q, F>,
+        mut flags: Flags<'_>,
+        panics: &mut Panics,
     ) {
-        // SAFETY: the caller promises all this. `visit` takes any lifetime, so an item is gone
-        // before its flags are.
+        // SAFETY: the caller promises the same.
         unsafe {
-            if flags.is_empty() {
-                return self.for_each_silently(&mut visit);
+            if Q::WRITES && !flags.0.is_empty() {
+                part.for_each_logged(&mut flags, &self.0, panics);
+            } else {
+                panics.run(|| part.for_each(&self.0));
             }
-            self.fold((), |(), data, at| {
-                let report = Report::Flag(&flags[at.row - first]);
-                visit(Q::item(data, at.rows, at.offset, at.index, report));
-            });
         }
     }
+}
 
-    /// # Safety
-    /// As for `flag_each`.
+impl<C: Context, Q: ChunkData<C>, V: Fn(Q::Chunk<'_>) + Sync> Work<C, Q> for EachChunk<V> {
     #[inline(always)]
-    pub(super) unsafe fn flag_chunks(
-        self,
-        first: usize,
-        flags: &[Cell<u32>],
-        visit: &impl Fn(Q::Chunk<'_>),
-    ) where
-        Q: ChunkData<C>,
-    {
-        // SAFETY: the caller promises all this.
+    unsafe fn run<F: Test>(
+        &self,
+        part: Cursor<C, Q, F>,
+        mut flags: Flags<'_>,
+        panics: &mut Panics,
+    ) {
+        // SAFETY: the caller promises the same. If nobody watches, nothing is told to `flags`.
+        unsafe { part.for_each_chunk_logged(&mut flags, &self.0, panics) }
+    }
+}
+
+impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
+    /// Hands each part of this cursor to `work` once, with its part of `flags`, which is empty or
+    /// has an entry for each candidate.
+    ///
+    /// A panic ends only its own part, and that of the first part is returned. So what has been
+    /// written then does not depend on the number of threads either.
+    fn split(
+        &self,
+        flags: &mut [u32],
+        work: impl Fn(Self, Flags<'_>, &mut Panics) + Sync,
+    ) -> Panics {
+        // A cursor points to a shared context's values and ids, and to no closure.
+        let (cursor, len) = (&Fenced::<C, _>::new(self), part_len(self.candidates()));
+        let failures = Mutex::new(Vec::new());
+        let run = |(nth, flags): (usize, &mut [u32])| {
+            let mut panics = Panics::default();
+            work(cursor.get().part(nth * len..(nth + 1) * len), Flags(flags), &mut panics);
+            if panics.any() {
+                failures.lock().unwrap_or_else(PoisonError::into_inner).push((nth, panics));
+            }
+        };
+        if flags.is_empty() {
+            (0..self.candidates().div_ceil(len))
+                .into_par_iter()
+                .for_each(|nth| run((nth, &mut [])));
+        } else {
+            flags.par_chunks_mut(len).enumerate().for_each(run);
+        }
+        let mut failures = failures.into_inner().unwrap_or_else(PoisonError::into_inner);
+        failures.sort_by_key(|failure| failure.0);
+        let mut first = Panics::default();
+        failures.into_iter().for_each(|(_, panics)| _ = first.run(|| panics.resume()));
+        first
+    }
+
+    /// Runs `work` on rayon's threads, and then tells `log` of the watched writes. `flags` is spare
+    /// memory.
+    ///
+    /// # Safety
+    /// As in the `driver` module.
+    pub(super) unsafe fn run_in_parallel(
+        mut self,
+        work: &impl Work<C, Q>,
+        flags: &mut Vec<u32>,
+        log: &mut impl Log,
+    ) -> Panics {
+        flags.clear();
+        // SAFETY: the caller promises all this, and the parts share no entity.
         unsafe {
-            self.for_each_run(|data, rows, row, indices| {
-                if !flags.is_empty() {
-                    let written = written_by::<C, Q>(data, rows, indices[0]);
-                    flags[row - first..][..indices.len()]
-                        .iter()
-                        .for_each(|flags| flags.set(written));
+            if self.audience() != Audience::Nobody {
+                flags.resize(self.candidates(), 0);
+            }
+            let mut panics = self.split(flags, |part, flags, panics| work.run(part, flags, panics));
+            while !flags.is_empty()
+                && let Some(run) = self.next_run()
+            {
+                let (end, mut ids) = (flags.len() - self.candidates(), run.ids());
+                for same in flags[end - run.len..end].chunk_by(|a, b| a == b) {
+                    let written;
+                    (written, ids) = ids.split_at(same.len());
+                    if same[0] != 0 {
+                        log.wrote(written, same[0], self.candidates() + ids.len(), &mut panics);
+                    }
                 }
-                visit(Q::chunk(data, rows, indices));
-            });
+            }
+            panics
         }
     }
 }
@@ -96,7 +154,8 @@ impl<'a, C: Context<Threading = Shared>, Q: ReadOnlyData<C>, F: QueryFilter> Que
     /// Like [`for_each`](Self::for_each), on rayon's threads.
     pub fn par_for_each(&self, visit: impl Fn(Q::Item<'a>) + Sync) {
         // SAFETY: the storage is borrowed for `'a`, and `Q` writes nothing.
-        split(&self.cursor(), &mut [], |part, _, _| unsafe { part.for_each_silently(&mut &visit) });
+        let work = |part: Cursor<C, Q, F>| unsafe { part.for_each(&visit) };
+        self.cursor().split(&mut [], |part, _, panics| _ = panics.run(|| work(part))).resume();
     }
 
     /// Like [`for_each_chunk`](Self::for_each_chunk), on rayon's threads.
@@ -105,35 +164,27 @@ impl<'a, C: Context<Threading = Shared>, Q: ReadOnlyData<C>, F: QueryFilter> Que
         Q: ChunkData<C>,
     {
         // SAFETY: as above.
-        split(&self.cursor(), &mut [], |part, _, _| unsafe {
-            part.for_each_run(|data, rows, _, indices| visit(Q::chunk(data, rows, indices)));
-        });
+        let work = |part: Cursor<C, Q, F>| unsafe { part.for_each_chunk(&visit) };
+        self.cursor().split(&mut [], |part, _, panics| _ = panics.run(|| work(part))).resume();
     }
 }
 
 impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryMut<'_, C, Q, F> {
-    fn run_in_parallel(mut self, work: impl Fn(Cursor<C, Q, F>, usize, &[Cell<u32>]) + Sync) {
-        let request = self.prepare();
-        // In this order: borrowing the whole world again would invalidate the cursor's pointers.
-        let (world, mut panics) = (&mut *self.world.0, Panics::default());
-        let cursor = Cursor::<C, Q, F>::new(&world.storage, &request.terms, &self.filter);
-        world.spare.written.clear();
-        if request.borrows.audience(&world.storage).0 != Audience::Nobody {
-            world.spare.written.resize(cursor.size_hint().1.unwrap_or_default(), 0);
-        }
-        panics.run(|| split(&cursor, &mut world.spare.written, work));
-        for (row, &flags) in world.spare.written.iter().enumerate() {
-            // SAFETY: there is an entry for each of the plan's rows, and no more.
-            let index = unsafe { cursor.index_at(row) };
-            announce(&world.storage, &mut world.watch, &request.borrows, index, flags, &mut panics);
-        }
+    fn run_in_parallel(self, work: &impl Work<C, Q>) {
+        let (World { storage, watch, spare, .. }, borrows) =
+            (&mut *self.world.0, Borrows::of::<C, Q>());
+        let (cursor, mut log) =
+            (Self::start(storage, &self.filter), Announcer::new(storage, watch, &borrows));
+        // SAFETY: the world is borrowed and otherwise unused, and the borrows are checked.
+        let panics = unsafe { cursor.run_in_parallel(work, &mut spare.written, &mut log) };
         self.finish(panics);
     }
 
     /// Like [`for_each`](Self::for_each), on rayon's threads.
     ///
     /// Watchers hear of the writes when the loop is over, in the order in which `for_each` would
-    /// have made them, whatever the number of threads.
+    /// have made them, whatever the number of threads. The loop is cut into parts, and a panic ends
+    /// only its own part, so even then the same entities are visited on any number of threads.
     ///
     /// ```
     /// # use ecs_core::prelude::*;
@@ -146,8 +197,7 @@ impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryMut<'
     /// assert_eq!(changed.entities(&game), ids);
     /// ```
     pub fn par_for_each(self, visit: impl Fn(Q::Item<'_>) + Sync) {
-        // SAFETY: the world is borrowed, the borrows are checked, and the parts share no entity.
-        self.run_in_parallel(|part, first, flags| unsafe { part.flag_each(first, flags, &visit) });
+        self.run_in_parallel(&EachItem(visit));
     }
 
     /// Like [`for_each_chunk`](Self::for_each_chunk), on rayon's threads.
@@ -155,9 +205,6 @@ impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryMut<'
     where
         Q: ChunkData<C>,
     {
-        // SAFETY: the world is borrowed, the borrows are checked, and the parts share no entity.
-        self.run_in_parallel(|part, first, flags| unsafe {
-            part.flag_chunks(first, flags, &visit)
-        });
+        self.run_in_parallel(&EachChunk(visit));
     }
 }

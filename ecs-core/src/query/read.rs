@@ -1,7 +1,7 @@
 //! Queries that only read.
 
 use super::chunk::ChunkData;
-use super::cursor::{Cursor, Request};
+use super::cursor::Cursor;
 use super::data::ReadOnlyData;
 use super::filter::{QueryFilter, narrowing_methods};
 use super::iter::QueryIter;
@@ -57,7 +57,7 @@ impl<'a, C: Context, Q: ReadOnlyData<C>, F: QueryFilter> Query<'a, C, Q, F> {
 
     #[inline(always)]
     pub(super) fn cursor(&self) -> Cursor<C, Q, F> {
-        Cursor::new(self.storage.0, &Request::new::<C, Q>(&self.filter).terms, &self.filter)
+        Cursor::new(self.storage.0, &self.filter)
     }
 
     /// An iterator over its items.
@@ -85,23 +85,20 @@ impl<'a, C: Context, Q: ReadOnlyData<C>, F: QueryFilter> Query<'a, C, Q, F> {
 
     /// Calls `visit` with each item. This optimises better than a `for` loop.
     #[inline]
-    pub fn for_each(&self, mut visit: impl FnMut(Q::Item<'a>)) {
+    pub fn for_each(&self, visit: impl FnMut(Q::Item<'a>)) {
         // SAFETY: as in `iter`.
-        unsafe { self.cursor().for_each_silently(&mut visit) }
+        unsafe { self.cursor().for_each(visit) }
     }
 
     /// Calls `visit` with slices: one call for each run of entities that lie side by side in every
     /// pool. See [`QueryMut::for_each_chunk`](crate::QueryMut::for_each_chunk).
     #[inline]
-    pub fn for_each_chunk(&self, mut visit: impl FnMut(Q::Chunk<'_>))
+    pub fn for_each_chunk(&self, visit: impl FnMut(Q::Chunk<'_>))
     where
         Q: ChunkData<C>,
     {
         // SAFETY: as in `iter`.
-        unsafe {
-            self.cursor()
-                .for_each_run(|data, rows, _, indices| visit(Q::chunk(data, rows, indices)))
-        }
+        unsafe { self.cursor().for_each_chunk(visit) }
     }
 }
 

@@ -1,9 +1,12 @@
 //! How a write through a query reaches the watchers.
 
 use super::access::Borrows;
+use super::data::Fetch;
+use super::driver::Log;
 use crate::Error;
+use crate::id::RawId;
 use crate::panics::Panics;
-use crate::storage::{Audience, Inbox, OldValues, Storage};
+use crate::storage::{Audience, OldValues, Pool, PoolView, Storage};
 use crate::watch::Watchers;
 use crate::world::World;
 use std::cell::Cell;
@@ -17,84 +20,107 @@ pub(crate) enum Report {
     Silent,
     /// To the collectors, at once, so that nothing is left to do if the item outlives the loop.
     Mark { storage: *const Storage, watch: *mut Watchers },
-    /// By setting the borrow's bit here. `announce` follows once the item is gone.
+    /// By setting the borrow's bit here. A [`Log`] hears of it once the item is gone.
     Flag(*const Cell<u32>),
 }
 
 /// One mutable borrow of a query.
-#[derive(Clone, Copy, Debug)]
-pub struct Written {
-    pub(super) slot: u32,
-    /// Its bit among the query's borrows, or zero if nobody watches it.
-    pub(super) bit: u32,
-    /// Who watches it, if that is just one collector.
-    pub(super) inbox: Option<Inbox>,
+#[derive(Clone, Copy)]
+pub(super) struct Written {
+    pool: *const Pool,
+    /// Its bit among the query's borrows.
+    bit: u32,
+}
+
+impl Written {
+    /// # Safety
+    /// The view must be valid, and have a pool.
+    #[inline(always)]
+    pub unsafe fn new<T>(view: PoolView<T>, bit: u32) -> Self {
+        // SAFETY: the caller promises the same.
+        Self { pool: unsafe { view.pool().unwrap_unchecked() }, bit }
+    }
 }
 
 impl Report {
-    /// The report for items that may be kept for an unknown time. It is valid for as long as
-    /// nothing else uses the world's watchers.
-    #[inline]
-    pub fn lasting(world: &mut World, borrows: &Borrows) -> Result<Self, Error> {
-        match borrows.audience(&world.storage) {
-            (Audience::Nobody, _) => Ok(Self::Silent),
-            (Audience::NewValues, Some(component)) => Err(Error::NeedsForEach { component }),
-            _ => Ok(Self::Mark { storage: &raw const world.storage, watch: &raw mut world.watch }),
-        }
-    }
-
-    /// # Safety
-    /// The report's pointers must be valid, and in use on this thread only.
+    /// The report for items of `Q` that may be kept for an unknown time, if `audience` watches what
+    /// they write. It is valid for as long as nothing else uses the watchers.
     #[inline(always)]
-    pub unsafe fn write(self, written: Written, index: u32) {
-        match self {
-            Self::Silent => {}
-            _ if written.bit == 0 => {}
-            // SAFETY: the caller vouches for the pointers. Marking runs no user code, so this is
-            // the only reference to the watchers, and it touches no component value.
-            Self::Mark { storage, watch } => unsafe {
-                mark(&*storage, &mut *watch, written, index)
-            },
-            // SAFETY: the caller vouches for the pointer.
-            Self::Flag(flags) => unsafe { (*flags).set((*flags).get() | written.bit) },
+    pub(super) fn lasting<C, Q: Fetch<C>>(
+        storage: &Storage,
+        watch: &mut Watchers,
+        audience: Audience,
+    ) -> Result<Self, Error> {
+        match audience {
+            Audience::Nobody => Ok(Self::Silent),
+            Audience::NewValues => {
+                Err(Error::NeedsForEach { component: Borrows::of::<C, Q>().most_watched(storage) })
+            }
+            _ => Ok(Self::Mark { storage, watch }),
         }
     }
 
-    /// Tells the collectors that the borrows in `flags` were written for each of `indices`.
-    ///
     /// # Safety
-    /// As for `write`.
-    pub(super) unsafe fn write_run(self, borrows: &Borrows, flags: u32, indices: &[u32]) {
-        if let Self::Mark { storage, watch } = self {
-            // SAFETY: as in `write`.
-            unsafe { (*watch).mark_run(&*storage, borrows.slots_of(flags), indices) }
+    /// The pointers of both must be valid, and the report's in use on this thread only.
+    #[inline(always)]
+    pub(super) unsafe fn write(self, Written { pool, bit }: Written, id: RawId) {
+        // SAFETY: the caller vouches for the pointers. Marking runs no user code, so it has the only
+        // reference to the watchers, and it touches no component value.
+        unsafe {
+            match self {
+                Self::Silent => {}
+                Self::Mark { storage, watch } => (*watch).mark(&*storage, &*pool, id),
+                Self::Flag(_) if (*pool).hooks.values == Audience::Nobody => {}
+                Self::Flag(flags) => (*flags).set((*flags).get() | bit),
+            }
         }
     }
 }
 
-#[inline(always)]
-fn mark(storage: &Storage, watch: &mut Watchers, written: Written, index: u32) {
-    match (storage.entities().at(index), written.inbox) {
-        (Some(id), Some(inbox)) => watch.collectors.post(inbox, id),
-        (Some(id), None) => watch.mark_changed(storage, written.slot as usize, id),
-        (None, _) => {}
+/// The log that tells a world's watchers at once.
+pub(super) struct Announcer<'a> {
+    storage: &'a Storage,
+    watch: &'a mut Watchers,
+    borrows: &'a Borrows,
+    /// An index or a callback must see each new value.
+    needs_values: bool,
+}
+
+impl<'a> Announcer<'a> {
+    /// `borrows` are those of the query.
+    pub fn new(storage: &'a Storage, watch: &'a mut Watchers, borrows: &'a Borrows) -> Self {
+        let mut written = borrows.written().filter_map(|slot| storage.pools().get(slot));
+        let needs_values = written.any(|pool| pool.hooks.values == Audience::NewValues);
+        Self { storage, watch, borrows, needs_values }
+    }
+
+    pub fn of_world(world: &'a mut World, borrows: &'a Borrows) -> Self {
+        Self::new(&world.storage, &mut world.watch, borrows)
     }
 }
 
-/// Tells all watchers of the writes that were flagged for one entity, and then calls the
-/// callbacks. They may read any component, so no item of the query may be alive.
-#[inline]
-pub(super) fn announce(
-    storage: &Storage,
-    watch: &mut Watchers,
-    borrows: &Borrows,
-    index: u32,
-    flags: u32,
-    panics: &mut Panics,
-) {
-    let Some(id) = storage.entities().at(index).filter(|_| flags != 0) else { return };
-    borrows.slots_of(flags).for_each(|slot| watch.edited(storage, slot, id, panics));
-    watch.callbacks.call(storage, id, OldValues::default(), panics);
+impl Log for Announcer<'_> {
+    #[inline]
+    fn hears_each(&self) -> bool {
+        self.needs_values
+    }
+
+    /// Callbacks may read any component, so no item of the query may be alive.
+    #[inline]
+    fn wrote(&mut self, ids: &[RawId], flags: u32, _: usize, panics: &mut Panics) {
+        let (storage, watch, slots) =
+            (self.storage, &mut *self.watch, self.borrows.slots_of(flags));
+        match *ids {
+            _ if self.needs_values => {
+                for &id in ids {
+                    slots.clone().for_each(|slot| watch.edited(storage, slot, id, panics));
+                    watch.callbacks.call(storage, id, OldValues::default(), panics);
+                }
+            }
+            [id] => slots.for_each(|slot| watch.mark(storage, &storage.pools()[slot], id)),
+            _ => watch.mark_run(storage, slots, ids),
+        }
+    }
 }
 
 /// A query's borrow of a component that counts as a change only if it is written through.
@@ -120,7 +146,7 @@ pub struct Mut<'a, T> {
     /// Its raw pointers keep a `Mut` on its thread, which `Report::write` needs.
     report: Report,
     written: Written,
-    index: u32,
+    id: RawId,
 }
 
 impl<'a, T> Mut<'a, T> {
@@ -131,9 +157,9 @@ impl<'a, T> Mut<'a, T> {
         value: &'a mut T,
         report: Report,
         written: Written,
-        index: u32,
+        id: RawId,
     ) -> Self {
-        Self { value, report, written, index }
+        Self { value, report, written, id }
     }
 }
 
@@ -162,7 +188,7 @@ impl<T> DerefMut for Mut<'_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
         // SAFETY: the report is valid while `self` lives, and `self` is not `Send`.
-        unsafe { self.report.write(self.written, self.index) };
+        unsafe { self.report.write(self.written, self.id) };
         self.value
     }
 }

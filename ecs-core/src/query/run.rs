@@ -1,61 +1,115 @@
-//! The inner loop of a `for`: entities that lie side by side, and whose writes nobody watches.
+//! Entities that lie side by side in every pool that a query fetches, and the loop over them.
 
-use super::data::QueryData;
+use super::data::{Fetch, QueryData};
 use super::report::Report;
 use crate::Context;
-use crate::hint::unlikely;
-use std::mem::MaybeUninit;
-use std::ops::Range;
+use crate::id::RawId;
+use std::cell::Cell;
 
-/// What is left of a run. It is valid as long as the cursor that it came from.
-pub(super) struct Run<R> {
-    /// Its first values and its first entity. They are set unless `offsets` is empty.
-    rows: MaybeUninit<R>,
-    indices: *const u32,
-    offsets: Range<usize>,
+/// Odd-sized values are visited this many at a time. The optimiser unrolls a small body over such
+/// a block, and then finds whole vectors in it.
+const BLOCK: usize = 4;
+
+/// One or more matches. It is valid as long as the cursor that found it.
+pub(super) struct Run<C, Q: Fetch<C>> {
+    /// The values of the first.
+    pub rows: Q::Rows,
+    /// The entities. It is null only for a query that requires no component, whose runs are of the
+    /// one entity `first`.
+    pub ids: *const RawId,
+    pub first: RawId,
+    pub len: usize,
 }
 
-impl<R: Copy> Run<R> {
-    pub const EMPTY: Self =
-        Self { rows: MaybeUninit::uninit(), indices: std::ptr::null(), offsets: 0..0 };
-
+impl<C, Q: Fetch<C>> Clone for Run<C, Q> {
     #[inline(always)]
-    pub fn new(rows: R, indices: *const u32, offsets: Range<usize>) -> Self {
-        Self { rows: MaybeUninit::new(rows), indices, offsets }
+    fn clone(&self) -> Self {
+        *self
     }
+}
 
-    /// The cursor's `size_hint`, with these added.
-    #[inline]
-    pub fn size_hint(&self, (least, most): (usize, Option<usize>)) -> (usize, Option<usize>) {
-        (least + self.offsets.len(), most.map(|most| most + self.offsets.len()))
-    }
+impl<C, Q: Fetch<C>> Copy for Run<C, Q> {}
 
+impl<C: Context, Q: QueryData<C>> Run<C, Q> {
+    /// # Safety
+    /// The run must be valid.
     #[inline(always)]
-    pub fn has_next(&self) -> bool {
-        if self.offsets.start < self.offsets.end {
-            return true;
+    pub unsafe fn ids(&self) -> &[RawId] {
+        if !Q::REQUIRES && self.ids.is_null() {
+            return std::slice::from_ref(&self.first);
         }
-        unlikely();
-        false
+        // SAFETY: a valid run has that many ids.
+        unsafe { std::slice::from_raw_parts(self.ids, self.len) }
     }
 
     /// # Safety
-    /// It must have a next, and `data` must be its cursor's. The rest is as for `QueryData::item`.
+    /// The run must be valid, and `offset` below its length.
     #[inline(always)]
-    pub unsafe fn next<'a, C: Context, Q: QueryData<C, Rows = R>>(
-        &mut self,
+    pub unsafe fn id(self, offset: usize) -> RawId {
+        debug_assert!(offset < self.len);
+        // SAFETY: the caller vouches for the offset.
+        if Q::REQUIRES || !self.ids.is_null() {
+            unsafe { *self.ids.add(offset) }
+        } else {
+            self.first
+        }
+    }
+
+    /// # Safety
+    /// As for `id` and `QueryData::item`. `data` must be the cursor's.
+    #[inline(always)]
+    pub unsafe fn item<'a>(self, data: &Q::State, offset: usize, report: Report) -> Q::Item<'a> {
+        // SAFETY: the caller promises the same.
+        unsafe { Q::item(data, self.rows, offset, self.id(offset), report) }
+    }
+
+    /// The watched borrows that lending any of its items writes. A `Mut` is not among them.
+    ///
+    /// # Safety
+    /// As for `item`.
+    #[inline(always)]
+    pub unsafe fn written(self, data: &Q::State) -> u32 {
+        let flags = Cell::new(0);
+        // SAFETY: the caller vouches for the item, which is dropped at once.
+        unsafe { self.item(data, 0, Report::Flag(&flags)) };
+        flags.get()
+    }
+
+    /// Visits each item, in a loop that the optimiser can vectorise. It reports no write.
+    ///
+    /// # Safety
+    /// As for `item`, for each. Until this returns, the values that `Q` writes may be reached only
+    /// through what `visit` is handed, even between two visits: the run is lent as a whole.
+    #[inline(always)]
+    pub unsafe fn fold<'a, B>(
+        self,
         data: &Q::State,
-    ) -> Q::Item<'a> {
-        let offset = self.offsets.start;
-        self.offsets.start += 1;
-        // SAFETY: the offset is within the run, and comes once.
+        mut sum: B,
+        mut visit: impl FnMut(B, Q::Item<'a>) -> B,
+    ) -> B {
+        let (data, len) = (*data, self.len);
+        // SAFETY: each offset is within the run and comes once. The caller vouches for the rest.
         unsafe {
-            Q::item(
-                data,
-                self.rows.assume_init(),
-                offset,
-                *self.indices.add(offset),
-                Report::Silent,
+            Q::exclusively(
+                self.rows,
+                len,
+                #[inline(always)]
+                move |rows| {
+                    let (run, mut offset) = (Self { rows, ..self }, 0);
+                    while Q::ODD_SIZED && offset < len / BLOCK * BLOCK {
+                        let mut step = 0;
+                        while step < BLOCK {
+                            sum = visit(sum, run.item(&data, offset + step, Report::Silent));
+                            step += 1;
+                        }
+                        offset += BLOCK;
+                    }
+                    while offset < len {
+                        sum = visit(sum, run.item(&data, offset, Report::Silent));
+                        offset += 1;
+                    }
+                    sum
+                },
             )
         }
     }

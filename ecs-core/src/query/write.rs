@@ -1,18 +1,18 @@
 //! Queries that may write.
 
+use super::access::Borrows;
 use super::chunk::ChunkData;
-use super::cursor::{Cursor, Request};
+use super::cursor::Cursor;
 use super::data::{QueryData, ReadOnlyData};
 use super::filter::{QueryFilter, narrowing_methods};
 use super::iter::QueryIter;
 use super::lookup::Lookup;
-use super::report::{Report, announce};
+use super::report::{Announcer, Report};
 use crate::error::OrRaise;
 use crate::panics::Panics;
-use crate::storage::{Audience, Fenced};
+use crate::storage::{Audience, Fenced, Storage};
 use crate::world::World;
 use crate::{Context, Error, Store};
-use std::cell::Cell;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -33,8 +33,8 @@ pub struct QueryMut<'a, C, Q, F = ()> {
 impl<C: Context> Store<C> {
     /// A loop over the entities that have what `Q` reads and writes.
     ///
-    /// A query that is run again and again brings its pools into line, unless that would harm
-    /// another. That changes the order of later loops, in the same way in every run of the program.
+    /// A query that writes may first move new entities to lie beside others of their kind. That
+    /// changes the order of later loops, in the same way in every run of the program.
     ///
     /// ```
     /// # use ecs_core::prelude::*;
@@ -57,10 +57,13 @@ impl<C: Context> Store<C> {
     /// # #[derive(Component)] #[context(Game)] struct Position(f32);
     /// for _ in GameContext::new().query_mut::<(&mut Position, Option<&Position>)>() {}
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn query_mut<Q: QueryData<C>>(&mut self) -> QueryMut<'_, C, Q> {
         const { assert!(!Q::ACCESS.conflicts(), "this query borrows a component twice, once mutably") };
         self.world_mut().settle();
+        if Q::writes_state() {
+            self.world_mut().storage.file_if_due();
+        }
         QueryMut {
             world: Fenced::new(self.world_mut()),
             filter: (),
@@ -83,19 +86,23 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
 
     narrowing_methods!(QueryMut);
 
-    /// Checks the borrows, and counts a run.
+    /// The cursor for its one run, which is counted.
     #[inline(always)]
-    pub(super) fn prepare(&mut self) -> Request {
-        let request = Request::new::<C, Q>(&self.filter);
-        if !self.lending {
-            self.world.0.storage.tune(&request.terms);
+    pub(super) fn start(storage: &Storage, filter: &F) -> Cursor<C, Q, F> {
+        let cursor = Cursor::new(storage, filter);
+        if Q::writes_state() {
+            storage.count_visits(cursor.candidates());
         }
-        request
+        cursor
     }
 
-    #[inline(always)]
-    pub(super) fn cursor(&self, request: &Request) -> Cursor<C, Q, F> {
-        Cursor::new(&self.world.0.storage, &request.terms, &self.filter)
+    /// Runs a loop whose writes somebody watches.
+    #[inline(never)]
+    fn watched(self, run: impl FnOnce(Cursor<C, Q, F>, &mut Announcer<'_>, &mut Panics)) {
+        let (World { storage, watch, .. }, mut panics) = (&mut *self.world.0, Panics::default());
+        let (cursor, borrows) = (Cursor::new(storage, &self.filter), Borrows::of::<C, Q>());
+        run(cursor, &mut Announcer::new(storage, watch, &borrows), &mut panics);
+        self.finish(panics);
     }
 
     pub(super) fn finish(self, panics: Panics) {
@@ -104,9 +111,9 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
 
     /// Lends other components, of any entity, for the time of the loop.
     ///
-    /// Narrow the query first, so that it can bring its pools into line. While the lookup may be
-    /// in use nothing can be added or removed, so commands that group callbacks queue during the
-    /// loop wait for the next `query_mut`, `apply` or watched write, or for the end of the phase.
+    /// While the lookup may be in use nothing can be added or removed, so commands that group
+    /// callbacks queue during the loop wait for the next `query_mut`, `apply` or watched write, or
+    /// for the end of the phase.
     ///
     /// ```
     /// # use ecs_core::prelude::*;
@@ -142,7 +149,7 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
                 "this lookup reads a component that the query writes"
             )
         };
-        L::borrow(&mut self.prepare().borrows, false);
+        L::borrow(&mut Borrows::of::<C, Q>(), false);
         self.lending = true;
         // SAFETY: the world is borrowed for `'a` by this query alone, which is now lending, and
         // `borrow` has just checked that it writes nothing that `L` reads.
@@ -168,77 +175,35 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
     /// [`Error::NeedsForEach`].
     #[inline(always)]
     pub fn try_iter(self) -> Result<QueryIter<'a, C, Q, F>, Error> {
-        let (request, world) = (Request::new::<C, Q>(&self.filter), self.world.0);
-        Report::lasting(world, &request.borrows)?;
-        if !self.lending {
-            world.storage.tune(&request.terms);
-        }
-        let report = Report::lasting(world, &request.borrows)?;
-        // SAFETY: the iterator takes over the world's borrow for `'a`, and the request has checked
+        let World { storage, watch, .. } = self.world.0;
+        let cursor = Self::start(storage, &self.filter);
+        // SAFETY: the iterator takes over the world's borrow for `'a`, and the cursor has checked
         // that no two of its own borrows clash.
-        Ok(unsafe {
-            QueryIter::new(Cursor::new(&world.storage, &request.terms, &self.filter), report)
-        })
+        unsafe {
+            let report = Report::lasting::<C, Q>(storage, watch, cursor.audience())?;
+            Ok(QueryIter::new(cursor, report))
+        }
     }
 
     /// Calls `visit` with each item. This optimises better than a `for` loop, and works whoever
     /// watches: indices and callbacks hear of each entity before the next is visited.
     #[inline]
-    pub fn for_each(mut self, mut visit: impl FnMut(Q::Item<'_>)) {
-        let request = self.prepare();
-        if request.borrows.audience(&self.world.0.storage).0 == Audience::Nobody {
-            // SAFETY: the world is borrowed, and the request has checked the borrows.
-            unsafe { self.cursor(&request).for_each_silently(&mut visit) }
-        } else {
-            self.for_each_watched(&request, visit);
-        }
-    }
-
-    #[inline(never)]
-    fn for_each_watched(self, request: &Request, mut visit: impl FnMut(Q::Item<'_>)) {
-        if let Ok(report) = Report::lasting(self.world.0, &request.borrows) {
-            let cursor =
-                Cursor::<C, Q, F>::new(&self.world.0.storage, &request.terms, &self.filter);
-            if !Q::HAS_MUT {
-                // SAFETY: the world is borrowed and otherwise unused, and the borrows are checked.
-                return unsafe { cursor.for_each_marking(&request.borrows, report, visit) };
-            }
-            // SAFETY: the world is borrowed and otherwise unused, and the borrows are checked.
-            return unsafe {
-                cursor.fold((), |(), data, at| {
-                    visit(Q::item(data, at.rows, at.offset, at.index, report))
-                });
-            };
-        }
-        let (mut cursor, mut panics) = (self.cursor(request), Panics::default());
-        // SAFETY: `announce` changes only the watchers, so the cursor stays valid.
-        while let Some(at) = unsafe { cursor.next() } {
-            let flags = Cell::new(0);
-            let report = Report::Flag(&flags);
-            // SAFETY: `visit` takes any lifetime, so the item is gone when it returns: before
-            // `flags` is, and before any callback reads.
-            let item = unsafe { Q::item(&cursor.data, at.rows, at.offset, at.index, report) };
-            panics.run(|| visit(item));
-            announce(
-                &self.world.0.storage,
-                &mut self.world.0.watch,
-                &request.borrows,
-                at.index,
-                flags.get(),
-                &mut panics,
-            );
-            if panics.any() {
-                break;
+    pub fn for_each(self, visit: impl FnMut(Q::Item<'_>)) {
+        let cursor = Self::start(&self.world.0.storage, &self.filter);
+        // SAFETY: the world is borrowed and otherwise unused, and a cursor checks the borrows.
+        unsafe {
+            match cursor.audience() {
+                Audience::Nobody => cursor.for_each(visit),
+                _ => self.watched(|cursor, log, panics| cursor.for_each_logged(log, visit, panics)),
             }
         }
-        self.finish(panics);
     }
 
     /// Calls `visit` with slices, so that its loop can be vectorised: one call for each run of
     /// entities that lie side by side in every pool.
     ///
-    /// Under a [`pack`](Store::pack) that is one call in all. Where the pools do not line up, a
-    /// chunk may be a single entity.
+    /// Entities with the same components come in chunks of up to 4,096. A component that comes and
+    /// goes, or that is sorted, cuts a chunk short, and it may then be a single entity.
     ///
     /// ```
     /// # use ecs_core::prelude::*;
@@ -255,54 +220,21 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
     /// assert!(game.query::<&Position>().iter().all(|position| position.0 == 2.0));
     /// ```
     #[inline]
-    pub fn for_each_chunk(mut self, mut visit: impl FnMut(Q::Chunk<'_>))
+    pub fn for_each_chunk(self, visit: impl FnMut(Q::Chunk<'_>))
     where
         Q: ChunkData<C>,
     {
-        let request = self.prepare();
-        let (cursor, mut panics) = (self.cursor(&request), Panics::default());
-        let watched = request.borrows.audience(&self.world.0.storage).0 != Audience::Nobody;
-        // SAFETY: the world is borrowed, and the borrows are checked. `visit` takes any lifetime,
-        // so a chunk is gone before `announce`, which changes only the watchers.
+        let cursor = Self::start(&self.world.0.storage, &self.filter);
+        // SAFETY: as in `for_each`.
         unsafe {
-            cursor.for_each_run(|data, rows, _, indices| {
-                if !watched {
-                    return visit(Q::chunk(data, rows, indices));
-                }
-                if !panics.any() {
-                    let flags = written_by::<C, Q>(data, rows, indices[0]);
-                    panics.run(|| visit(Q::chunk(data, rows, indices)));
-                    for &index in indices {
-                        announce(
-                            &self.world.0.storage,
-                            &mut self.world.0.watch,
-                            &request.borrows,
-                            index,
-                            flags,
-                            &mut panics,
-                        );
-                    }
-                }
-            });
+            match cursor.audience() {
+                Audience::Nobody => cursor.for_each_chunk(visit),
+                _ => self.watched(|cursor, log, panics| {
+                    cursor.for_each_chunk_logged(log, visit, panics)
+                }),
+            }
         }
-        self.finish(panics);
     }
-}
-
-/// The watched borrows that a run lends mutably. They are the same for all its entities.
-///
-/// # Safety
-/// As for `QueryData::item`, for the run's first entity.
-#[inline]
-pub(super) unsafe fn written_by<C: Context, Q: QueryData<C>>(
-    data: &Q::State,
-    rows: Q::Rows,
-    index: u32,
-) -> u32 {
-    let flags = Cell::new(0);
-    // SAFETY: the caller vouches for the item, which is dropped at once.
-    unsafe { Q::item(data, rows, 0, index, Report::Flag(&flags)) };
-    flags.get()
 }
 
 impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> IntoIterator for QueryMut<'a, C, Q, F> {

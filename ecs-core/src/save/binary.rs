@@ -123,16 +123,12 @@ fn write_values(
     checked: bool,
 ) -> Result<Bytes<'static>, SaveError> {
     let (saver, mut to) = (column.info().saver.expect("the state has been checked"), encoder(0));
-    (saver.1.column)(column.values, column.rows.as_deref(), rules, &mut to).map_err(
-        |position| {
-            // postcard's errors drop their messages, so the value is shown to a format that keeps them.
-            let again =
-                super::write::ron_options().to_string(&Value(column.value(position), rules));
-            let cause =
-                again.err().map_or("its `Serialize` failed".into(), |error| error.to_string());
-            state.refuse(column, Some(position), &cause)
-        },
-    )?;
+    (saver.1.column)(column.values, &column.places, rules, &mut to).map_err(|position| {
+        // postcard's errors drop their messages, so the value is shown to a format that keeps them.
+        let again = super::write::ron_options().to_string(&Value(column.value(position), rules));
+        let cause = again.err().map_or("its `Serialize` failed".into(), |error| error.to_string());
+        state.refuse(column, Some(position), &cause)
+    })?;
     if checked {
         check_readable(column, &to.output.0)
             .map_err(|error| state.refuse(column, None, error.cause()))?;

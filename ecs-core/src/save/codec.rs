@@ -4,7 +4,7 @@
 use super::SaveError;
 use super::canonical::{Canonical, Rules, Target};
 use super::wire::Wire;
-use crate::storage::{Column, ValueRef};
+use crate::storage::{Column, Place, ValueRef, Values};
 use postcard::ser_flavors::Flavor;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -51,7 +51,7 @@ pub(super) fn canonical_bytes<T: Serialize>(key: &T) -> Vec<u8> {
 
 type Receiver<'a> = &'a mut dyn FnMut(&dyn erased_serde::Serialize);
 /// Writes the given rows, or all. An error is the position of the value that failed.
-type ColumnWriter = fn(&Column, Option<&[u32]>, Rules, &mut Encoder) -> Result<(), usize>;
+type ColumnWriter = fn(&Values, &[Place], Rules, &mut Encoder) -> Result<(), usize>;
 
 /// A component's `Serialize`, for each layout.
 #[derive(Clone, Copy)]
@@ -70,17 +70,15 @@ impl Writers {
 }
 
 fn write_column<T: Serialize + 'static>(
-    column: &Column,
-    rows: Option<&[u32]>,
+    values: &Values,
+    places: &[Place],
     rules: Rules,
     to: &mut Encoder,
 ) -> Result<(), usize> {
-    let values = column.as_slice::<T>();
-    let count = rows.map_or(values.len(), <[u32]>::len);
-    to.output.0.reserve(count * size_of::<T>().min(64));
-    for position in 0..count {
-        let value = &values[rows.map_or(position, |rows| rows[position] as usize)];
-        Canonical(value, rules).serialize(&mut *to).map_err(|_| position)?;
+    let value_at = values.typed::<T>();
+    to.output.0.reserve(places.len() * size_of::<T>().min(64));
+    for (position, &place) in places.iter().enumerate() {
+        Canonical(value_at(place), rules).serialize(&mut *to).map_err(|_| position)?;
     }
     Ok(())
 }

@@ -131,10 +131,14 @@ fn fingerprint(
 ) -> Result<Vec<u8>, SaveError> {
     let info = column.info();
     if let Some(saver) = info.saver {
-        let row = column.rows.as_ref().map_or(position as u32, |rows| rows[position]);
         let mut to = encoder(0);
-        (saver.1.column)(column.values, Some(&[row]), Rules::new(Target::Checksum), &mut to)
-            .map_err(|_| state.refuse(column, Some(position), "its `Serialize` failed"))?;
+        (saver.1.column)(
+            column.values,
+            &[column.places[position]],
+            Rules::new(Target::Checksum),
+            &mut to,
+        )
+        .map_err(|_| state.refuse(column, Some(position), "its `Serialize` failed"))?;
         Ok(to.output.0)
     } else if info.printer.is_some() || info.is_flag() {
         Ok(format!("{:?}", column.value(position)).into_bytes())

@@ -4,9 +4,8 @@ use super::{SaveError, SaveErrorKind};
 use crate::ComponentInfo;
 use crate::id::RawId;
 use crate::snapshot::Part;
-use crate::storage::{Column, Entities, ValueRef};
+use crate::storage::{self, Entities, Place, ValueRef, Values};
 use crate::world::World;
-use std::borrow::Cow;
 use std::num::NonZeroU32;
 
 pub(super) struct State<'a> {
@@ -18,30 +17,38 @@ pub(super) struct State<'a> {
 
 /// One component's holders, by ascending index.
 pub(super) struct Holders<'a> {
-    pub indices: Cow<'a, [u32]>,
-    /// The row of each, unless that is its position.
-    pub rows: Option<Vec<u32>>,
-    pub values: &'a Column,
+    pub indices: Vec<u32>,
+    /// Where the value of each lies.
+    pub places: Vec<Place>,
+    pub values: &'a Values,
 }
 
 impl<'a> Holders<'a> {
-    fn new(indices: &'a [u32], values: &'a Column, extent: usize) -> Self {
+    fn new(pool: storage::Holders<'a>, extent: usize) -> Self {
+        let len = pool.values.len();
+        let (mut indices, mut places) = (Vec::with_capacity(len), Vec::with_capacity(len));
+        for (first, ids) in pool.runs() {
+            indices.extend(ids.iter().map(|id| id.index));
+            places.extend((0..ids.len()).map(|row| first.plus(row)));
+        }
         // Not `is_sorted`, which stops early and so is not vectorised.
-        let pairs = indices.iter().zip(&indices[1..]);
-        if pairs.fold(true, |sorted, (a, b)| sorted & (a < b)) {
-            return Self { indices: indices.into(), rows: None, values };
+        let is_sorted =
+            indices.iter().zip(&indices[1..]).fold(true, |sorted, (a, b)| sorted & (a < b));
+        if !is_sorted && len < extent / 16 {
+            let mut pairs: Vec<_> = indices.into_iter().zip(places).collect();
+            pairs.sort_unstable_by_key(|pair| pair.0);
+            (indices, places) = pairs.into_iter().unzip();
+        } else if !is_sorted {
+            let mut by_index = vec![Place::NONE; extent];
+            indices
+                .drain(..)
+                .zip(places)
+                .for_each(|(index, place)| by_index[index as usize] = place);
+            indices.extend((0..).zip(&by_index).filter(|at| *at.1 != Place::NONE).map(|at| at.0));
+            by_index.retain(|&place| place != Place::NONE);
+            places = by_index;
         }
-        let mut rows: Vec<u32>;
-        if indices.len() < extent / 16 {
-            rows = (0..indices.len() as u32).collect();
-            rows.sort_unstable_by_key(|&row| indices[row as usize]);
-        } else {
-            rows = vec![u32::MAX; extent];
-            (0..).zip(indices).for_each(|(row, &index)| rows[index as usize] = row);
-            rows.retain(|&row| row != u32::MAX);
-        }
-        let indices = rows.iter().map(|&row| indices[row as usize]).collect();
-        Self { indices, rows: Some(rows), values }
+        Self { indices, places, values: pool.values }
     }
 
     pub fn info(&self) -> &'static ComponentInfo {
@@ -49,29 +56,27 @@ impl<'a> Holders<'a> {
     }
 
     pub fn value(&self, position: usize) -> ValueRef<'a> {
-        self.values.get(self.rows.as_ref().map_or(position, |rows| rows[position] as usize))
+        self.values.get(self.places[position])
     }
 }
 
 impl<'a> State<'a> {
     pub fn of_world(world: &'a World) -> Self {
-        let pools = world.storage.pools_by_name().map(|(_, pool)| (pool.indices(), pool.values()));
+        let pools = world.storage.pools_by_name().map(|(_, pool)| world.storage.holders_of(pool));
         Self::new(world.name, world.storage.entities(), pools)
     }
 
     pub fn of_part(part: &'a Part) -> Self {
-        let pools = part.storage.pools_by_name().map(|pool| (&pool.indices[..], &pool.values));
-        Self::new(part.name, part.storage.entities(), pools)
+        Self::new(part.name, part.storage.entities(), part.storage.holders_by_name())
     }
 
     fn new(
         name: &'static str,
         entities: &'a Entities,
-        pools: impl Iterator<Item = (&'a [u32], &'a Column)>,
+        pools: impl Iterator<Item = storage::Holders<'a>>,
     ) -> Self {
-        let saved = pools.filter(|(_, values)| values.len() > 0 && !values.info().transient);
-        let columns =
-            saved.map(|(indices, values)| Holders::new(indices, values, entities.extent()));
+        let saved = pools.filter(|pool| pool.values.len() > 0 && !pool.values.info().transient);
+        let columns = saved.map(|pool| Holders::new(pool, entities.extent()));
         Self { name, entities, columns: columns.collect() }
     }
 

@@ -1,26 +1,36 @@
-//! Creating many entities, one pool at a time. Ids and rows come out as they would
-//! one entity at a time, so whether these paths are taken never shows.
+//! Creating many entities with the same components, which go straight to their family's pages.
+//!
+//! Where somebody watches, they are made one by one and filed together afterwards. Ids and rows
+//! come out the same, so a watcher never changes an order.
 #![allow(private_interfaces)]
 
-use super::pack::Going;
-use super::{MAX_TERMS, Storage};
+use super::family::MIN_FAMILY;
+use super::moves::Vacated;
+use super::place::{PAGE_ROWS, Place};
+use super::pool::Pool;
+use super::{Column, Storage};
 use crate::id::RawId;
 use crate::panics::Panics;
 use crate::{Component, Context, Entity};
 
-/// A tuple of components, which can be written to their pools' spare room.
+/// The most components in a tuple.
+const MAX_COLUMNS: usize = 12;
+
+/// A tuple of components, which can be written to their columns' spare room.
 pub trait Columns<C>: Sized {
-    /// The first spare row of each pool.
+    /// The first spare row of each column.
     type Ends: Copy;
 
     fn for_each_slot(visit: impl FnMut(usize));
 
+    /// `first` is as for `Pool::batch_column`.
+    ///
     /// # Panics
     /// If a pool is missing.
-    fn ends(storage: &Storage) -> Self::Ends;
+    fn ends(storage: &Storage, first: Place) -> Self::Ends;
 
     /// # Safety
-    /// Each pool must have more than `offset` spare rows, and be as it was when `ends` was taken.
+    /// Each column must have more than `offset` spare rows, and be as it was when `ends` was taken.
     unsafe fn write(self, ends: Self::Ends, offset: usize);
 }
 
@@ -33,16 +43,17 @@ macro_rules! columns {
                 $(visit($part::declared().info.slot());)+
             }
 
-            fn ends(storage: &Storage) -> Self::Ends {
+            fn ends(storage: &Storage, first: Place) -> Self::Ends {
                 ($({
                     let pool = storage.typed_pool($part::declared()).expect("it was reserved");
-                    pool.values.start().cast::<$part>().as_ptr().wrapping_add(pool.len())
+                    let column = pool.batch_column(first);
+                    column.start().cast::<$part>().as_ptr().wrapping_add(column.len)
                 },)+)
             }
 
             #[inline(always)]
             unsafe fn write(self, ends: Self::Ends, offset: usize) {
-                // SAFETY: each pointer is into a pool of that type, and the caller vouches for room.
+                // SAFETY: each pointer is into a column of that type, and the caller vouches for room.
                 unsafe { $(ends.$at.add(offset).write(self.$at);)+ }
             }
         }
@@ -51,87 +62,185 @@ macro_rules! columns {
 
 crate::for_each_tuple!(columns);
 
+impl Pool {
+    /// The column that a batch writes. `first` is the end of its family, or `NONE` if it has none.
+    fn batch_column(&self, first: Place) -> &Column {
+        if first.is_filed() && self.churn.is_stable() {
+            &self.values.pages[first.page()]
+        } else {
+            &self.values.unfiled
+        }
+    }
+}
+
+/// The slots of a tuple.
+struct Slots([u32; MAX_COLUMNS], usize);
+
+impl Slots {
+    fn of<C, B: Columns<C>>(keep: impl Fn(usize) -> bool) -> Self {
+        let mut slots = Self([0; MAX_COLUMNS], 0);
+        B::for_each_slot(|slot| {
+            slots.0[slots.1] = slot as u32;
+            slots.1 += usize::from(keep(slot));
+        });
+        slots.0[..slots.1].sort_unstable();
+        slots
+    }
+
+    fn as_slice(&self) -> &[u32] {
+        &self.0[..self.1]
+    }
+
+    fn has_repeats(&self) -> bool {
+        self.as_slice().windows(2).any(|pair| pair[0] == pair[1])
+    }
+}
+
 impl Storage {
-    /// Creates entities from as many of `bundles` as their pools have room for, if nobody watches
-    /// those pools. Appends their ids to `ids`.
+    /// The family in which a batch of `count` entities is filed, if it is worth one.
+    fn batch_family<C, B: Columns<C>>(&mut self, count: usize) -> Option<u32> {
+        let stable = Slots::of::<C, B>(|slot| self.pools[slot].churn.is_stable());
+        let is_worth_it = count >= MIN_FAMILY && stable.1 > 0 && !stable.has_repeats();
+        is_worth_it.then(|| self.families.find_or_add(stable.as_slice()))?
+    }
+
+    /// Creates entities from the first `count` of `bundles` and appends their ids to `ids`, unless
+    /// a pool is watched or rare. Says whether it did.
     #[inline]
     pub fn quick_create_many<C, B: Columns<C>>(
         &mut self,
+        mut count: usize,
         bundles: &mut impl Iterator<Item = B>,
         ids: &mut Vec<Entity<C>>,
         panics: &mut Panics,
-    ) {
-        let (mut slots, mut len) = ([0; MAX_TERMS], 0);
-        B::for_each_slot(|slot| {
-            slots[len] = slot;
-            len += 1;
-        });
-        let (slots, ends, mut count) = (&slots[..len], B::ends(self), 0);
-        let room = self.room_in(slots);
-        panics.run(|| {
-            bundles.take(room).for_each(|bundle| {
-                // `take` is not trusted with this: an iterator's safe methods can be overridden.
-                assert!(count < room);
-                // SAFETY: `self` is borrowed, so the iterator cannot have changed the pools.
-                unsafe { bundle.write(ends, count) };
-                count += 1;
-            });
-        });
-        // SAFETY: that many values were written to each of these pools, which `room_in` accepted.
-        unsafe { self.adopt(slots, count, ids) };
-    }
-
-    /// How many entities with these components can be created with nothing growing or watching.
-    fn room_in(&self, slots: &[usize]) -> usize {
-        let mut room = self.entities.free.len() + (self.reach - self.entities.extent());
-        for (at, &slot) in slots.iter().enumerate() {
-            let pool = &self.pools[slot];
-            // An entity would enter such a pack and leave it again, which moves other rows.
-            let mut packs = pool.chains.iter().flat_map(|&chain| &self.chains[chain]);
-            let excluded = packs.any(|pack| pack.spec.excluded.contains(&(slot as u32)));
-            if pool.hooks.structure || excluded || slots[..at].contains(&slot) {
-                return 0;
-            }
-            room = room.min(pool.quick_capacity.saturating_sub(pool.len()));
+    ) -> bool {
+        let slots = Slots::of::<C, B>(|_| true);
+        if !self.admits_batch(&slots, count) {
+            return false;
         }
-        room
+        let family = self.batch_family::<C, B>(count);
+        while count > 0 {
+            let (first, room) = self.reserve_batch(slots.as_slice(), family, count);
+            ids.reserve(room);
+            let (ends, mut made) = (B::ends(self, first), 0);
+            panics.run(|| {
+                bundles.take(room).for_each(|bundle| {
+                    // `take` is not trusted with this: an iterator's safe methods can be overridden.
+                    assert!(made < room);
+                    // SAFETY: `self` is borrowed, so the iterator cannot have changed the columns.
+                    unsafe { bundle.write(ends, made) };
+                    made += 1;
+                });
+            });
+            // SAFETY: that many values were written to each of these columns.
+            unsafe { self.adopt(slots.as_slice(), family, first, made, ids) };
+            count = if made < room { 0 } else { count - made };
+        }
+        true
     }
 
-    /// Creates the entities for values that wait in the pools' spare room.
+    fn admits_batch(&mut self, slots: &Slots, count: usize) -> bool {
+        self.reserve_entities(count);
+        slots.as_slice().iter().for_each(|&slot| self.consider_promoting(slot as usize, count));
+        let mut pools = slots.as_slice().iter().map(|&slot| &self.pools[slot as usize]);
+        !slots.has_repeats() && pools.all(|pool| pool.plain && pool.admits_quick_inserts())
+    }
+
+    /// Makes room for as many of `count` entities as can lie side by side. Returns the end of
+    /// their family, or `NONE`, and that number.
+    fn reserve_batch(
+        &mut self,
+        slots: &[u32],
+        family: Option<u32>,
+        count: usize,
+    ) -> (Place, usize) {
+        let (mut first, mut room) = (Place::NONE, count);
+        if let Some(family) = family {
+            room = count.min(PAGE_ROWS - self.families.list[family as usize].len % PAGE_ROWS);
+            self.reserve_members(family, room);
+            first = self.families.end(family);
+        }
+        for &slot in slots {
+            let pool = &mut self.pools[slot as usize];
+            if !(first.is_filed() && pool.churn.is_stable()) {
+                pool.reserve(count);
+            }
+        }
+        (first, room)
+    }
+
+    /// Creates the entities for values that wait in the columns' spare room.
     ///
     /// # Safety
-    /// `count` must be at most `room_in(slots)`, and each pool must have that many values waiting.
-    unsafe fn adopt<C>(&mut self, slots: &[usize], count: usize, ids: &mut Vec<Entity<C>>) {
-        if count == 0 {
-            return;
-        }
-        ids.reserve(count);
+    /// `admits_batch` must have accepted `slots`, and `reserve_batch` given `first` for `family`.
+    /// Each batch column must have `count` values waiting.
+    unsafe fn adopt<C>(
+        &mut self,
+        slots: &[u32],
+        family: Option<u32>,
+        first: Place,
+        count: usize,
+        ids: &mut Vec<Entity<C>>,
+    ) {
         let (start, reused) = (ids.len(), count.min(self.entities.free.len()));
         ids.extend((0..reused).map(|_| self.create().typed()));
         let extent = self.entities.extent();
-        let fresh = extent as u32..(extent + count - reused) as u32;
+        let fresh = extent..extent + count - reused;
         let generation = self.entities.floor;
-        self.entities.generations.resize(fresh.end as usize, generation.get());
-        ids.extend(fresh.clone().map(|index| RawId { index, generation }.typed()));
+        self.entities.generations.resize(fresh.end, generation.get());
+        let id = |index| RawId { index: index as u32, generation }.typed();
+        ids.extend(fresh.clone().map(id));
 
+        let new = ids[start..].iter().map(|id| id.raw);
+        family.inspect(|&family| self.families.extend(family, new.clone()));
         for &slot in slots {
-            let (pool, bits) = (&mut self.pools[slot], &mut self.members.bits);
-            for id in &ids[start..start + reused] {
-                pool.sparse.flat[id.raw.index as usize] = pool.indices.len() as u32;
-                pool.indices.push(id.raw.index);
-                bits.set(id.raw.index, pool.bit);
+            let (pool, bits) = (&mut self.pools[slot as usize], &mut self.members.bits);
+            let mut place = first;
+            if first.is_filed() && pool.churn.is_stable() {
+                pool.values.pages[first.page()].len += count;
+                pool.values.filed += count;
+            } else {
+                place = Place::unfiled(pool.unfiled.len());
+                pool.values.unfiled.len += count;
+                pool.unfiled.extend(new.clone());
+                self.schedule.added += u64::from(pool.churn.is_stable()) * count as u64;
             }
-            let rows = &mut pool.sparse.flat[extent..fresh.end as usize];
-            let first = pool.indices.len() as u32;
-            rows.iter_mut().enumerate().for_each(|(at, row)| *row = first + at as u32);
-            pool.indices.extend(fresh.clone());
-            bits.set_column(pool.bit, extent..fresh.end as usize);
-            pool.values.len += count;
+            for (at, id) in new.clone().take(reused).enumerate() {
+                pool.sparse.flat[id.index as usize] = place.plus(at);
+                bits.set(id.index, pool.bit);
+            }
+            let entries = pool.sparse.flat[fresh.clone()].iter_mut();
+            entries.enumerate().for_each(|(at, entry)| *entry = place.plus(reused + at));
+            bits.set_column(pool.bit, fresh.clone());
         }
-        for &slot in slots {
-            if self.pools[slot].packed {
-                ids[start..].iter().for_each(|id| self.repack(slot, id.raw.index, Going::Nothing));
+    }
+
+    /// Files entities that were just made one by one from a batch of `count`, as
+    /// `quick_create_many` would have.
+    ///
+    /// # Panics
+    /// If they are not unfiled holders of all of `B`, in the order in which they were made.
+    pub fn file_batch<C, B: Columns<C>>(&mut self, count: usize, ids: &[RawId]) {
+        let Some(family) = self.batch_family::<C, B>(count) else { return };
+        let slots = Slots::of::<C, B>(|slot| self.pools[slot].churn.is_stable());
+        for pool in slots.as_slice().iter().map(|&slot| &self.pools[slot as usize]) {
+            let rows = ids.iter().map(|id| pool.sparse.get(id.index).unfiled_row());
+            assert!(rows.clone().zip(ids).all(|(row, id)| pool.unfiled.get(row) == Some(id)));
+            assert!(rows.is_sorted_by(|a, b| a < b));
+        }
+        assert!(ids.iter().all(|id| self.filed_place(id.index).is_none()));
+        self.reserve_members(family, ids.len());
+        let mut vacated = std::mem::take(&mut self.census.vacated);
+        vacated.resize(self.pools.len(), Vacated::NONE);
+        // SAFETY: the assertions have checked the ids, there is room, and these are the family's pools.
+        unsafe {
+            self.file_in(family, ids, &mut vacated);
+            for &slot in slots.as_slice() {
+                let rows = std::mem::replace(&mut vacated[slot as usize], Vacated::NONE);
+                self.pools[slot as usize].drop_vacated_rows(rows);
             }
         }
+        self.census.vacated = vacated;
+        self.schedule.added = self.schedule.added.saturating_sub((ids.len() * slots.1) as u64);
     }
 }

@@ -1,8 +1,6 @@
 //! A few bits for each entity index, side by side in memory.
 
-use super::Entities;
 use crate::id::RawId;
-use std::num::NonZeroU32;
 use std::ops::Range;
 
 /// A column of a [`BitRows`].
@@ -63,33 +61,31 @@ impl BitRows {
         before & bit.mask == 0
     }
 
-    /// Sets `bit` for the entities that live at `indices`, and appends to `newly` those for which
-    /// it was clear.
+    /// Sets `bit` for `ids`, whose indices are below `extent`, and appends to `newly` those for
+    /// which it was clear.
     pub fn set_each(
         &mut self,
         bit: Bit,
-        entities: &Entities,
-        indices: &[u32],
+        extent: usize,
+        ids: &[RawId],
         newly: Option<&mut Vec<RawId>>,
     ) {
-        if self.rows() < entities.extent() {
-            self.resize(entities.extent().next_power_of_two());
+        if self.rows() < extent {
+            self.resize(extent.next_power_of_two());
         }
-        let (bytes, shift) = (self.bytes.as_mut_slice(), self.shift);
-        let mut was_clear = |index: u32| {
-            let byte = &mut bytes[((index as usize) << shift) + bit.byte as usize];
+        let (bytes, shift) = (&mut self.bytes[bit.byte as usize..], self.shift);
+        let mut was_clear = |id: &RawId| {
+            let byte = &mut bytes[(id.index as usize) << shift];
             std::mem::replace(byte, *byte | bit.mask) & bit.mask == 0
         };
-        let Some(newly) = newly else { return indices.iter().for_each(|&at| _ = was_clear(at)) };
-        newly.reserve(indices.len());
-        let (mut len, start, generations) =
-            (newly.len(), newly.as_mut_ptr(), entities.generations());
-        for &index in indices {
-            let Some(generation) = NonZeroU32::new(generations[index as usize]) else { continue };
-            // SAFETY: there is room for one more for each index. Writing whether or not it is to
-            // be kept avoids a branch that nothing predicts.
-            unsafe { start.add(len).write(RawId { index, generation }) };
-            len += usize::from(was_clear(index));
+        let Some(newly) = newly else { return ids.iter().for_each(|id| _ = was_clear(id)) };
+        newly.reserve(ids.len());
+        let (mut len, start) = (newly.len(), newly.as_mut_ptr());
+        for id in ids {
+            // SAFETY: there is room for one more for each id. Writing whether or not it is to be
+            // kept avoids a branch that nothing predicts.
+            unsafe { start.add(len).write(*id) };
+            len += usize::from(was_clear(id));
         }
         // SAFETY: each that was counted has been written.
         unsafe { newly.set_len(len) };

@@ -13,6 +13,12 @@ pub(crate) fn typed_ids<C>(ids: &[RawId]) -> &[Entity<C>] {
     unsafe { std::slice::from_raw_parts(ids.as_ptr().cast(), ids.len()) }
 }
 
+#[inline]
+pub(crate) fn raw_ids<C>(ids: &[Entity<C>]) -> &[RawId] {
+    // SAFETY: as in `typed_ids`.
+    unsafe { std::slice::from_raw_parts(ids.as_ptr().cast(), ids.len()) }
+}
+
 /// The type-erased state of a context of type `C`, or a borrow of it, which may cross threads
 /// exactly when `C` is shared.
 ///

@@ -2,7 +2,7 @@
 
 use super::value::{Loose, ValueRef, copy_value, swap_values};
 use crate::ComponentInfo;
-use std::alloc::{self, Layout};
+use std::alloc::{Layout, handle_alloc_error};
 use std::mem;
 use std::ptr::NonNull;
 
@@ -10,45 +10,50 @@ use std::ptr::NonNull;
 struct Buffer {
     /// Aligned for the type; dangling while there are no bytes.
     start: NonNull<u8>,
-    layout: Layout,
+    /// How many values it has room for.
+    capacity: usize,
+    info: &'static ComponentInfo,
 }
 
 impl Buffer {
-    fn empty(align: usize) -> Self {
-        let start = NonNull::new(std::ptr::without_provenance_mut(align));
-        let layout = Layout::from_size_align(0, align);
-        Self {
-            start: start.expect("alignments are not zero"),
-            layout: layout.expect("it is empty"),
-        }
+    fn dangling(info: &ComponentInfo) -> NonNull<u8> {
+        let start = NonNull::new(std::ptr::without_provenance_mut(info.value.layout.align()));
+        start.expect("alignments are not zero")
     }
 
-    fn resize(&mut self, bytes: Option<usize>) {
-        let layout =
-            bytes.and_then(|bytes| Layout::from_size_align(bytes, self.layout.align()).ok());
-        let layout = layout.expect("cannot hold that many components: their size overflows");
-        if layout.size() == 0 {
-            *self = Self::empty(layout.align());
-            return;
-        }
-        // SAFETY: the new size is not zero and fits a `Layout`; a non-empty buffer came from the
-        // global allocator with `self.layout`.
+    fn layout(&self, capacity: usize) -> Layout {
+        let value = self.info.value.layout;
+        let bytes = capacity.checked_mul(value.size());
+        let layout = bytes.and_then(|bytes| Layout::from_size_align(bytes, value.align()).ok());
+        layout.expect("cannot hold that many components: their size overflows")
+    }
+
+    fn resize(&mut self, capacity: usize) {
+        let (old, new) = (self.layout(self.capacity), self.layout(capacity));
+        let (allocator, start) = (self.info.value.allocator, self.start.as_ptr());
+        // SAFETY: no size that is passed is zero, and both fit a `Layout`. A buffer with bytes came
+        // from this allocator, with the layout `old`.
         let start = unsafe {
-            match self.layout.size() {
-                0 => alloc::alloc(layout),
-                _ => alloc::realloc(self.start.as_ptr(), self.layout, layout.size()),
+            match (old.size(), new.size()) {
+                _ if old == new => start,
+                (0, _) => allocator.alloc(new),
+                (_, 0) => {
+                    allocator.dealloc(start, old);
+                    Self::dangling(self.info).as_ptr()
+                }
+                (_, bytes) => allocator.realloc(start, old, bytes),
             }
         };
-        self.start = NonNull::new(start).unwrap_or_else(|| alloc::handle_alloc_error(layout));
-        self.layout = layout;
+        self.start = NonNull::new(start).unwrap_or_else(|| handle_alloc_error(new));
+        self.capacity = capacity;
     }
 }
 
 impl Drop for Buffer {
+    #[inline]
     fn drop(&mut self) {
-        if self.layout.size() != 0 {
-            // SAFETY: `resize` allocated it with this layout.
-            unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        if self.capacity != 0 {
+            self.resize(0);
         }
     }
 }
@@ -57,22 +62,11 @@ pub(crate) struct Column {
     buffer: Buffer,
     /// The first `len` values are initialised.
     pub(super) len: usize,
-    pub(super) info: &'static ComponentInfo,
-    /// Of one value.
-    pub(super) size: usize,
-    capacity: usize,
 }
 
 impl Column {
     pub fn new(info: &'static ComponentInfo) -> Self {
-        let layout = info.value.layout;
-        Self {
-            buffer: Buffer::empty(layout.align()),
-            len: 0,
-            info,
-            size: layout.size(),
-            capacity: 0,
-        }
+        Self { buffer: Buffer { start: Buffer::dangling(info), capacity: 0, info }, len: 0 }
     }
 
     #[cfg(feature = "serde")]
@@ -81,18 +75,24 @@ impl Column {
         self.len
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn info(&self) -> &'static ComponentInfo {
-        self.info
+        self.buffer.info
+    }
+
+    /// The size of one value.
+    #[inline(always)]
+    pub(super) fn size(&self) -> usize {
+        self.info().value.size()
     }
 
     #[inline]
     pub(super) fn capacity(&self) -> usize {
-        self.capacity
+        self.buffer.capacity
     }
 
     pub fn bytes(&self) -> usize {
-        self.buffer.layout.size()
+        self.capacity() * self.size()
     }
 
     #[inline(always)]
@@ -104,21 +104,20 @@ impl Column {
     /// `row` must be at most the capacity.
     #[inline(always)]
     pub(super) unsafe fn at(&self, row: usize) -> NonNull<u8> {
-        debug_assert!(row <= self.capacity);
+        debug_assert!(row <= self.capacity());
         // SAFETY: the caller keeps the offset within the buffer.
-        unsafe { self.buffer.start.add(row * self.size) }
+        unsafe { self.buffer.start.add(row * self.size()) }
     }
 
     pub(super) fn set_capacity(&mut self, capacity: usize) {
         assert!(capacity >= self.len);
-        self.buffer.resize(capacity.checked_mul(self.size));
-        self.capacity = capacity;
+        self.buffer.resize(capacity);
     }
 
     #[inline]
     pub fn reserve(&mut self, additional: usize) {
-        if additional > self.capacity - self.len {
-            let doubled = self.capacity.saturating_mul(2).max(4);
+        if additional > self.capacity() - self.len {
+            let doubled = self.capacity().saturating_mul(2).max(4);
             self.set_capacity(self.len.saturating_add(additional).max(doubled));
         }
     }
@@ -126,11 +125,11 @@ impl Column {
     pub fn get(&self, row: usize) -> ValueRef<'_> {
         assert!(row < self.len);
         // SAFETY: the row is initialised, and `self` is borrowed.
-        unsafe { ValueRef::from_raw(self.at(row), self.info) }
+        unsafe { ValueRef::from_raw(self.at(row), self.info()) }
     }
 
     pub fn as_slice<T: 'static>(&self) -> &[T] {
-        self.info.value.assert_is::<T>();
+        self.info().value.assert_is::<T>();
         // SAFETY: the first `len` values are initialised `T`s.
         unsafe { std::slice::from_raw_parts(self.start().cast().as_ptr(), self.len) }
     }
@@ -154,7 +153,7 @@ impl Column {
         count: usize,
         mut make: impl FnMut() -> Result<T, E>,
     ) -> Result<(), E> {
-        self.info.value.assert_is::<T>();
+        self.info().value.assert_is::<T>();
         for _ in 0..count {
             let value = make()?;
             self.reserve(1);
@@ -167,10 +166,10 @@ impl Column {
 
     #[inline]
     pub fn push_loose(&mut self, value: Loose<'_>) {
-        assert!(value.info() == self.info);
+        assert!(value.info() == self.info());
         self.reserve(1);
         // SAFETY: the types agree and there is room. Forgetting `value` completes the move.
-        unsafe { copy_value(value.value.as_ptr(), self.at(self.len).as_ptr(), self.size) };
+        unsafe { copy_value(value.value.as_ptr(), self.at(self.len).as_ptr(), self.size()) };
         mem::forget(value);
         self.len += 1;
     }
@@ -178,7 +177,7 @@ impl Column {
     pub fn pop(&mut self) -> Option<Loose<'_>> {
         self.len = self.len.checked_sub(1)?;
         // SAFETY: the value is initialised and no longer counted, and `self` stays borrowed.
-        Some(unsafe { Loose::from_raw(self.at(self.len), self.info) })
+        Some(unsafe { Loose::from_raw(self.at(self.len), self.info()) })
     }
 
     /// Hands every value to `receiver`, first to last.
@@ -194,16 +193,17 @@ impl Column {
         assert!(a < self.len && b < self.len);
         if a != b {
             // SAFETY: two different initialised rows.
-            unsafe { swap_values(self.at(a).as_ptr(), self.at(b).as_ptr(), self.size) }
+            unsafe { swap_values(self.at(a).as_ptr(), self.at(b).as_ptr(), self.size()) }
         }
     }
 
-    /// Exchanges the value at `row` with `other`.
-    #[inline]
-    pub(super) fn exchange(&mut self, row: usize, other: &mut Loose<'_>) {
-        assert!(row < self.len && other.info() == self.info);
-        // SAFETY: two values of one type, each with its own owner.
-        unsafe { swap_values(self.at(row).as_ptr(), other.value.as_ptr(), self.size) }
+    /// Moves all of `other`'s values to the end of this column.
+    pub(super) fn append(&mut self, other: &mut Self) {
+        assert!(other.info() == self.info());
+        self.reserve(other.len);
+        // SAFETY: the types agree and there is room. `other` no longer counts the values.
+        unsafe { other.start().copy_to_nonoverlapping(self.at(self.len), other.len * self.size()) };
+        self.len += mem::take(&mut other.len);
     }
 
     /// Appends a clone of `value`.
@@ -211,7 +211,7 @@ impl Column {
     /// # Panics
     /// If the type is not `Clone`.
     pub fn push_clone(&mut self, value: ValueRef<'_>) {
-        assert!(value.info() == self.info);
+        assert!(value.info() == self.info());
         // SAFETY: `value` is one borrowed value of this type.
         unsafe { self.append_clones(value.value, 1) }
     }
@@ -221,7 +221,7 @@ impl Column {
     /// # Panics
     /// If `source` has values of a type that is not `Clone`.
     pub fn clone_from(&mut self, source: &Self) {
-        assert!(source.info == self.info);
+        assert!(source.info() == self.info());
         self.clear();
         if source.len > 0 {
             // SAFETY: `source` holds that many values of this type.
@@ -232,7 +232,7 @@ impl Column {
     /// # Safety
     /// `from` must point to `count` values of this type, outside this column.
     unsafe fn append_clones(&mut self, from: NonNull<u8>, count: usize) {
-        let clone = self.info.value.clone.expect("the caller has checked for `Clone`");
+        let clone = self.info().value.clone.expect("the caller has checked for `Clone`");
         self.reserve(count);
         // SAFETY: there is room for `count` more, and `len` follows the clones as they are made.
         unsafe { clone(from.as_ptr(), self.at(self.len).as_ptr(), count, &mut self.len) }
@@ -240,7 +240,7 @@ impl Column {
 
     pub fn clear(&mut self) {
         let len = mem::take(&mut self.len);
-        if let Some(drop) = self.info.value.drop {
+        if let Some(drop) = self.info().value.drop {
             // SAFETY: the values are initialised and no longer counted.
             unsafe { drop(self.start().as_ptr(), len) }
         }

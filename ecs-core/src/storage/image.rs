@@ -1,31 +1,33 @@
 //! The storage's part of a snapshot: a copy of everything that decides an id or an order.
 
 use super::bits::Bit;
+use super::churn::Churn;
 use super::column::Column;
+use super::family::Families;
+use super::filing::Schedule;
 use super::members::{Members, RARE};
-use super::pack::Chain;
-use super::pool::{Order, Pool};
-use super::sparse::{NONE, Sparse};
-use super::{Entities, Loose, Storage, align};
+use super::place::Place;
+use super::pool::Pool;
+use super::values::Values;
+use super::{Entities, Loose, Storage};
 use crate::id::RawId;
 use crate::panics::Panics;
 use crate::{ComponentInfo, Error};
 use std::mem;
 
-pub(crate) struct PoolImage {
+struct PoolImage {
     /// Empty for a transient component, although the rest is kept.
-    pub values: Column,
-    pub indices: Vec<u32>,
+    values: Values,
+    unfiled: Vec<RawId>,
     bit: Bit,
-    moves: u64,
-    order: Order,
+    churn: Churn,
     rare_inserts: usize,
 }
 
 impl PoolImage {
     fn new(info: &'static ComponentInfo) -> Self {
-        let Pool { values, indices, bit, moves, order, rare_inserts, .. } = Pool::new(info);
-        Self { values, indices, bit, moves, order, rare_inserts }
+        let Pool { values, unfiled, bit, churn, rare_inserts, .. } = Pool::new(info);
+        Self { values, unfiled, bit, churn, rare_inserts }
     }
 }
 
@@ -37,8 +39,8 @@ pub(crate) struct Image {
     /// By slot.
     pools: Vec<PoolImage>,
     by_name: Vec<u32>,
-    chains: Vec<Chain>,
-    shapes: align::Shapes,
+    families: Families,
+    schedule: Schedule,
     /// False while it is being filled, and so after a `Clone` has panicked.
     whole: bool,
 }
@@ -48,9 +50,13 @@ impl Image {
         &self.entities
     }
 
+    /// The holders of each component, ordered by name. Those of a transient one have no values.
     #[cfg(feature = "serde")]
-    pub fn pools_by_name(&self) -> impl Iterator<Item = &PoolImage> {
-        self.by_name.iter().map(|&slot| &self.pools[slot as usize])
+    pub fn holders_by_name(&self) -> impl Iterator<Item = super::Holders<'_>> {
+        self.by_name.iter().map(|&slot| {
+            let PoolImage { values, unfiled, .. } = &self.pools[slot as usize];
+            super::Holders { families: &self.families, unfiled, values }
+        })
     }
 
     pub fn pool_count(&self) -> usize {
@@ -73,6 +79,40 @@ impl Drop for Image {
             panics.run(|| self.pools[slot as usize].values.clear());
         }
         panics.resume_unless_unwinding();
+    }
+}
+
+/// Visits each row in which two lists differ, with the index that each has there.
+fn for_each_difference(
+    now: &[RawId],
+    then: &[RawId],
+    mut visit: impl FnMut(usize, Option<u32>, Option<u32>),
+) {
+    const BLOCK: usize = 16;
+    let shared = now.len().min(then.len());
+    let blocks = now.as_chunks::<BLOCK>().0.iter().zip(then.as_chunks::<BLOCK>().0);
+    let differs = |(_, (a, b)): &(usize, (&[RawId; BLOCK], &[RawId; BLOCK]))| {
+        a.iter().zip(*b).fold(0, |differ, (a, b)| differ | (a.to_bits() ^ b.to_bits())) != 0
+    };
+    let rows =
+        blocks.enumerate().filter(differs).flat_map(|(nth, _)| nth * BLOCK..(nth + 1) * BLOCK);
+    rows.chain(shared / BLOCK * BLOCK..now.len().max(then.len())).for_each(|row| {
+        let (now, then) = (now.get(row).map(|id| id.index), then.get(row).map(|id| id.index));
+        if now != then {
+            visit(row, now, then);
+        }
+    });
+}
+
+impl Pool {
+    /// Notes in the sparse side that `place` passes from one entity to another.
+    #[inline]
+    fn pass_on(&mut self, place: Place, from: Option<u32>, to: Option<u32>) {
+        // If its entry is another, it has been given its new place already.
+        if let Some(from) = from.filter(|&from| self.sparse.get(from) == place) {
+            self.sparse.set(from, Place::NONE);
+        }
+        to.inspect(|&to| self.sparse.set(to, place));
     }
 }
 
@@ -99,84 +139,75 @@ impl Storage {
             if !pool.info().transient {
                 copy.values.clone_from(&pool.values);
             }
-            copy.indices.clone_from(&pool.indices);
-            (copy.bit, copy.moves, copy.order) = (pool.bit, pool.moves, pool.order);
-            copy.rare_inserts = pool.rare_inserts;
+            copy.unfiled.clone_from(&pool.unfiled);
+            (copy.bit, copy.churn, copy.rare_inserts) = (pool.bit, pool.churn, pool.rare_inserts);
         }
         image.entities.clone_from(&self.entities);
         image.reach = self.reach;
         image.members.clone_from(&self.members);
-        let same = |(a, b): (&Chain, &Chain)| same_packs(a, b);
-        if image.chains.len() == self.chains.len()
-            && image.chains.iter().zip(&self.chains).all(same)
-        {
-            image.chains.iter_mut().zip(&self.chains).for_each(|(to, from)| copy_lens(from, to));
-        } else {
-            image.chains.clone_from(&self.chains);
-        }
-        image.shapes.clone_from(&self.shapes);
+        image.families.clone_from(&self.families);
+        image.schedule.clone_from(&self.schedule);
         image.whole = true;
     }
 
-    /// The half of a restore that runs user code: clones the image's values into `staged`, by
-    /// slot. The storage must have a pool for each of the image's.
-    pub fn stage_image(&self, image: &Image, staged: &mut Vec<Column>) {
+    /// The half of a restore that runs user code: clones the image's values. The storage must have
+    /// a pool for each of the image's.
+    pub fn stage_image(&mut self, image: &Image) {
         assert!(image.whole && image.pools.len() <= self.pools.len());
-        staged.extend(self.pools.iter().skip(staged.len()).map(|pool| Column::new(pool.info())));
-        for (slot, _) in self.pools_by_name() {
-            match image.pools.get(slot) {
-                Some(saved) => staged[slot].clone_from(&saved.values),
-                None => staged[slot].clear(),
+        let missing = self.pools.iter().skip(self.staged.len());
+        self.staged.extend(missing.map(|pool| Values::new(pool.info())));
+        for &slot in &self.by_name {
+            match image.pools.get(slot as usize) {
+                Some(saved) => self.staged[slot as usize].clone_from(&saved.values),
+                None => self.staged[slot as usize].clear(),
             }
         }
     }
 
-    /// Becomes the image. `staged` gives its values, and gets those that were here.
+    /// Drops the values that `restore_image` has replaced.
+    pub fn drop_staged(&mut self, panics: &mut Panics) {
+        for &slot in &self.by_name {
+            panics.run(|| self.staged.get_mut(slot as usize).map(Values::clear));
+        }
+    }
+
+    /// Becomes the image, which must have been staged.
     ///
-    /// An entity that lives on keeps its transient components. `orphaned` gets the others'.
+    /// An entity keeps its transient components if it is in the image and `lives_on` says so.
+    /// `orphaned` gets the others'.
     pub fn restore_image(
         &mut self,
         image: &Image,
-        staged: &mut [Column],
+        lives_on: impl Fn(RawId) -> bool,
         mut orphaned: impl FnMut(usize, RawId, Loose<'_>),
     ) {
         assert!(image.whole && image.pools.len() <= self.pools.len());
-        for (slot, (pool, values)) in self.pools.iter().zip(&*staged).enumerate() {
-            let saved = image.pools.get(slot).filter(|_| !pool.info().transient);
-            assert!(
-                values.info == pool.info() && values.len == saved.map_or(0, |at| at.indices.len())
-            );
-            assert!(image.pools.get(slot).is_none_or(|saved| saved.values.info == pool.info()));
+        assert!(self.staged.len() == self.pools.len());
+        for (slot, staged) in self.staged.iter().enumerate() {
+            let saved = image.pools.get(slot).map(|saved| &saved.values);
+            assert!(saved.map_or(staged.len() == 0, |saved| staged.has_places_of(saved)));
         }
-        assert!(staged.len() == self.pools.len());
 
-        let mut transients = Vec::new();
-        for (slot, pool) in self.pools_by_name().filter(|(_, pool)| pool.info().transient) {
-            let ids = pool.indices.iter().filter_map(|&index| self.entities.at(index));
-            transients.push((slot, ids.collect::<Vec<_>>()));
-        }
+        let transients = self.pools_by_name().filter(|(_, pool)| pool.info().transient);
+        let transients: Vec<_> =
+            transients.map(|(slot, pool)| (slot, pool.unfiled.clone())).collect();
+        self.restore_sparse_sides(image);
         self.entities.clone_from(&image.entities);
         self.reach = image.reach;
         self.members.clone_from(&image.members);
-        self.shapes.clone_from(&image.shapes);
+        self.families.clone_from(&image.families);
+        self.schedule.clone_from(&image.schedule);
         for (slot, pool) in self.pools.iter_mut().enumerate() {
             let empty = PoolImage::new(pool.info());
             let saved = image.pools.get(slot).unwrap_or(&empty);
-            mem::swap(&mut pool.values, &mut staged[slot]);
-            let flat_len = if saved.bit == RARE { 0 } else { image.reach };
-            if pool.sparse.flat.len() != flat_len {
-                pool.indices.clear();
-                pool.sparse = Sparse::default();
-                pool.sparse.set_flat_len(flat_len);
-            }
-            pool.restore_rows(&saved.indices);
-            (pool.bit, pool.moves, pool.rare_inserts) =
-                (saved.bit, saved.moves, saved.rare_inserts);
-            pool.order = if pool.packed { Order::Free } else { saved.order };
+            mem::swap(&mut pool.values, &mut self.staged[slot]);
+            pool.unfiled.clone_from(&saved.unfiled);
+            (pool.bit, pool.churn, pool.rare_inserts) =
+                (saved.bit, saved.churn, saved.rare_inserts);
             if pool.info().transient {
-                for index in pool.indices.drain(..) {
-                    pool.sparse.set(index, NONE);
-                    self.members.remove(index, slot, pool.bit);
+                for id in pool.unfiled.drain(..) {
+                    pool.sparse.set(id.index, Place::NONE);
+                    self.members.remove(id.index, slot, pool.bit);
                 }
             }
             pool.refresh();
@@ -188,46 +219,72 @@ impl Storage {
             let mut lost = (slot, Vec::new(), Column::new(self.pools[slot].info()));
             let mut ids = ids.into_iter();
             let pool = &mut self.pools[slot];
-            staged[slot].drain(|value| match ids.next().expect("an id for each value") {
-                id if self.entities.contains(id) => {
-                    pool.push(id.index, value);
-                    self.members.add(id.index, slot, pool.bit);
-                }
-                id => {
-                    lost.1.push(id);
-                    lost.2.push_loose(value);
+            self.staged[slot].unfiled.drain(|value| {
+                match ids.next().expect("an id for each value") {
+                    id if self.entities.contains(id) && lives_on(id) => {
+                        pool.push(id, value);
+                        self.members.add(id.index, slot, pool.bit);
+                    }
+                    id => {
+                        lost.1.push(id);
+                        lost.2.push_loose(value);
+                    }
                 }
             });
-            let before = image.pools.get(slot).map_or(&[][..], |saved| &saved.indices);
-            let kept = before.iter().copied().filter(|&index| pool.row(index).is_some());
+            let before = image.pools.get(slot).map_or(&[][..], |saved| &saved.unfiled);
+            let kept = before.iter().map(|id| id.index).filter(|&index| pool.contains(index));
             pool.arrange(&kept.collect::<Vec<_>>());
             orphans.push(lost);
         }
-        self.restore_packs(image);
-        self.forget_transient_verdicts();
         for (slot, ids, mut values) in orphans {
             let mut ids = ids.into_iter();
             values.drain(|value| orphaned(slot, ids.next().expect("an id for each value"), value));
         }
     }
 
-    fn restore_packs(&mut self, image: &Image) {
-        for chain in 0..self.chains.len() {
-            let mut slots = self.chains[chain].iter().flat_map(|pack| pack.spec.slots());
-            let transient = slots.any(|slot| self.pools[slot].info().transient);
-            drop(slots);
-            match image.chains.iter().find(|saved| same_packs(saved, &self.chains[chain])) {
-                Some(saved) if !transient => copy_lens(saved, &mut self.chains[chain]),
-                _ => self.fill_chain(chain),
+    /// Gives each pool the sparse side that goes with the image. An image holds none: this rewrites
+    /// only the entries of rows that differ, which after a few frames are few.
+    fn restore_sparse_sides(&mut self, image: &Image) {
+        let Self { pools, families, .. } = self;
+        let flat_len = |slot: usize| match image.pools.get(slot) {
+            Some(saved) if saved.bit != RARE => image.reach,
+            _ => 0,
+        };
+        for (slot, pool) in pools.iter_mut().enumerate() {
+            if pool.sparse.flat.len() < flat_len(slot) {
+                pool.sparse.set_flat_len(flat_len(slot));
+            }
+            let now = mem::take(&mut pool.unfiled);
+            let then = image.pools.get(slot).map_or(&[][..], |saved| &saved.unfiled);
+            for_each_difference(&now, then, |row, from, to| {
+                pool.pass_on(Place::unfiled(row), from, to)
+            });
+            pool.unfiled = now;
+        }
+        for page in 0..families.pages.len().max(image.families.pages.len()) {
+            let mut pass_on = |slots: &[u32], now: &[RawId], then: &[RawId]| {
+                for_each_difference(now, then, |row, from, to| {
+                    let place = Place::filed(page as u32, row);
+                    slots.iter().for_each(|&slot| pools[slot as usize].pass_on(place, from, to));
+                });
+            };
+            let [now, then] = [&*families, &image.families].map(|families| {
+                (
+                    families.slots_of(page),
+                    families.pages.get(page).map_or(&[][..], |page| &page.ids),
+                )
+            });
+            if now.0 == then.0 {
+                pass_on(now.0, now.1, then.1);
+            } else {
+                pass_on(now.0, now.1, &[]);
+                pass_on(then.0, &[], then.1);
+            }
+        }
+        for (slot, pool) in pools.iter_mut().enumerate() {
+            if pool.sparse.flat.len() > flat_len(slot) {
+                pool.sparse.set_flat_len(flat_len(slot));
             }
         }
     }
-}
-
-fn same_packs(a: &Chain, b: &Chain) -> bool {
-    a.iter().map(|pack| &pack.spec).eq(b.iter().map(|pack| &pack.spec))
-}
-
-fn copy_lens(from: &Chain, to: &mut Chain) {
-    to.iter_mut().zip(from).for_each(|(to, from)| to.len = from.len);
 }

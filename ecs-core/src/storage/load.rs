@@ -1,10 +1,12 @@
 //! The storage's part of a load: it takes over whole id tables and whole columns.
 
-use super::pool::Order;
-use super::sparse::NONE;
-use super::{Column, Entities, Storage, align};
+use super::churn::{Churn, Kind};
+use super::filing::Schedule;
+use super::place::{MAX_UNFILED, Place};
+use super::{Column, Entities, Storage};
 use crate::id::RawId;
 use std::mem;
+use std::num::NonZeroU32;
 
 /// The holders of one component, by index, each with its value.
 pub(crate) struct Rows {
@@ -54,69 +56,81 @@ impl Storage {
         assert!(self.quick_destroy(id));
     }
 
-    /// Forgets which queries have run, so that what follows does not depend on it.
-    pub fn forget_queries(&mut self) {
-        self.shapes = align::Shapes::default();
-        for pool in self.pools.iter_mut().filter(|pool| pool.order != Order::Sorted) {
-            pool.order = Order::Free;
+    /// Forgets all that decides an order, so that what follows depends only on what is loaded.
+    pub fn forget_orders(&mut self) {
+        for slot in 0..self.pools.len() {
+            if self.pools[slot].values.filed > 0 {
+                self.unfile_pool(slot, Kind::ShortLived);
+            }
+            self.pools[slot].churn = Churn::new(self.pools[slot].info());
+            self.refresh(slot);
         }
+        self.drop_empty_families();
+        self.schedule = Schedule::default();
     }
 
-    /// Gives living entities a component that they lack.
-    pub fn append(&mut self, slot: usize, Rows { mut indices, mut values }: Rows) {
-        assert!(values.info == self.pools[slot].info() && values.len == indices.len());
-        if self.pools[slot].len() > 0 || !self.pools[slot].chains.is_empty() {
-            self.reserve(slot, indices.len());
-            let mut indices = indices.into_iter();
-            return values.drain(|value| {
-                let id = indices.next().and_then(|index| self.entities.at(index));
-                self.insert(slot, id.expect("the entity lives"), value);
-            });
-        }
+    /// Gives living entities a component that they lack, in unfiled rows.
+    pub fn append(&mut self, slot: usize, Rows { indices, mut values }: Rows) {
+        assert!(values.info() == self.pools[slot].info() && values.len == indices.len());
         self.consider_promoting(slot, indices.len());
         let Self { pools, entities, members, .. } = self;
         let (pool, generations) = (&mut pools[slot], entities.generations());
-        indices.reserve_exact(values.capacity() - indices.len());
-        let mut row = 0;
+        let start = pool.unfiled.len();
+        assert!(indices.len() <= MAX_UNFILED - start, "a pool has room for 2^31 values");
+        pool.unfiled.reserve(indices.len());
+        if start > 0 {
+            pool.values.unfiled.reserve(indices.len());
+        }
         for run in indices.chunk_by(|a, b| a.wrapping_add(1) == *b) {
             let span = run[0] as usize..run[0] as usize + run.len();
-            let lives = |run: &[u32]| run.iter().fold(true, |all, &at| all & (at != 0));
+            let lives = |run: &&[u32]| run.iter().fold(true, |all, &at| all & (at != 0));
             let is_new = match pool.sparse.flat.get(span.clone()) {
-                Some(rows) => rows.iter().fold(NONE, |all, row| all & row) == NONE,
-                None => run.iter().all(|&index| pool.row(index).is_none()),
+                Some(entries) => entries.iter().fold(true, |all, &at| all & (at == Place::NONE)),
+                None => run.iter().all(|&index| !pool.contains(index)),
             };
-            if !is_new || !generations.get(span.clone()).is_some_and(lives) {
+            let Some(generations) = generations.get(span.clone()).filter(lives).filter(|_| is_new)
+            else {
                 // The pool is half filled, and no unwinding code may see it.
-                for &done in &indices[..row as usize] {
-                    pool.sparse.set(done, NONE);
-                    members.remove(done, slot, pool.bit);
+                for done in pool.unfiled.drain(start..) {
+                    pool.sparse.set(done.index, Place::NONE);
+                    members.remove(done.index, slot, pool.bit);
                 }
                 unreachable!("a loaded component has living holders, each once");
-            }
-            if let Some(rows) = pool.sparse.flat.get_mut(span.clone()) {
-                rows.iter_mut().enumerate().for_each(|(at, cell)| *cell = row + at as u32);
+            };
+            let first = Place::unfiled(pool.unfiled.len());
+            pool.unfiled.extend(run.iter().zip(generations).map(|(&index, &generation)| RawId {
+                index,
+                generation: NonZeroU32::new(generation).unwrap_or(NonZeroU32::MIN),
+            }));
+            if let Some(entries) = pool.sparse.flat.get_mut(span.clone()) {
+                entries.iter_mut().enumerate().for_each(|(at, entry)| *entry = first.plus(at));
                 members.bits.set_column(pool.bit, span);
             } else {
-                for (&index, row) in run.iter().zip(row..) {
-                    pool.sparse.set(index, row);
+                for (at, &index) in run.iter().enumerate() {
+                    pool.sparse.set(index, first.plus(at));
                     members.add(index, slot, pool.bit);
                 }
             }
-            row += run.len() as u32;
         }
-        (pool.indices, pool.values) = (indices, values);
+        match start {
+            0 => mem::swap(&mut pool.values.unfiled, &mut values),
+            _ => pool.values.unfiled.append(&mut values),
+        }
         pool.refresh();
+        self.schedule.added += u64::from(pool.churn.is_stable()) * indices.len() as u64;
     }
 
     /// The ids, and each pool that is not empty, in order of name.
     pub fn dismantle(mut self) -> (Entities, Vec<Rows>) {
         let mut columns = Vec::new();
-        for &slot in &self.by_name {
-            let pool = &mut self.pools[slot as usize];
-            if pool.len() > 0 {
+        for slot in self.by_name.clone().into_iter().map(|slot| slot as usize) {
+            if self.pools[slot].len() > 0 {
+                self.unfile_pool(slot, Kind::ShortLived);
+                let pool = &mut self.pools[slot];
                 let empty = Column::new(pool.info());
-                let values = mem::replace(&mut pool.values, empty);
-                columns.push(Rows { indices: mem::take(&mut pool.indices), values });
+                let indices = pool.unfiled.drain(..).map(|id| id.index).collect();
+                columns
+                    .push(Rows { indices, values: mem::replace(&mut pool.values.unfiled, empty) });
             }
         }
         (mem::take(&mut self.entities), columns)

@@ -95,40 +95,14 @@ impl Storage {
         (Word(word | bit), Word((word & !bit) | (bit & HAS_RARE)))
     }
 
-    pub(super) fn mask_of(&self, required: &[u32], excluded: &[u32]) -> Mask {
-        let required = required.iter().map(|&slot| (slot, true));
-        let terms = required.chain(excluded.iter().map(|&slot| (slot, false)));
-        terms.fold(Mask::EVERYTHING, |mask, (slot, present)| mask.and(self, slot as usize, present))
-    }
-
-    /// What the mask of these terms could not tell, for an entity that has lost `lost`.
-    #[cold]
-    #[inline(never)]
-    pub(super) fn ask_pools(
-        &self,
-        required: &[u32],
-        excluded: &[u32],
-        index: u32,
-        lost: Option<u32>,
-    ) -> bool {
-        let has = |&slot: &u32| Some(slot) != lost && self.has(slot as usize, index);
-        required.iter().all(has) && !excluded.iter().any(has)
-    }
-
     /// Recomputes all that follows from the pools' bits.
     pub(super) fn lay_out(&mut self) {
         self.layout += 1;
-        (self.quiet, self.trivial) = (0, 0);
+        (self.quiet, self.stable) = (0, 0);
         for number in 0..self.members.slots.len() {
             let slot = self.members.slots[number] as usize;
             if slot < self.pools.len() {
                 self.refresh(slot);
-            }
-        }
-        for chain in 0..self.chains.len() {
-            for depth in 0..self.chains[chain].len() {
-                let spec = &self.chains[chain][depth].spec;
-                self.chains[chain][depth].mask = self.mask_of(&spec.required, &spec.excluded);
             }
         }
     }

@@ -6,6 +6,7 @@
 
 use super::Storage;
 use super::bits::{Bit, BitRows, for_each_bit};
+use super::pool::Holders;
 use super::rare::RareLists;
 use super::sparse::NONE;
 
@@ -61,6 +62,12 @@ impl Members {
             }
             self.rare.slots(index).for_each(&mut visit);
         });
+    }
+
+    /// Whether any pool's bit comes too late for an entity's word.
+    #[inline]
+    pub fn exceed_a_word(&self) -> bool {
+        self.slots.len() > 63
     }
 
     fn common_pools(&self) -> usize {
@@ -120,11 +127,12 @@ impl Storage {
 
     #[cold]
     fn change_kind(&mut self, slot: usize, bit: Bit) {
-        let pool = &mut self.pools[slot];
-        for &index in &pool.indices {
-            self.members.remove(index, slot, pool.bit);
-            self.members.add(index, slot, bit);
-        }
+        let Self { pools, families, members, .. } = self;
+        let pool = &mut pools[slot];
+        Holders { families, unfiled: &pool.unfiled, values: &pool.values }.ids().for_each(|id| {
+            members.remove(id.index, slot, pool.bit);
+            members.add(id.index, slot, bit);
+        });
         pool.bit = bit;
         pool.sparse.set_flat_len(if bit == RARE { 0 } else { self.reach });
         pool.refresh();

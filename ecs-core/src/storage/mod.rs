@@ -4,20 +4,26 @@
 //! safe: each typed access checks the pool's type, and each write checks that the entity lives.
 #![allow(unsafe_code)]
 
-mod align;
+mod audit;
 mod batch;
 mod bits;
 mod cast;
+mod churn;
 mod column;
 mod destroy;
 mod entities;
+mod exceptions;
+mod family;
+mod filing;
+mod hooks;
 mod image;
 #[cfg(feature = "serde")]
 mod load;
 mod mask;
 mod members;
+mod moves;
 mod pack;
-mod plan;
+mod place;
 mod pool;
 mod prefetch;
 mod quick;
@@ -25,35 +31,40 @@ mod rare;
 mod sort;
 mod sparse;
 mod value;
+mod values;
 mod view;
+mod walk;
 
 pub(crate) use batch::Columns;
 pub(crate) use bits::{Bit, BitRows, for_each_bit};
-pub(crate) use cast::{Fenced, Tagged, ThreadBound, typed_ids};
+pub(crate) use cast::{Fenced, Tagged, ThreadBound, raw_ids, typed_ids};
 pub(crate) use column::Column;
-pub(crate) use destroy::BLOCK;
 pub(crate) use entities::Entities;
+pub(crate) use hooks::{Audience, Hooks, Inbox};
 pub(crate) use image::Image;
 #[cfg(feature = "serde")]
 pub(crate) use load::Rows;
 pub(crate) use mask::{Mask, Word};
 pub(crate) use pack::PackSpec;
-pub(crate) use plan::{MAX_TERMS, Plan, Terms};
-pub(crate) use pool::{Audience, Hooks, Inbox, Pool};
-pub(crate) use prefetch::prefetch_at;
+pub(crate) use place::Place;
+pub(crate) use pool::{Holders, Pool};
+pub(crate) use prefetch::{AHEAD, prefetch_at};
 pub(crate) use quick::Quick;
 pub(crate) use sparse::{IdSet, Sparse, SparseMap};
 pub use value::Cloner;
 pub(crate) use value::{Loose, ValueRef, ValueType};
+#[cfg(feature = "serde")]
+pub(crate) use values::Values;
 pub(crate) use view::{PoolView, Presence};
+pub(crate) use walk::{Lead, Span, Walk};
 
 use crate::ComponentInfo;
 use crate::id::RawId;
 use crate::panics::Panics;
 use members::{Members, RARE};
-use std::mem;
+use std::ptr::NonNull;
 
-/// An index is below this, so that a row number is never `NONE`.
+/// An index is below this, so that it is never `NONE`.
 const MAX_ENTITIES: usize = u32::MAX as usize;
 
 #[derive(Default)]
@@ -63,9 +74,9 @@ pub(crate) struct Storage {
     /// less than the entities' extent.
     reach: usize,
     members: Members,
-    /// The word bits of the common pools that are quiet, and of those that are plain as well.
+    /// The word bits of the common pools that are quiet, and of those that are stable.
     quiet: u64,
-    trivial: u64,
+    stable: u64,
     /// The word of the entity that was destroyed last, as a guess at the next one's.
     likely_word: u64,
     layout: u64,
@@ -73,8 +84,12 @@ pub(crate) struct Storage {
     pools: Vec<Pool>,
     /// The slots, ordered by their components' names.
     by_name: Vec<u32>,
-    chains: Vec<pack::Chain>,
-    shapes: align::Shapes,
+    families: family::Families,
+    schedule: filing::Schedule,
+    packs: Vec<pack::Chain>,
+    census: filing::Census,
+    /// By slot: the values that a restore has cloned, and afterwards those that it has replaced.
+    staged: Vec<values::Values>,
     /// Memory kept for reordering pools, and for an entity's slots.
     order: Vec<u32>,
     /// Memory kept for the values of an entity being destroyed; empty between calls.
@@ -115,6 +130,18 @@ impl Storage {
         Some(pool)
     }
 
+    /// The holders of one of its pools.
+    #[inline]
+    pub fn holders_of<'a>(&'a self, pool: &'a Pool) -> Holders<'a> {
+        Holders { families: &self.families, unfiled: &pool.unfiled, values: &pool.values }
+    }
+
+    /// The holders of the component of `slot`, in the order of its pool.
+    #[inline]
+    pub fn holders(&self, slot: usize) -> impl Iterator<Item = RawId> + Clone {
+        self.pools.get(slot).into_iter().flat_map(|pool| self.holders_of(pool).ids())
+    }
+
     /// Adds a pool for each of `components`, which lists them by slot, that has none.
     pub fn add_pools(&mut self, components: &[&'static ComponentInfo]) {
         let known = self.pools.len();
@@ -135,20 +162,16 @@ impl Storage {
     fn refresh(&mut self, slot: usize) {
         let pool = &mut self.pools[slot];
         pool.refresh();
-        self.trivial &= !pool.word_bit;
-        self.quiet &= !pool.word_bit;
-        if pool.quiet && pool.bit != RARE {
-            self.quiet |= pool.word_bit;
-            self.trivial |= if pool.plain { pool.word_bit } else { 0 };
-        }
+        let bit = if pool.bit == RARE { 0 } else { pool.word_bit };
+        self.quiet = self.quiet & !bit | if pool.quiet { bit } else { 0 };
+        self.stable = self.stable & !bit | if pool.churn.is_stable() { bit } else { 0 };
     }
 
     /// Whether the entity at `index` has the component of `slot`.
     #[inline]
     pub fn has(&self, slot: usize, index: u32) -> bool {
         self.pools.get(slot).is_some_and(|pool| {
-            self.members.bits.get(index, pool.bit)
-                && (pool.bit != RARE || pool.row(index).is_some())
+            self.members.bits.get(index, pool.bit) && (pool.bit != RARE || pool.contains(index))
         })
     }
 
@@ -219,8 +242,9 @@ impl Storage {
         self.set_reach(self.entities.extent());
         self.entities.generations.shrink_to_fit();
         self.entities.free.shrink_to_fit();
+        self.shrink_families();
         self.pools.iter_mut().for_each(Pool::shrink_to_fit);
-        self.order = Vec::new();
+        (self.order, self.census, self.staged) = Default::default();
     }
 
     /// The bytes that ids and membership take, apart from the pools.
@@ -228,6 +252,7 @@ impl Storage {
         self.entities.generations.capacity() * size_of::<u32>()
             + self.entities.free.capacity() * size_of::<RawId>()
             + self.members.bytes()
+            + self.families.bytes()
     }
 
     /// Gives a living entity a component that it lacks.
@@ -236,32 +261,21 @@ impl Storage {
         assert!(self.entities.contains(id) && !self.has(slot, id.index));
         self.consider_promoting(slot, 1);
         let pool = &mut self.pools[slot];
-        pool.push(id.index, value);
+        pool.push(id, value);
         self.members.add(id.index, slot, pool.bit);
-        self.settle_added(slot, id.index);
-    }
-
-    /// Brings the packs up to date with a component that was just added.
-    #[inline]
-    pub fn settle_added(&mut self, slot: usize, index: u32) {
-        self.repack(slot, index, pack::Going::Nothing);
-    }
-
-    /// Takes a component off an entity that has it, without dropping the value.
-    #[inline]
-    pub fn forget(&mut self, slot: usize, index: u32) {
-        assert!(self.has(slot, index));
-        self.repack(slot, index, pack::Going::Component);
-        let pool = &mut self.pools[slot];
-        self.members.remove(index, slot, pool.bit);
-        pool.forget(index);
+        self.schedule.added += u64::from(pool.churn.is_stable());
     }
 
     /// Exchanges `value` with the entity's.
     #[inline]
     pub fn exchange(&mut self, slot: usize, index: u32, value: &mut Loose<'_>) {
-        let pool = &mut self.pools[slot];
-        pool.values.exchange(pool.sparse.get(index) as usize, value);
+        self.pools[slot].exchange(index, value);
+    }
+
+    /// Takes a component off an entity that has it, without dropping the value.
+    #[inline]
+    pub fn forget(&mut self, slot: usize, index: u32) {
+        self.take::<false>(slot, index);
     }
 
     /// Takes a component off an entity that has it, then calls `after` with the value.
@@ -272,56 +286,39 @@ impl Storage {
         index: u32,
         after: impl FnOnce(&Self, Loose<'_>) -> R,
     ) -> R {
-        assert!(self.has(slot, index));
-        self.repack(slot, index, pack::Going::Component);
-        // SAFETY: `after` cannot change the storage, and cannot keep the value's memory.
-        let value = unsafe { self.detach(slot, index) };
-        after(self, value)
+        let value = self.take::<true>(slot, index);
+        // SAFETY: the value lies in the pool's spare room. `after` cannot change the storage, and
+        // cannot keep the value's memory.
+        after(self, unsafe { Loose::from_raw(value, self.pools[slot].info()) })
     }
 
-    /// # Safety
-    /// The value lies in the pool's spare room: the pool must not change while the result lives.
-    #[inline]
-    unsafe fn detach<'a>(&mut self, slot: usize, index: u32) -> Loose<'a> {
+    /// Takes a component off an entity that has it. See [`Pool::take_unfiled_row`].
+    #[inline(always)]
+    fn take<const KEEP: bool>(&mut self, slot: usize, index: u32) -> NonNull<u8> {
+        let pool = &mut self.pools[slot];
+        let mut place = pool.sparse.get(index);
+        assert!(place != Place::NONE);
+        pool.churn.count_removal();
+        if place.is_filed() {
+            place = self.unfile_for_removal(slot, index);
+        }
         let pool = &mut self.pools[slot];
         self.members.remove(index, slot, pool.bit);
-        let value = pool.remove(index).expect("the entity has the component");
-        // SAFETY: only the lifetime changes, and the caller answers for that.
-        unsafe { mem::transmute::<Loose<'_>, Loose<'a>>(value) }
+        // SAFETY: that is the entity's unfiled row.
+        unsafe {
+            pool.take_unfiled_row::<KEEP, false>(index, place.unfiled_row(), pool.values.size)
+        }
     }
 
-    /// Destroys a living entity, whose components are `slots`. Then calls `after` with their
-    /// values, and drops those that it leaves, in order. Unless `show_all`, values that can be
-    /// forgotten are.
-    pub fn destroy(
-        &mut self,
-        id: RawId,
-        slots: &[u32],
-        show_all: bool,
-        panics: &mut Panics,
-        after: impl FnOnce(&Self, &mut [Option<Loose<'_>>], &mut Panics),
-    ) {
-        assert!(self.entities.contains(id));
-        for &slot in slots {
-            self.repack(slot as usize, id.index, pack::Going::Entity);
+    /// Takes either the component or the entity out of the family. Returns the value's new place.
+    #[inline(never)]
+    fn unfile_for_removal(&mut self, slot: usize, index: u32) -> Place {
+        self.check_churn(slot);
+        let place = self.pools[slot].sparse.get(index);
+        if place.is_filed() {
+            self.unfile_entity(place);
         }
-        let mut values = mem::take(&mut self.departed);
-        for &slot in slots {
-            let pool = &mut self.pools[slot as usize];
-            if !show_all && pool.can_forget() {
-                self.members.remove(id.index, slot as usize, pool.bit);
-                pool.forget(id.index);
-                continue;
-            }
-            // SAFETY: a slot cannot come twice, since the entity would lack it the second time.
-            // So no pool changes again before `values` is emptied below, or dropped by a panic.
-            values.push(Some(unsafe { self.detach(slot as usize, id.index) }));
-        }
-        assert!(self.members.bits.take_within(id.index, 0).is_some());
-        self.entities.release(id);
-        after(self, &mut values, panics);
-        values.drain(..).flatten().for_each(|value| panics.drop(value));
-        self.departed = values;
+        self.pools[slot].sparse.get(index)
     }
 }
 

@@ -1,163 +1,148 @@
 //! The sparse set of one component type.
 
 use super::bits::Bit;
-use super::column::Column;
+use super::churn::Churn;
+use super::exceptions::UnfiledHolders;
+use super::family::{Families, Gap};
+use super::hooks::{Audience, Hooks};
 use super::members::RARE;
-use super::prefetch::{AHEAD, prefetch, prefetch_at};
-use super::sparse::{NONE, Sparse};
-use super::value::{Loose, ValueRef, copy_value};
+use super::place::{MAX_UNFILED, Place};
+use super::sparse::Sparse;
+use super::value::{Loose, ValueRef, copy_value, swap_values};
+use super::values::Values;
 use crate::ComponentInfo;
+use crate::id::RawId;
+use std::ptr::NonNull;
 
-/// Who must hear when a component's value changes. Each level includes those before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Audience {
-    #[default]
-    Nobody,
-    /// The one clause of one collector, whatever else the entity has: [`Hooks::inbox`].
-    OneCollector,
-    /// Collectors, which need only the entity. Up to here, telling runs no user code.
-    Collectors,
-    /// `collect_removed`, which needs the value that a `replace` pushes out.
-    OldValues,
-    /// Indices and callbacks, which need the new value.
-    NewValues,
-}
-
-/// What the watchers want to hear of one pool.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Hooks {
-    /// Whether anybody must hear of additions and removals.
-    pub structure: bool,
-    pub values: Audience,
-    pub inbox: Inbox,
-    /// All who hear of a new value are collectors and one index that the component declares.
-    pub sole_index: bool,
-    /// Whether any collector hears of a new value.
-    pub collected: bool,
-}
-
-/// A collector, and the bit that says which entities it holds.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Inbox {
-    pub collector: u32,
-    pub held: Bit,
-}
-
-/// Who decides the order of a pool that no pack owns.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Order {
-    #[default]
-    Free,
-    /// The query shape with this number put it in line, for that many rows.
-    Claimed { shape: usize, rows: usize },
-    /// The user sorted it.
-    Sorted,
-}
-
+#[repr(C)] // What reads and quick writes use comes first, in few cache lines.
 pub(crate) struct Pool {
-    pub(super) values: Column,
-    /// The entity of each row. As long as `values`, with at least its capacity. Every index is
-    /// that of a living entity.
-    pub(super) indices: Vec<u32>,
-    /// The inverse of `indices`. Its array has `Storage::reach` entries if the pool is common,
-    /// and none if it is rare.
-    pub(super) sparse: Sparse,
-    /// The capacity if the pool is common and adding to it needs no check and runs no user code,
-    /// and else zero: one comparison admits a quick insert.
+    pub(super) values: Values,
+    /// The place of each holder's value. Its array has `Storage::reach` entries if the pool is
+    /// common, and none if it is rare.
+    pub(super) sparse: Sparse<Place>,
+    /// The entity of each unfiled row. Each is alive.
+    pub(super) unfiled: Vec<RawId>,
+    /// The room for unfiled rows if the pool is common and adding to it needs no check and runs no
+    /// user code, and else zero: one comparison admits a quick insert.
     pub(super) quick_capacity: usize,
     /// The same if the pool is also plain.
     pub(super) plain_capacity: usize,
+    pub(super) churn: Churn,
+    pub(super) bit: Bit,
     /// An entity can leave it with no watcher to tell and nothing to drop.
     pub(super) quiet: bool,
-    /// The pool is common, and adding and removing concern no watcher or pack.
+    /// The pool is common, and adding and removing concern no watcher.
     pub(super) plain: bool,
-    pub(super) bit: Bit,
-    pub(super) word_bit: u64,
-    pub(crate) hooks: Hooks,
-    /// Grows by one for a swap and by two for a removal, so that `stamp` always grows.
-    pub(super) moves: u64,
     /// Its place among the context's components by name: the order for anything observable.
     pub(crate) rank: u32,
-    /// The chains of packs that name it.
-    pub(super) chains: Vec<usize>,
-    /// Whether a pack decides its order.
-    pub(super) packed: bool,
-    pub(super) order: Order,
+    pub(crate) hooks: Hooks,
+    pub(super) word_bit: u64,
+    pub(super) holders: UnfiledHolders,
     pub(super) rare_inserts: usize,
+}
+
+/// The holders of one component and their values, in a storage or in an image of one.
+#[derive(Clone, Copy)]
+pub(crate) struct Holders<'a> {
+    pub(super) families: &'a Families,
+    pub(super) unfiled: &'a [RawId],
+    pub values: &'a Values,
+}
+
+impl<'a> Holders<'a> {
+    /// The holders that lie side by side, each time with the place of the first.
+    pub fn runs(self) -> impl Iterator<Item = (Place, &'a [RawId])> + Clone {
+        let page = |&page: &u32| (Place::filed(page, 0), &*self.families.pages[page as usize].ids);
+        self.values.page_order.iter().map(page).chain([(Place::unfiled(0), self.unfiled)])
+    }
+
+    /// The holders, in the order in which a loop over this component visits them.
+    pub fn ids(self) -> impl Iterator<Item = RawId> + Clone {
+        self.runs().flat_map(|(_, ids)| ids).copied()
+    }
 }
 
 impl Pool {
     pub(super) fn new(info: &'static ComponentInfo) -> Self {
         Self {
-            values: Column::new(info),
-            indices: Vec::new(),
+            values: Values::new(info),
             sparse: Sparse::default(),
+            unfiled: Vec::new(),
             quick_capacity: 0,
             plain_capacity: 0,
+            churn: Churn::new(info),
+            bit: RARE,
             quiet: info.value.drop.is_none(),
             plain: false,
-            bit: RARE,
-            word_bit: RARE.mask.into(),
-            hooks: Hooks::default(),
-            moves: 0,
             rank: 0,
-            chains: Vec::new(),
-            packed: false,
-            order: Order::Free,
+            hooks: Hooks::default(),
+            word_bit: RARE.mask.into(),
+            holders: UnfiledHolders::default(),
             rare_inserts: 0,
         }
     }
 
     #[inline(always)]
     pub fn info(&self) -> &'static ComponentInfo {
-        self.values.info
+        self.values.info()
     }
 
     #[inline(always)]
     pub fn len(&self) -> usize {
-        self.values.len
-    }
-
-    /// The entity of each row.
-    #[inline]
-    pub fn indices(&self) -> &[u32] {
-        &self.indices
+        self.values.len()
     }
 
     #[inline]
-    pub fn values(&self) -> &Column {
+    pub fn values(&self) -> &Values {
         &self.values
     }
 
     #[inline(always)]
-    pub fn row(&self, index: u32) -> Option<usize> {
-        let row = self.sparse.get(index);
-        if row == NONE { None } else { Some(row as usize) }
+    pub fn contains(&self, index: u32) -> bool {
+        self.sparse.get(index) != Place::NONE
+    }
+
+    #[inline(always)]
+    fn locate(&self, index: u32) -> Option<NonNull<u8>> {
+        // SAFETY: the place comes from this pool's sparse side.
+        unsafe { self.values.locate(self.sparse.get(index), self.values.size) }
     }
 
     #[inline]
     pub fn value(&self, index: u32) -> Option<ValueRef<'_>> {
-        Some(self.values.get(self.row(index)?))
+        // SAFETY: the value is of this type, and `self` is borrowed.
+        self.locate(index).map(|value| unsafe { ValueRef::from_raw(value, self.info()) })
     }
 
-    /// Changes whenever an entity enters, leaves or changes its row.
+    /// Exchanges a holder's value with `other`.
     #[inline]
-    pub(super) fn stamp(&self) -> u64 {
-        self.moves + self.len() as u64
+    pub(super) fn exchange(&mut self, index: u32, other: &mut Loose<'_>) {
+        assert!(other.info() == self.info());
+        let own = self.locate(index).expect("the entity has the component");
+        // SAFETY: two values of one type, each with its own owner.
+        unsafe { swap_values(own.as_ptr(), other.value.as_ptr(), self.values.size) }
     }
 
     pub fn bytes(&self) -> usize {
-        self.values.bytes() + self.indices.capacity() * size_of::<u32>() + self.sparse.bytes()
+        self.values.bytes() + self.unfiled.capacity() * size_of::<RawId>() + self.sparse.bytes()
+    }
+
+    #[inline(always)]
+    fn unfiled_capacity(&self) -> usize {
+        self.values.unfiled.capacity().min(self.unfiled.capacity()).min(MAX_UNFILED)
+    }
+
+    /// Whether adding to it needs no check and runs no user code.
+    #[inline]
+    pub(super) fn admits_quick_inserts(&self) -> bool {
+        self.bit != RARE && self.hooks.values <= Audience::Collectors && !self.info().unique
     }
 
     /// Recomputes the fields that admit the quick paths.
     pub(super) fn refresh(&mut self) {
-        let common = self.bit != RARE;
-        self.plain = common && !self.hooks.structure && self.chains.is_empty();
+        self.plain = self.bit != RARE && !self.hooks.structure;
         self.word_bit = self.find_word_bit();
-        let quick = common && self.hooks.values <= Audience::Collectors && !self.info().unique;
-        let capacity = self.values.capacity().min(self.indices.capacity());
-        self.quick_capacity = if quick { capacity } else { 0 };
+        self.quick_capacity = if self.admits_quick_inserts() { self.unfiled_capacity() } else { 0 };
         self.plain_capacity = if self.plain { self.quick_capacity } else { 0 };
         self.quiet = !self.hooks.structure && self.can_forget();
     }
@@ -168,138 +153,132 @@ impl Pool {
         self.hooks.values <= Audience::Collectors && self.info().value.drop.is_none()
     }
 
+    /// Makes room for `additional` more unfiled rows.
     #[inline]
     pub(super) fn reserve(&mut self, additional: usize) {
-        let capacity = self.values.capacity().min(self.indices.capacity());
-        if additional > capacity - self.len() {
-            // First, since values of no size would accept a capacity that the indices cannot have.
-            self.indices.reserve(additional);
-            self.values.reserve(additional);
-            self.indices.reserve_exact(self.values.capacity() - self.indices.len());
-            self.refresh();
+        if additional > self.unfiled_capacity() - self.unfiled.len() {
+            self.grow(additional);
         }
     }
 
-    pub(super) fn shrink_to_fit(&mut self) {
-        self.values.set_capacity(self.len());
-        self.indices.shrink_to_fit();
-        self.sparse.set_flat_len(self.sparse.flat.len());
+    #[cold]
+    fn grow(&mut self, additional: usize) {
+        assert!(
+            additional <= MAX_UNFILED - self.unfiled.len(),
+            "cannot hold {additional} more of `{}`: a pool has room for 2^31 values",
+            self.info()
+        );
+        self.values.unfiled.reserve(additional);
+        self.unfiled.reserve_exact(self.values.unfiled.capacity() - self.unfiled.len());
         self.refresh();
     }
 
-    /// `index` must not be in the pool.
+    pub(super) fn shrink_unfiled(&mut self) {
+        self.values.unfiled.set_capacity(self.unfiled.len());
+        self.unfiled.shrink_to_fit();
+        self.refresh();
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.values.shrink_to_fit();
+        self.sparse.set_flat_len(self.sparse.flat.len());
+        self.holders = UnfiledHolders::default();
+        self.shrink_unfiled();
+    }
+
+    /// Adds an unfiled row for an entity that is not in the pool.
     #[inline]
-    pub(super) fn push(&mut self, index: u32, value: Loose<'_>) {
+    pub(super) fn push(&mut self, id: RawId, value: Loose<'_>) {
         self.reserve(1);
-        self.values.push_loose(value);
-        self.sparse.set(index, self.indices.len() as u32);
-        self.indices.push(index);
+        self.values.unfiled.push_loose(value);
+        self.sparse.set(id.index, Place::unfiled(self.unfiled.len()));
+        self.unfiled.push(id);
     }
 
-    #[inline(always)]
-    pub(super) fn swap(&mut self, a: usize, b: usize) {
-        if a != b {
-            let (at_a, at_b) = (self.indices[a], self.indices[b]);
-            self.values.swap(a, b);
-            self.indices.swap(a, b);
-            self.sparse.set(at_b, a as u32);
-            self.sparse.set(at_a, b as u32);
-            self.moves += 1;
-        }
-    }
-
-    /// Takes an entity out, moving the last row into its place. The value stays in the pool's
-    /// spare room for as long as the result borrows it.
-    #[inline]
-    pub(super) fn remove(&mut self, index: u32) -> Option<Loose<'_>> {
-        let row = Some(self.sparse.take(index)).filter(|&row| row != NONE)? as usize;
-        self.values.swap(row, self.len() - 1);
-        self.indices.swap_remove(row);
-        if let Some(&moved) = self.indices.get(row) {
-            self.sparse.set(moved, row as u32);
-        }
-        self.moves += 2;
-        self.values.pop()
-    }
-
-    /// Like `remove`, without dropping the value.
-    #[inline]
-    pub(super) fn forget(&mut self, index: u32) {
-        if self.sparse.flat.get(index as usize).is_some_and(|&row| row != NONE) {
-            // SAFETY: only a common pool has an array, and that has just shown the entity.
-            unsafe { self.forget_row(index, self.values.size) }
-        } else {
-            self.forget_rare(index);
-        }
-    }
-
-    #[inline(never)]
-    fn forget_rare(&mut self, index: u32) {
-        // Neither is needed before the table has answered, and a small pool has just one line.
-        prefetch(self.values.start().as_ptr());
-        prefetch(self.indices.as_ptr());
-        std::mem::forget(self.remove(index));
-    }
-
-    /// Closes an entity's gap with the last row, without dropping the value that was there.
+    /// Takes a holder's unfiled row out, and moves the last one into its place. With `KEEP`, the
+    /// value is left in the row that was given up, whose address is returned. Without, it is lost.
     ///
     /// # Safety
-    /// The pool must be common and hold `index`, and `size` must be that of its values.
+    /// `row` must be the unfiled row of `index`, and `size` that of the values. `COMMON` may be true
+    /// only if the pool is common.
     #[inline(always)]
-    pub(super) unsafe fn forget_row(&mut self, index: u32, size: usize) {
-        debug_assert!(self.sparse.flat[index as usize] != NONE && size == self.values.size);
-        let last = self.values.len - 1;
-        let (values, indices) = (self.values.start().as_ptr(), self.indices.as_mut_ptr());
-        let rows = self.sparse.flat.as_mut_ptr();
-        self.values.len = last;
-        self.moves += 2;
-        // SAFETY: `row` and `last` are rows, and a common pool's array covers every entity.
+    pub(super) unsafe fn take_unfiled_row<const KEEP: bool, const COMMON: bool>(
+        &mut self,
+        index: u32,
+        row: usize,
+        size: usize,
+    ) -> NonNull<u8> {
+        debug_assert!(self.unfiled[row].index == index && size == self.values.size);
+        let last = self.values.unfiled.len - 1;
+        let (start, ids) = (self.values.unfiled.start(), self.unfiled.as_mut_ptr());
+        self.values.unfiled.len = last;
+        self.holders.invalidate();
+        // SAFETY: `row` and `last` are unfiled rows, and the caller vouches for the rest.
         unsafe {
-            let row = *rows.add(index as usize) as usize;
-            self.indices.set_len(last);
-            let moved = *indices.add(last);
-            *indices.add(row) = moved;
-            *rows.add(moved as usize) = row as u32;
-            *rows.add(index as usize) = NONE;
-            copy_value(values.add(last * size), values.add(row * size), size);
+            self.unfiled.set_len(last);
+            let moved = *ids.add(last);
+            *ids.add(row) = moved;
+            let (hole, last) = (start.add(row * size), start.add(last * size));
+            self.fill::<KEEP, COMMON>((index, hole), (moved.index, last), Place::unfiled(row), size)
         }
     }
 
-    /// Gives it the holders `saved`, apart from its values. It rewrites only the rows that differ.
-    pub(super) fn restore_rows(&mut self, saved: &[u32]) {
-        const BLOCK: usize = 32;
-        let Self { indices, sparse, .. } = self;
-        let (kept, added) = saved.split_at(saved.len().min(indices.len()));
-        indices.drain(kept.len()..).for_each(|index| sparse.set(index, NONE));
-        for (block, (now, then)) in indices.chunks_mut(BLOCK).zip(kept.chunks(BLOCK)).enumerate() {
-            if now.iter().zip(then).fold(0, |differs, (a, b)| differs | (a ^ b)) == 0 {
-                continue;
-            }
-            for ((now, &then), row) in now.iter_mut().zip(then).zip((block * BLOCK) as u32..) {
-                if *now != then {
-                    // Otherwise it has been given an earlier row already.
-                    if sparse.get(*now) == row {
-                        sparse.set(*now, NONE);
-                    }
-                    sparse.set(then, row);
-                    *now = then;
-                }
-            }
+    /// Like `take_unfiled_row`, for a filed row, which its family's last one replaces.
+    ///
+    /// # Safety
+    /// `gap` must be what `Families::remove` gave for `index`, whose family has this component. The
+    /// rest is as for `take_unfiled_row`.
+    #[inline(always)]
+    pub(super) unsafe fn take_filed_row<const KEEP: bool, const COMMON: bool>(
+        &mut self,
+        index: u32,
+        gap: Gap,
+        size: usize,
+    ) -> NonNull<u8> {
+        debug_assert!(self.sparse.get(index) == gap.hole && size == self.values.size);
+        debug_assert!(self.values.pages[gap.last.page()].len == gap.last.page_row() + 1);
+        let pages = self.values.pages.as_mut_ptr();
+        self.values.filed -= 1;
+        // SAFETY: both places are in pages of the family, and the caller vouches for the rest.
+        unsafe {
+            let hole = (*pages.add(gap.hole.page())).start().add(gap.hole.page_row() * size);
+            let column = &mut *pages.add(gap.last.page());
+            column.len = gap.last.page_row();
+            let last = column.start().add(column.len * size);
+            self.fill::<KEEP, COMMON>((index, hole), (gap.moved, last), gap.hole, size)
         }
-        added.iter().zip(kept.len() as u32..).for_each(|(&index, row)| sparse.set(index, row));
-        indices.extend_from_slice(added);
     }
 
-    /// Moves the entities of `order` to the first rows, in that order. It must hold no repeats.
-    pub(super) fn arrange(&mut self, order: &[u32]) {
-        for (row, &index) in order.iter().enumerate() {
-            if let Some(&later) = order.get(row + 2 * AHEAD) {
-                self.prefetch_row(later, order[row + AHEAD], self.values.size);
-                prefetch_at(&self.sparse.flat, self.indices[row + AHEAD]);
+    /// Gives the entity that `moves` the `place` of the one that `goes`. Each is an index and the
+    /// address of its value. They may be the same entity.
+    ///
+    /// # Safety
+    /// Both must be holders, with those values. The rest is as for `take_unfiled_row`.
+    #[inline(always)]
+    unsafe fn fill<const KEEP: bool, const COMMON: bool>(
+        &mut self,
+        goes: (u32, NonNull<u8>),
+        moves: (u32, NonNull<u8>),
+        place: Place,
+        size: usize,
+    ) -> NonNull<u8> {
+        // SAFETY: a common pool's array covers every living entity. Two holders' values do not overlap.
+        unsafe {
+            if COMMON {
+                debug_assert!((goes.0.max(moves.0) as usize) < self.sparse.flat.len());
+                let entries = self.sparse.flat.as_mut_ptr();
+                *entries.add(moves.0 as usize) = place;
+                *entries.add(goes.0 as usize) = Place::NONE;
+            } else {
+                self.sparse.set(moves.0, place);
+                self.sparse.set(goes.0, Place::NONE);
             }
-            if self.indices[row] != index {
-                self.swap(row, self.sparse.get(index) as usize);
+            if !KEEP {
+                copy_value(moves.1.as_ptr(), goes.1.as_ptr(), size);
+            } else if moves.0 != goes.0 {
+                swap_values(moves.1.as_ptr(), goes.1.as_ptr(), size);
             }
         }
+        moves.1
     }
 }

@@ -6,7 +6,7 @@ use super::pool::Pool;
 use crate::component::Declared;
 
 /// How many entities ahead a loop asks for their memory.
-pub(super) const AHEAD: usize = 12;
+pub(crate) const AHEAD: usize = 12;
 
 /// Any address will do. Stable Rust has the instruction only for x86-64.
 #[inline(always)]
@@ -33,14 +33,15 @@ impl Pool {
         (0..size_of::<Self>()).step_by(64).for_each(|at| prefetch(start.wrapping_add(at)));
     }
 
-    /// One step of a loop over scattered entities: prefetches the entry of `later`, and the row
-    /// of `sooner`, whose entry was prefetched before. `size` is that of the values.
+    /// Prefetches the start and the end of an entity's value, if the pool is common and holds it.
+    /// This waits for the entity's entry, which should have been prefetched earlier.
     #[inline(always)]
-    pub(super) fn prefetch_row(&self, later: u32, sooner: u32, size: usize) {
-        prefetch_at(&self.sparse.flat, later);
-        if let Some(&row) = self.sparse.flat.get(sooner as usize) {
-            prefetch_at(&self.indices, row);
-            prefetch(self.values.start().as_ptr().wrapping_add(size.wrapping_mul(row as usize)));
+    pub(super) fn prefetch_value(&self, index: u32) {
+        let Some(&place) = self.sparse.flat.get(index as usize) else { return };
+        // SAFETY: the place comes from this pool's sparse side.
+        if let Some(value) = unsafe { self.values.locate(place, self.values.size) } {
+            prefetch(value.as_ptr());
+            prefetch(value.as_ptr().wrapping_add(self.values.size).wrapping_sub(1));
         }
     }
 }
@@ -65,11 +66,8 @@ impl Storage {
         declared: &'static Declared<C, T>,
         indices: impl Iterator<Item = u32>,
     ) {
-        let Some(pool) = self.typed_pool(declared) else { return };
-        for &row in indices.filter_map(|index| pool.sparse.flat.get(index as usize)) {
-            let value = pool.values.start().cast::<T>().as_ptr().wrapping_add(row as usize);
-            prefetch(value);
-            prefetch(value.wrapping_add(1).wrapping_byte_sub(1));
+        if let Some(pool) = self.typed_pool(declared) {
+            indices.for_each(|index| pool.prefetch_value(index));
         }
     }
 }

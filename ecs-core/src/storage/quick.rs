@@ -2,8 +2,9 @@
 //! the operation to the general write path.
 
 use super::Storage;
-use super::pool::{Audience, Hooks, Pool};
-use super::sparse::NONE;
+use super::hooks::{Audience, Hooks};
+use super::place::Place;
+use super::pool::Pool;
 use crate::component::Declared;
 use crate::id::RawId;
 use std::ptr::{self, NonNull};
@@ -26,7 +27,7 @@ impl Storage {
         declared: &'static Declared<C, T>,
     ) -> Option<&'a mut Pool> {
         let slot = declared.info.slot_hint();
-        if slot < pools.len() && ptr::eq(pools[slot].values.info, &declared.info) {
+        if slot < pools.len() && ptr::eq(pools[slot].info(), &declared.info) {
             Some(&mut pools[slot])
         } else {
             None
@@ -36,7 +37,7 @@ impl Storage {
     #[inline(always)]
     pub(super) fn typed_pool<C, T>(&self, declared: &'static Declared<C, T>) -> Option<&Pool> {
         let (pools, slot) = (self.pools.as_slice(), declared.info.slot_hint());
-        if slot < pools.len() && ptr::eq(pools[slot].values.info, &declared.info) {
+        if slot < pools.len() && ptr::eq(pools[slot].info(), &declared.info) {
             Some(&pools[slot])
         } else {
             self.pool_the_slow_way(&declared.info)
@@ -55,12 +56,11 @@ impl Storage {
         index: u32,
     ) -> Option<(&Pool, NonNull<T>)> {
         let pool = self.typed_pool(declared)?;
-        let row = pool.sparse.get(index);
-        if row == NONE {
-            return None;
+        // SAFETY: the pool holds `T`s, and the place comes from its sparse side.
+        match unsafe { pool.values.locate(pool.sparse.get(index), size_of::<T>()) } {
+            Some(value) => Some((pool, value.cast())),
+            None => None,
         }
-        // SAFETY: the pool holds `T`s, and `sparse` gives only its rows.
-        Some((pool, unsafe { pool.values.start().cast::<T>().add(row as usize) }))
     }
 
     /// The component of the entity at `index`, whatever its generation.
@@ -93,10 +93,9 @@ impl Storage {
     /// Adds a component if the entity lives and lacks it, and the pool admits that and has room.
     /// With `overwrite`, also replaces one that only collectors watch.
     ///
-    /// With `UNSETTLED` the pool need not be plain. Then `settle_added` must follow an addition,
-    /// and the watchers must be told.
+    /// With `WATCHED` the pool need not be plain. Then the watchers must be told of an addition.
     #[inline(always)]
-    pub fn quick_write<const UNSETTLED: bool, C, T>(
+    pub fn quick_write<const WATCHED: bool, C, T>(
         &mut self,
         declared: &'static Declared<C, T>,
         id: RawId,
@@ -109,43 +108,45 @@ impl Storage {
         let Some(pool) = Self::quick_pool(self.pools.as_mut_slice(), declared) else {
             return Quick::Declined(value);
         };
-        let (len, index) = (pool.values.len, id.index as usize);
+        let (len, index) = (pool.values.unfiled.len, id.index as usize);
         if index >= pool.sparse.flat.len() {
             return Quick::Declined(value);
         }
         // SAFETY: the pool holds `T`s, and its array covers `index`, so it is common. A living
         // index is below `reach`, which the member bits cover. `quick_capacity` is within the room
-        // of both of the pool's vectors.
+        // for both unfiled values and their ids.
         unsafe {
-            let (values, row) =
-                (pool.values.start().cast::<T>(), pool.sparse.flat.as_mut_ptr().add(index));
-            if (*row as usize) < len {
-                let mut place = values.add(*row as usize);
-                return if !overwrite {
-                    Quick::Declined(value)
-                } else if pool.hooks.values as u8 <= Audience::Collectors as u8 {
-                    Quick::Replaced(place.replace(value), &pool.hooks)
+            let entry = pool.sparse.flat.as_mut_ptr().add(index);
+            if *entry != Place::NONE {
+                if !overwrite {
+                    return Quick::Declined(value);
+                }
+                let mut old = pool.values.locate(*entry, size_of::<T>()).unwrap_unchecked().cast();
+                return if pool.hooks.values as u8 <= Audience::Collectors as u8 {
+                    Quick::Replaced(old.replace(value), &pool.hooks)
                 } else {
-                    Quick::Present(value, place.as_mut(), &pool.hooks)
+                    Quick::Present(value, old.as_mut(), &pool.hooks)
                 };
             }
-            if len >= if UNSETTLED { pool.quick_capacity } else { pool.plain_capacity } {
+            if len >= if WATCHED { pool.quick_capacity } else { pool.plain_capacity } {
                 return Quick::Declined(value);
             }
-            let (place, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
-            let indices = pool.indices.as_mut_ptr();
-            let member = self.members.bits.bytes.as_mut_ptr().add(place);
-            pool.indices.set_len(len + 1);
-            pool.values.len = len + 1;
-            *row = len as u32;
-            *indices.add(len) = id.index;
+            let (byte, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
+            let member = self.members.bits.bytes.as_mut_ptr().add(byte);
+            let (values, ids) =
+                (pool.values.unfiled.start().cast::<T>(), pool.unfiled.as_mut_ptr());
+            self.schedule.added += pool.churn.is_stable() as u64;
+            pool.unfiled.set_len(len + 1);
+            pool.values.unfiled.len = len + 1;
+            *entry = Place::unfiled(len);
+            *ids.add(len) = id;
             *member |= mask;
             values.add(len).write(value);
             Quick::Added
         }
     }
 
-    /// Removes a component if the entity lives and has it, and the pool is plain.
+    /// Removes a component if the entity lives and has it in an unfiled row, and the pool is plain.
     #[inline(always)]
     pub fn quick_remove<C, T>(
         &mut self,
@@ -159,17 +160,18 @@ impl Storage {
         if !pool.plain {
             return None;
         }
-        let (place, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
+        let (byte, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
         // SAFETY: the pool holds `T`s and is common. A living index is below `reach`, which the
         // pool's array and the member bits cover. The value is read out before its row is reused.
         unsafe {
-            let row = *pool.sparse.flat.as_ptr().add(id.index as usize) as usize;
-            if row >= pool.values.len {
+            let row = (*pool.sparse.flat.as_ptr().add(id.index as usize)).unfiled_row();
+            if row >= pool.values.unfiled.len {
                 return None;
             }
-            let member = self.members.bits.bytes.as_mut_ptr().add(place);
-            let value = pool.values.start().cast::<T>().add(row).read();
-            pool.forget_row(id.index, size_of::<T>());
+            let member = self.members.bits.bytes.as_mut_ptr().add(byte);
+            let value = pool.values.unfiled.start().cast::<T>().add(row).read();
+            pool.take_unfiled_row::<false, true>(id.index, row, size_of::<T>());
+            pool.churn.count_removal();
             *member ^= mask;
             Some(value)
         }

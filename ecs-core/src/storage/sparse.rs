@@ -65,7 +65,7 @@ impl<T: Entry> Sparse<T> {
     }
 
     #[inline(always)]
-    fn replace(&mut self, index: u32, entry: T) -> T {
+    pub fn replace(&mut self, index: u32, entry: T) -> T {
         match self.flat.get_mut(index as usize) {
             Some(cell) => std::mem::replace(cell, entry),
             None => self.replace_rare(index, entry),
@@ -106,6 +106,11 @@ impl<T: Entry> Sparse<T> {
         table
             .retain(|&mut (index, row)| flat.get_mut(index as usize).map(|at| *at = row).is_none());
         table.shrink_to_fit(|entry| spread(entry.0));
+    }
+
+    /// How many entries lie beyond the array.
+    pub(super) fn table_len(&self) -> usize {
+        self.table.len()
     }
 
     pub fn bytes(&self) -> usize {

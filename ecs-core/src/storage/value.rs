@@ -1,7 +1,7 @@
 //! Component values whose type is known only at run time.
 
 use crate::ComponentInfo;
-use std::alloc::Layout;
+use std::alloc::{self, GlobalAlloc, Layout};
 use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
@@ -19,6 +19,29 @@ pub(crate) struct ValueType {
     /// Drops a run of values; `None` if that does nothing.
     pub(super) drop: Option<unsafe fn(*mut u8, usize)>,
     pub(super) clone: Option<CloneFn>,
+    /// Where its columns get their memory.
+    pub(super) allocator: &'static (dyn GlobalAlloc + Sync),
+}
+
+/// The program's global allocator.
+struct Global;
+
+// SAFETY: each call goes unchanged to the global allocator, whose contract is the same.
+unsafe impl GlobalAlloc for Global {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: see the impl.
+        unsafe { alloc::alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        // SAFETY: see the impl.
+        unsafe { alloc::dealloc(start, layout) }
+    }
+
+    unsafe fn realloc(&self, start: *mut u8, layout: Layout, bytes: usize) -> *mut u8 {
+        // SAFETY: see the impl.
+        unsafe { alloc::realloc(start, layout, bytes) }
+    }
 }
 
 /// `T`'s `Clone`, if it has one.
@@ -71,7 +94,12 @@ impl ValueType {
             layout: Layout::new::<T>(),
             drop: if needs_drop::<T>() { Some(drop_run::<T>) } else { None },
             clone: cloner.0,
+            allocator: &Global,
         }
+    }
+
+    pub const fn allocated_by(self, allocator: &'static (dyn GlobalAlloc + Sync)) -> Self {
+        Self { allocator, ..self }
     }
 
     #[inline]
@@ -79,6 +107,7 @@ impl ValueType {
         self.id
     }
 
+    #[inline(always)]
     pub fn size(&self) -> usize {
         self.layout.size()
     }

@@ -93,7 +93,7 @@ fn execute<W: ContextSet + 'static, N: Node<W> + ?Sized>(
             run.stage(stage);
         }
     });
-    for step in deferring.then_some(Step::Apply).into_iter().chain([Step::Tune]) {
+    for step in deferring.then_some(Step::Apply).into_iter().chain([Step::File]) {
         info.children.iter_mut().for_each(|child| run.steps(&[step], child));
     }
     panics.resume();

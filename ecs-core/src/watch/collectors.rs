@@ -7,7 +7,7 @@
 use super::lease::Tenancy;
 use super::vacancies::Vacancies;
 use crate::id::RawId;
-use crate::storage::{Bit, BitRows, Entities, Inbox, Storage, for_each_bit};
+use crate::storage::{Bit, BitRows, Inbox, Storage, for_each_bit};
 use crate::trigger::Clause;
 
 /// A system's collector is not pruned for fewer destroyed entities than this.
@@ -269,12 +269,12 @@ impl Collectors {
         }
     }
 
-    /// `collect`, for the entities that live at `indices`.
-    pub(super) fn collect_run(&mut self, mark: Mark, entities: &Entities, indices: &[u32]) {
+    /// `collect`, for living entities, whose indices are below `extent`.
+    pub(super) fn collect_run(&mut self, mark: Mark, extent: usize, ids: &[RawId]) {
         let list = &mut self.list[mark.collector].entities;
-        self.bits.set_each(mark.held, entities, indices, Some(list));
+        self.bits.set_each(mark.held, extent, ids, Some(list));
         if mark.fired != mark.held {
-            self.bits.set_each(mark.fired, entities, indices, None);
+            self.bits.set_each(mark.fired, extent, ids, None);
         }
     }
 

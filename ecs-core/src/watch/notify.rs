@@ -8,7 +8,7 @@ use super::{GroupChange, Watchers};
 use crate::ComponentInfo;
 use crate::id::RawId;
 use crate::panics::Panics;
-use crate::storage::{Audience, Hooks, Loose, Storage, ValueRef};
+use crate::storage::{Audience, Hooks, Loose, Pool, Storage, ValueRef};
 
 /// The key that `stage` found taken, with its holder.
 pub(crate) struct Taken {
@@ -165,6 +165,14 @@ impl Watchers {
         values <= Audience::OneCollector as u8
     }
 
+    /// `mark_changed`, inline where the pool's hooks tell enough.
+    #[inline(always)]
+    pub fn mark(&mut self, storage: &Storage, pool: &Pool, id: RawId) {
+        if !self.mark_for(&pool.hooks, id) {
+            self.mark_changed(storage, pool.info().slot_hint(), id);
+        }
+    }
+
     #[inline]
     fn mark_if_matching(&mut self, storage: &Storage, slot: usize, id: RawId) {
         self.follow_layout(storage);
@@ -176,7 +184,7 @@ impl Watchers {
         }
     }
 
-    /// `mark_changed` for each of `slots` of each of `indices`.
+    /// `mark_changed` for each of `slots` of each of `ids`.
     ///
     /// The order is that of one entity at a time, because a collector that takes them all has done
     /// so before any condition is tried.
@@ -184,18 +192,18 @@ impl Watchers {
         &mut self,
         storage: &Storage,
         slots: impl Iterator<Item = usize> + Clone,
-        indices: &[u32],
+        ids: &[RawId],
     ) {
         let mut conditional = false;
         for slot in slots.clone() {
             let wiring = &self.slots[slot].wiring;
             for &mark in &wiring.marks {
-                self.collectors.collect_run(mark, storage.entities(), indices);
+                self.collectors.collect_run(mark, storage.entities().extent(), ids);
             }
             conditional |= !wiring.conditional_marks.is_empty();
         }
         if conditional {
-            for id in indices.iter().filter_map(|&index| storage.entities().at(index)) {
+            for &id in ids {
                 slots.clone().for_each(|slot| self.mark_if_matching(storage, slot, id));
             }
         }

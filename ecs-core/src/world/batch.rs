@@ -5,9 +5,12 @@ use super::{Mode, World};
 use crate::component::Cleanup;
 use crate::id::RawId;
 use crate::panics::Panics;
-use crate::storage::{BLOCK, Column, ValueRef};
+use crate::storage::{AHEAD, Column, ValueRef};
 use crate::{ComponentInfo, Error};
 use std::mem;
+
+/// How many ids of a batch to destroy are taken from its iterator at a time.
+const BLOCK: usize = 1024;
 
 impl World {
     /// Runs `operation` on each entity that `select` lists, which must not refuse it.
@@ -56,31 +59,19 @@ impl World {
         destroyed
     }
 
-    fn destroy_each(&mut self, mut ids: &[RawId], panics: &mut Panics) {
-        /// Fewer are not worth a block, and this many go singly after one that ended a block.
-        const FEW: usize = 64;
-        while !ids.is_empty() {
-            if ids.len() >= FEW && !self.watch.hears_destruction {
-                let Self { storage, watch, .. } = self;
-                let done = storage.quick_destroy_many(ids, |id| watch.destroyed_unwatched(id));
-                ids = &ids[done..];
-                if done == BLOCK {
-                    continue;
-                }
+    fn destroy_each(&mut self, ids: &[RawId], panics: &mut Panics) {
+        for (at, &id) in ids.iter().enumerate() {
+            if let Some(&later) = ids.get(at + AHEAD) {
+                self.storage.prefetch_destroy(later, ids[at + AHEAD / 2]);
             }
-            let (few, rest) = ids.split_at(ids.len().min(FEW));
-            for &id in few {
-                if self.storage.entities().contains(id) {
-                    panics.run(|| self.destroy(id));
-                }
+            if self.storage.entities().contains(id) {
+                panics.run(|| self.destroy(id));
             }
-            ids = rest;
         }
     }
 
     fn holders(&self, component: &'static ComponentInfo, ids: &mut Vec<RawId>) {
-        let indices = self.storage.pool(component).map(|pool| pool.indices()).unwrap_or_default();
-        ids.extend(indices.iter().filter_map(|&index| self.storage.entities().at(index)));
+        self.storage.holders(component.slot()).for_each(|id| ids.push(id));
     }
 
     pub fn remove_from_all(&mut self, component: &'static ComponentInfo) {

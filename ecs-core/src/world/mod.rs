@@ -11,7 +11,7 @@ use crate::hierarchy::Hierarchy;
 use crate::id::RawId;
 use crate::message::Messages;
 use crate::panics::Panics;
-use crate::storage::{Column, Storage};
+use crate::storage::Storage;
 use crate::watch::{IndexList, Tenancy, Watchers};
 use crate::{AnyEntity, ComponentInfo, Error};
 use std::any::TypeId;
@@ -46,8 +46,6 @@ pub(crate) struct Spare {
     slots: Vec<u32>,
     ids: Vec<RawId>,
     commands: Queue,
-    /// By slot, for a restore.
-    pub columns: Vec<Column>,
     /// For a parallel loop.
     #[cfg(feature = "parallel")]
     pub written: Vec<u32>,
@@ -171,7 +169,7 @@ impl World {
     /// The first holder of a component: for a unique one, the only one.
     #[inline]
     pub fn holder(&self, info: &'static ComponentInfo) -> Option<RawId> {
-        self.storage.entities().at(*self.storage.pool(info)?.indices().first()?)
+        self.storage.holders_of(self.storage.pool(info)?).ids().next()
     }
 
     /// Ends an operation: applies what callbacks have queued, then lets a held panic go on.

@@ -32,6 +32,13 @@ fn refuse<T>(error: Error, unused: T) -> Result<(), Box<Error>> {
 impl World {
     #[inline(always)]
     pub fn create(&mut self) -> RawId {
+        self.storage.file_if_overdue();
+        self.create_unfiled()
+    }
+
+    /// Creates an entity, and moves no value.
+    #[inline(always)]
+    pub fn create_unfiled(&mut self) -> RawId {
         if self.watch.hears_creation { self.create_watched() } else { self.storage.create() }
     }
 
@@ -65,7 +72,6 @@ impl World {
     /// The rest of adding a component whose watchers run no user code.
     #[inline(never)]
     fn added(&mut self, slot: usize, id: RawId) {
-        self.storage.settle_added(slot, id.index);
         if self.storage.pools()[slot].hooks.structure {
             let mut panics = Panics::default();
             self.watch.toggled(&self.storage, slot, id, true, &mut panics);
@@ -113,7 +119,7 @@ impl World {
         panics.resume();
     }
 
-    /// Still spares a packed, watched or rare component the general path.
+    /// Still spares a watched or rare component the general path.
     #[inline(never)]
     fn write_unusual<C, T>(
         &mut self,
@@ -326,7 +332,7 @@ impl World {
         storage.slots_of(id.index, &mut spare.slots);
         watch.destroying(storage, id, &spare.slots, &mut panics);
         let show_all = watch.callbacks.are_due();
-        storage.destroy(id, &spare.slots, show_all, &mut panics, |storage, values, panics| {
+        storage.destroy(id, show_all, &mut panics, |storage, values, panics| {
             watch.callbacks.call(storage, id, OldValues(values), panics);
             for value in values {
                 *value = value.take().and_then(|value| watch.offer(value.info().slot(), id, value));

@@ -87,6 +87,7 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
     options.extend(
         attributes.cleanup.iter().map(|action| quote!(.cleanup(#private::Cleanup::#action))),
     );
+    options.extend(attributes.allocator.iter().map(|path| quote!(.allocator(&#path))));
     if !attributes.former_names.is_empty() && attributes.aliases.is_none() {
         let names = &attributes.former_names;
         options.extend(quote!(.former_names(&[#(#names),*])));

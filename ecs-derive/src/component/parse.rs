@@ -6,7 +6,7 @@ use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, DeriveInput, LitInt, LitStr, Meta, Path, Token};
 
-const OPTIONS: [&str; 13] = [
+const OPTIONS: [&str; 14] = [
     "unique",
     "name",
     "former_name",
@@ -19,6 +19,7 @@ const OPTIONS: [&str; 13] = [
     "event",
     "aliases",
     "transient",
+    "allocator",
     "crate",
 ];
 
@@ -72,6 +73,8 @@ pub struct Attributes {
     pub events: Vec<Event>,
     pub aliases: Option<Vec<Ident>>,
     pub transient: Option<Ident>,
+    /// The `static` that gives its values their memory.
+    pub allocator: Option<Path>,
     /// The lints that generated code would trip on this input. Each is allowed only where it is
     /// needed, since the user may have forbidden it.
     pub allow: Option<TokenStream>,
@@ -91,6 +94,7 @@ pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
             "flag_prefix" => {
                 option.set(&mut all.flag_prefix, option.assigned("\"can\"", errors), errors)
             }
+            "allocator" => option.set(&mut all.allocator, option.assigned("ARENA", errors), errors),
             "cleanup" => option.set(&mut all.cleanup, cleanup(&option, errors), errors),
             "aliases" => option.set(&mut all.aliases, Some(aliases(&option, errors)), errors),
             "event" => event(&option, &mut all.events, errors),

@@ -82,8 +82,10 @@ fn check_round_trip(old: AnyComponent<'_>, json: &str) -> Result<(), Refusal> {
 pub(crate) fn example(view: View<'_>, component: &str) -> Answer {
     let pool = pool(view, component)?;
     let blank = || value::to_json(Value::read(pool.info, &mut Blank::new())?.ok()?.get()).ok();
-    let held =
-        || value::to_json(find(view, view.entity_at(*pool.holders.first()?)?, pool.info)?).ok();
+    let held = || {
+        value::to_json(find(view, view.entity_at(view.holders(pool.slot).next()?)?, pool.info)?)
+            .ok()
+    };
     Ok(Reply::new(value::shielded(blank).ok().flatten().or_else(held)))
 }
 

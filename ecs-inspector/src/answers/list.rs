@@ -66,17 +66,17 @@ impl Scan {
     pub(crate) fn new(game: &Game<'_>, listing: &Listing, now: Instant) -> Result<Self, Refusal> {
         let view = game.view(listing.context)?;
         let (with, without) = (pools(view, &listing.with)?, pools(view, &listing.without)?);
-        let rarest = with.iter().map(|pool| pool.holders).min_by_key(|holders| holders.len());
-        let candidates = match rarest.filter(|holders| holders.len() <= FEW_HOLDERS) {
+        let rarest = with.iter().min_by_key(|pool| pool.holders);
+        let candidates = match rarest.filter(|pool| pool.holders <= FEW_HOLDERS) {
             _ if !listing.search.is_empty() => Some(search(view, &listing.search, &listing.by)?),
-            Some(holders) => Some(bits(view, holders.iter().copied())),
+            Some(pool) => Some(bits(view, view.holders(pool.slot))),
             None => None,
         };
         let known_total = match (&*with, &*without) {
             _ if !listing.search.is_empty() => None,
             ([], []) => Some(view.entity_count()),
-            ([only], []) => Some(only.holders.len()),
-            ([], [only]) => Some(view.entity_count() - only.holders.len()),
+            ([only], []) => Some(only.holders),
+            ([], [only]) => Some(view.entity_count() - only.holders),
             _ => None,
         };
         Ok(Self {
@@ -167,7 +167,7 @@ impl Scan {
     }
 }
 
-fn pools<'a>(view: View<'a>, names: &[String]) -> Result<Vec<Pool<'a>>, Refusal> {
+fn pools<'a>(view: View<'a>, names: &[String]) -> Result<Vec<Pool>, Refusal> {
     let mut names = Vec::from_iter(names);
     names.sort_unstable();
     names.dedup();

@@ -112,7 +112,7 @@ pub fn clear(episode: &mut Episode) {
 }
 
 /// Gives a component to some of the entities, or takes it from them, in scattered order.
-fn scatter(episode: &mut Episode, number: usize, percent: usize, add: bool) {
+pub fn scatter(episode: &mut Episode, number: usize, percent: usize, add: bool) {
     let mut ids = episode.model.matching(&Condition::ANYTHING);
     episode.rng.shuffle(&mut ids);
     ids.truncate((ids.len() * percent).div_ceil(100));
@@ -130,15 +130,16 @@ pub fn sprinkle(episode: &mut Episode) {
     scatter(episode, number, percent, add);
 }
 
-/// Fills a large world, so that its queries have enough rows to be brought into line.
+/// Fills a large world, so that its queries have enough rows to be filed.
 fn fill(episode: &mut Episode) {
     let needed = episode.plan.queries.iter().fold(0, |all, &query| all | QUERIES[query].needs());
     // A pool that is made while the world is tiny becomes rare as it grows.
     (0..episode.rng.usize(..2) * 4).for_each(|_| super::entity::create(episode));
-    if episode.rng.bool() {
+    let is_paged = episode.plan.size == Size::Paged;
+    if is_paged || episode.rng.bool() {
         let bundle = episode.rng.usize(..4);
         let most = episode.plan.population;
-        let count = episode.rng.usize(most / 2..most * 2).min(most);
+        let count = if is_paged { most } else { episode.rng.usize(most / 2..most * 2).min(most) };
         create_bundles(episode, bundle, count);
     }
     for _ in episode.model.len..episode.plan.population {

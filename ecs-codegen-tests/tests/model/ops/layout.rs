@@ -67,7 +67,6 @@ pub fn pack(episode: &mut Episode) {
     }
     if real.is_ok() && !packs.contains(&pack) {
         episode.model.packs.push(pack);
-        episode.model.sorted.retain(|kind, _| owned >> kind & 1 == 0);
     }
 }
 

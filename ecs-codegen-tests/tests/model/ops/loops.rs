@@ -1,6 +1,6 @@
 //! Queries and lookups.
 
-use crate::components::GameEntity;
+use crate::components::{Age, Body, GameEntity, Sample};
 use crate::episode::Episode;
 use crate::items::Visit;
 use crate::kinds::{Refusal, Write, kind};
@@ -53,11 +53,11 @@ pub fn query_mut(episode: &mut Episode) {
     run(episode, query, &filter, style);
 }
 
-/// Runs one query several times, as a frame loop does. Idle runs make reviews come due cheaply.
+/// Runs one query several times, as a frame loop does. Idle runs end windows cheaply.
 pub fn repeat(episode: &mut Episode) {
     let (query, filter, style) = any_query(episode);
     episode.refuel(0);
-    let first = run(episode, query, &filter, Style::ForEach);
+    let first = ids(&(query.read)(&episode.game, &filter, Style::ForEach));
     for _ in 0..[0, 3, 17, 40][episode.rng.usize(..4)] {
         (query.idle)(&mut episode.game, &filter);
     }
@@ -70,6 +70,15 @@ pub fn repeat(episode: &mut Episode) {
         let visits = (query.read)(&episode.game, &filter, Style::ForEach);
         query.check(&episode.model, &filter, &visits, Style::ForEach);
     }
+}
+
+/// Makes a component come and go, and then leaves it alone for several windows.
+pub fn calm_down(episode: &mut Episode) {
+    let number = [Age::KIND, Body::KIND][episode.rng.usize(..2)];
+    super::bulk::scatter(episode, number, 60, false);
+    super::bulk::scatter(episode, number, 100, true);
+    episode.say(format_args!("start many loops"));
+    (0..400).for_each(|_| _ = episode.game.query_mut::<&mut Age>().try_iter());
 }
 
 /// A small change to the pools of a query, which may leave their lengths as they were.

@@ -110,6 +110,7 @@ pub static OPERATIONS: &[Operation] = &[
     contents(6, CLOSURES, commands::apply),
     contents(14, CLOSURES, loops::query_mut),
     Operation::REPEAT,
+    contents(1, &[], loops::calm_down),
     contents(3, &[], loops::read),
     contents(3, &[], loops::lookup_mut),
     contents(4, CLOSURES, loops::update_pair),

@@ -13,6 +13,7 @@ impl Model {
             model.queued.clear();
             model.collectors.values_mut().for_each(Collected::keep_the_mourned);
             model.rows.clear();
+            model.sorted.clear();
             rows.iter().flatten().for_each(|row| model.arrive(row.clone()));
         });
     }

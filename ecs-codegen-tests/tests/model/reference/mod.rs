@@ -172,8 +172,7 @@ impl Model {
         let mut listeners = std::mem::take(&mut self.listeners);
         listeners.retain(|_, listener| listener.owner.is_none_or(|id| self.row(id).is_some()));
         self.listeners = listeners;
-        let unpacked = saved.sorted.clone().into_iter().filter(|&(kind, _)| !self.is_packed(kind));
-        self.sorted = unpacked.collect();
+        self.sorted = saved.sorted.clone();
 
         let mut rebuilt = Vec::new();
         for (at, (condition, members)) in self.groups.iter_mut().enumerate() {

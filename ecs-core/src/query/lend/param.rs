@@ -50,9 +50,9 @@ pub enum Step {
     Send,
     /// Apply its commands.
     Apply,
-    /// Count its loops, which may reorder pools. This waits for the end of the feature, so that
-    /// no loop's order depends on what ran beside it.
-    Tune,
+    /// Let the storage file new rows, if its loops wrote. This waits for the end of the feature, so
+    /// that no loop's order depends on what ran beside it.
+    File,
 }
 
 /// Seals [`SystemParam`].

@@ -4,19 +4,18 @@ use super::claim::Claim;
 use super::journal::Journal;
 use super::param::{Lend, SharedContext, Step, store_of};
 use crate::panics::Panics;
-use crate::query::cursor::{Cursor, Request};
+use crate::query::cursor::Cursor;
 use crate::query::filter::narrowing_methods;
-use crate::query::parallel::split;
+use crate::query::iter::{Items, iterator};
+use crate::query::lookup::Resolved;
+use crate::query::parallel::{EachChunk, EachItem, Work};
 use crate::query::report::Report;
-use crate::query::run::Run;
-use crate::query::write::written_by;
-use crate::storage::Fenced;
+use crate::storage::{Audience, Fenced};
 use crate::{
     ChunkData, Context, Entity, Error, Index, QueryData, QueryFilter, QueryIter, ReadOnlyData,
     Shared, Store,
 };
 use std::borrow::Borrow;
-use std::cell::Cell;
 use std::fmt;
 use std::hash::Hash;
 use std::iter::FusedIterator;
@@ -60,7 +59,7 @@ pub struct QueryView<'a, C: Context, Q: QueryData<C>, F = ()> {
     /// For `'a` it keeps its structure, and nothing else writes what `Q` reads or touches what it
     /// writes. Other values in it may be in use on other threads.
     store: &'a Store<C>,
-    pools: Fenced<C, Q::State>,
+    pools: Fenced<C, Resolved<C, Q>>,
     journal: &'a mut Journal,
     filter: F,
 }
@@ -78,9 +77,10 @@ impl<C: SharedContext, Q: QueryData<C> + 'static> Lend for QueryView<'static, C,
     unsafe fn lend<'a>(journal: &'a mut Journal, part: *mut C::Owner) -> Self::Item<'a> {
         // SAFETY: the caller vouches for the part, and the journal claimed all that `Q` borrows.
         let store = unsafe { store_of::<C>(part) };
-        let storage = &store.world().storage;
-        journal.open(storage);
-        QueryView { store, pools: Fenced::new(Q::resolve(storage, &mut 0)), journal, filter: () }
+        let pools = Resolved::new(&store.world().storage);
+        // SAFETY: the pools have just been resolved.
+        journal.watched = unsafe { pools.audience() } != Audience::Nobody;
+        QueryView { store, pools: Fenced::new(pools), journal, filter: () }
     }
 
     fn step(
@@ -106,9 +106,11 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
 
     #[inline(always)]
     fn cursor(&mut self) -> Cursor<C, Q, F> {
-        let terms = Request::new::<C, Q>(&self.filter).terms;
-        self.journal.count_loop(&terms);
-        Cursor::new(&self.store.world().storage, &terms, &self.filter)
+        let cursor = Cursor::new(&self.store.world().storage, &self.filter);
+        if Q::writes_state() {
+            self.journal.count_visits(cursor.candidates());
+        }
+        cursor
     }
 
     /// An iterator over the items of a view that only reads.
@@ -117,8 +119,7 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
     where
         Q: ReadOnlyData<C>,
     {
-        let terms = Request::new::<C, Q>(&self.filter).terms;
-        let cursor = Cursor::new(&self.store.world().storage, &terms, &self.filter);
+        let cursor = Cursor::new(&self.store.world().storage, &self.filter);
         // SAFETY: see `store`; and `Q` writes nothing.
         unsafe { QueryIter::new(cursor, Report::Silent) }
     }
@@ -126,60 +127,47 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
     /// An iterator over its items.
     #[inline(always)]
     pub fn iter_mut(&mut self) -> QueryViewIter<'_, C, Q, F> {
-        QueryViewIter::new(self.cursor(), self.journal)
+        // SAFETY: see `store`. Both are this view's, which is borrowed for as long as its journal.
+        unsafe { QueryViewIter::new(self.cursor(), self.journal) }
     }
 
     /// Calls `visit` with each item. This optimises better than a `for` loop.
     #[inline]
-    pub fn for_each(mut self, mut visit: impl FnMut(Q::Item<'_>)) {
-        let (cursor, journal) = (self.cursor(), self.journal);
-        // SAFETY: see `store`. `visit` takes any lifetime, so an item is gone before `trim`, and
-        // before the next entry.
+    pub fn for_each(mut self, visit: impl FnMut(Q::Item<'_>)) {
+        let (cursor, mut panics) = (self.cursor(), Panics::default());
+        // SAFETY: see `store`.
         unsafe {
-            if !journal.watched {
-                return cursor.for_each_silently(&mut visit);
+            if !Q::WRITES || !self.journal.watched {
+                return cursor.for_each(visit);
             }
-            cursor.fold((), |(), data, at| {
-                visit(Q::item(data, at.rows, at.offset, at.index, journal.enter(at.index)));
-                journal.trim();
-            });
+            cursor.for_each_logged(self.journal, visit, &mut panics);
         }
+        panics.resume();
     }
 
     /// Calls `visit` with slices, as [`QueryMut::for_each_chunk`](crate::QueryMut::for_each_chunk) does.
     #[inline]
-    pub fn for_each_chunk(mut self, mut visit: impl FnMut(Q::Chunk<'_>))
+    pub fn for_each_chunk(mut self, visit: impl FnMut(Q::Chunk<'_>))
     where
         Q: ChunkData<C>,
     {
-        let (cursor, journal) = (self.cursor(), self.journal);
+        let mut panics = Panics::default();
         // SAFETY: see `store`.
-        unsafe {
-            cursor.for_each_run(|data, rows, _, indices| {
-                if journal.watched {
-                    let written = written_by::<C, Q>(data, rows, indices[0]);
-                    journal.enter_all(indices.iter().copied()).fill(written);
-                }
-                visit(Q::chunk(data, rows, indices));
-            });
-        }
+        unsafe { self.cursor().for_each_chunk_logged(self.journal, visit, &mut panics) };
+        panics.resume();
     }
 
-    fn run_in_parallel(mut self, work: impl Fn(Cursor<C, Q, F>, usize, &[Cell<u32>]) + Sync) {
-        let (cursor, journal) = (self.cursor(), self.journal);
-        let rows = if journal.watched { cursor.size_hint().1.unwrap_or_default() } else { 0 };
-        // SAFETY: these are the plan's rows.
-        split(
-            &cursor,
-            journal.enter_all((0..rows).map(|row| unsafe { cursor.index_at(row) })),
-            work,
-        );
+    fn run_in_parallel(mut self, work: &impl Work<C, Q>) {
+        let mut flags = std::mem::take(&mut self.journal.spare);
+        // SAFETY: see `store`.
+        let panics = unsafe { self.cursor().run_in_parallel(work, &mut flags, self.journal) };
+        self.journal.spare = flags;
+        panics.resume();
     }
 
     /// Like [`for_each`](Self::for_each), on rayon's threads. Watchers hear the same.
     pub fn par_for_each(self, visit: impl Fn(Q::Item<'_>) + Sync) {
-        // SAFETY: see `store`; and the parts share no entity.
-        self.run_in_parallel(|part, first, flags| unsafe { part.flag_each(first, flags, &visit) });
+        self.run_in_parallel(&EachItem(visit));
     }
 
     /// Like [`for_each_chunk`](Self::for_each_chunk), on rayon's threads.
@@ -187,10 +175,7 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
     where
         Q: ChunkData<C>,
     {
-        // SAFETY: see `store`; and the parts share no entity.
-        self.run_in_parallel(|part, first, flags| unsafe {
-            part.flag_chunks(first, flags, &visit)
-        });
+        self.run_in_parallel(&EachChunk(visit));
     }
 }
 
@@ -202,13 +187,6 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>> QueryView<'a, C, Q> {
         QueryView { store: self.store, pools: self.pools, journal: self.journal, filter: () }
     }
 
-    #[inline(always)]
-    fn find(&self, id: Entity<C>) -> Option<Q::Rows> {
-        // SAFETY: the pools were resolved from `store`.
-        let probe = || unsafe { Q::probe(&self.pools.0, id.raw.index, usize::MAX) };
-        self.store.contains(id).then(probe)?
-    }
-
     /// An entity's item in a view that only reads, if it is alive and has what `Q` asks for.
     #[inline(always)]
     #[must_use]
@@ -217,7 +195,7 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>> QueryView<'a, C, Q> {
         Q: ReadOnlyData<C>,
     {
         // SAFETY: see `store`; and `Q` writes nothing.
-        Some(unsafe { Q::item(&self.pools.0, self.find(id)?, 0, id.raw.index, Report::Silent) })
+        unsafe { self.pools.0.item(id, || Report::Silent) }
     }
 
     /// An entity's item, if it is alive and has what `Q` asks for. As in a loop, `&mut T` counts
@@ -229,14 +207,16 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>> QueryView<'a, C, Q> {
 
     #[inline(always)]
     pub(super) fn into_item(self, id: Entity<C>) -> Option<Q::Item<'a>> {
-        let (rows, mut report) = (self.find(id)?, Report::Silent);
-        if self.journal.watched {
+        let report = || {
+            if !self.journal.watched {
+                return Report::Silent;
+            }
             self.journal.trim();
-            report = self.journal.enter(id.raw.index);
-        }
+            self.journal.enter(id.raw)
+        };
         // SAFETY: see `store`. The item takes over the borrow of the journal, whose entries
         // therefore stay put.
-        Some(unsafe { Q::item(&self.pools.0, rows, 0, id.raw.index, report) })
+        unsafe { self.pools.0.item(id, report) }
     }
 
     /// The entities that have `key` in an index from [`create_index`](Store::create_index).
@@ -274,7 +254,8 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> IntoIt
 
     #[inline(always)]
     fn into_iter(mut self) -> Self::IntoIter {
-        QueryViewIter::new(self.cursor(), self.journal)
+        // SAFETY: see `store`. Both are this view's, which is borrowed for as long as its journal.
+        unsafe { QueryViewIter::new(self.cursor(), self.journal) }
     }
 }
 
@@ -305,59 +286,25 @@ impl<'a, C: Context<Threading = Shared>, Q: ReadOnlyData<C>, F: QueryFilter> Int
 /// The iterator of a [`QueryView`].
 #[must_use = "iterators do nothing unless consumed"]
 pub struct QueryViewIter<'a, C: Context, Q: QueryData<C>, F: QueryFilter = ()> {
-    cursor: Cursor<C, Q, F>,
-    run: Run<Q::Rows>,
-    /// If the writes are watched. It has room for an entry for each candidate.
-    journal: Option<&'a mut Journal>,
+    items: Items<C, Q, F, Option<&'a mut Journal>>,
 }
 
 impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryViewIter<'a, C, Q, F> {
-    /// Both must be of one view, which stays borrowed for as long as its journal.
+    /// # Safety
+    /// Both must be of one view, which stays borrowed for `'a`.
     #[inline(always)]
-    fn new(cursor: Cursor<C, Q, F>, journal: &'a mut Journal) -> Self {
+    unsafe fn new(cursor: Cursor<C, Q, F>, journal: &'a mut Journal) -> Self {
         if journal.watched {
-            journal.reserve(cursor.size_hint().1.unwrap_or_default());
+            journal.reserve(cursor.candidates());
         }
-        Self { cursor, run: Run::EMPTY, journal: journal.watched.then_some(journal) }
+        Self { items: Items::new(cursor, journal.watched.then_some(journal)) }
     }
 }
 
-impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> Iterator for QueryViewIter<'a, C, Q, F> {
-    type Item = Q::Item<'a>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        // SAFETY: the view is borrowed for `'a`, the cursor finds each entity once, and no entry
-        // moves, since there is room for all.
-        unsafe {
-            if self.run.has_next() {
-                return Some(self.run.next::<C, Q>(&self.cursor.data));
-            }
-            let at = self.cursor.next()?;
-            if self.journal.is_none() {
-                self.cursor.hand_over(&mut self.run);
-            }
-            let report = self.journal.as_mut().map_or(Report::Silent, |it| it.enter(at.index));
-            Some(Q::item(&self.cursor.data, at.rows, at.offset, at.index, report))
-        }
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.run.size_hint(self.cursor.size_hint())
-    }
-}
-
-impl<C: Context, Q: QueryData<C>, F: QueryFilter> FusedIterator for QueryViewIter<'_, C, Q, F> {}
+iterator!(QueryViewIter);
 
 impl<C: Context, Q: QueryData<C>, F> fmt::Debug for QueryView<'_, C, Q, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("QueryView").finish_non_exhaustive()
-    }
-}
-
-impl<C: Context, Q: QueryData<C>, F: QueryFilter> fmt::Debug for QueryViewIter<'_, C, Q, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("QueryViewIter").finish_non_exhaustive()
     }
 }

@@ -36,7 +36,7 @@ impl Staged {
                 // They are about the entities that have gone, whose ids are about to come back.
                 let commands = world.watch.callbacks.commands.as_mut();
                 panics.drop(commands.map(|commands| mem::take(commands.queue())));
-                world.storage.forget_queries();
+                world.storage.forget_orders();
                 world.watch.collectors.expect_old_ids();
             }
             self.install(world, panics);

@@ -1,0 +1,257 @@
+//! When unfiled rows are filed, and in which families.
+//!
+//! Filing changes the order of later loops. So it happens only at calls that change the state, and
+//! only counts decide it, all of which a snapshot holds.
+
+use super::Storage;
+use super::churn::window_len;
+use super::family::{MIN_FAMILY, hash_slots};
+use super::members::RARE;
+use super::moves::Vacated;
+use super::sparse::{NONE, spread};
+use crate::id::RawId;
+use hashbrown::HashTable;
+use std::cell::Cell;
+use std::mem;
+use std::ops::Range;
+
+/// An entity that gets no family for all its stable components may get one for those that at least
+/// one in this many entities has.
+const WIDESPREAD: usize = 16;
+/// What filing one row counts towards the window, so that windows end even if no query writes.
+const VISITS_PER_FILED_ROW: u64 = 4;
+
+/// The counts that say when to file.
+#[derive(Clone, Debug)]
+pub(super) struct Schedule {
+    /// The unfiled rows that stable pools have gained since the last filing.
+    pub added: u64,
+    /// A writing query files if `added` is above this, which grows with the rows that the last
+    /// filing had to leave. So looking at those again costs a constant for each new row.
+    due: u64,
+    /// Creating an entity files if `added` is above this.
+    overdue: u64,
+    /// The rows that writing queries have visited in this window, and how many end it.
+    pub visited: Cell<u64>,
+    window: u64,
+}
+
+impl Schedule {
+    fn after_filing(left: usize, pools_in_use: usize, entities: usize) -> Self {
+        let due = (left / 2 + pools_in_use / 8) as u64;
+        let overdue = due + (entities / 4).clamp(32, 2048) as u64;
+        Self { added: 0, due, overdue, visited: Cell::new(0), window: window_len(entities) }
+    }
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self::after_filing(0, 0, 0)
+    }
+}
+
+/// The entities of one filing that have the same components to be filed by.
+struct Class {
+    /// Within `Census::slots`.
+    slots: Range<usize>,
+    count: usize,
+    /// `NONE` if they stay as they are.
+    family: u32,
+    /// Where its next entity goes in `Census::sorted`.
+    next: usize,
+}
+
+/// The memory of a filing, which is kept for the next. Its contents mean nothing in between, except
+/// that `seen` is all zero and `vacated` all `NONE`.
+#[derive(Default)]
+pub(super) struct Census {
+    /// The pools whose unfiled rows are looked at, by name.
+    sources: Vec<u32>,
+    /// A bit for each entity index.
+    seen: Vec<u64>,
+    /// Each entity, with its class and the pool in which it was found.
+    found: Vec<(RawId, u32, u32)>,
+    /// In the order of their first entities.
+    classes: Vec<Class>,
+    slots: Vec<u32>,
+    by_slots: HashTable<u32>,
+    /// The classes of entities whose member bits tell all.
+    by_word: HashTable<(u64, u32)>,
+    /// The entities that get a family, class by class.
+    sorted: Vec<RawId>,
+    pub vacated: Vec<Vacated>,
+}
+
+impl Census {
+    /// The class of a living entity, if the pools that count are those with `least` holders.
+    fn class_of(&mut self, storage: &Storage, index: u32, least: usize) -> u32 {
+        let Self { classes, slots, by_slots, .. } = self;
+        let start = slots.len();
+        storage.members.for_each(index, |slot| {
+            slots.extend(storage.pools[slot as usize].is_filed_from(least).then_some(slot));
+        });
+        slots[start..].sort_unstable();
+        let of = |class: &u32| &slots[classes[*class as usize].slots.clone()];
+        let hash = hash_slots(&slots[start..]);
+        if let Some(&class) = by_slots.find(hash, |class| of(class) == &slots[start..]) {
+            slots.truncate(start);
+            return class;
+        }
+        by_slots.insert_unique(hash, classes.len() as u32, |class| hash_slots(of(class)));
+        classes.push(Class { slots: start..slots.len(), count: 0, family: NONE, next: 0 });
+        classes.len() as u32 - 1
+    }
+
+    /// `class_of`, remembered by the entity's member bits.
+    #[inline]
+    fn class_of_word(&mut self, storage: &Storage, index: u32, least: usize, word: u64) -> u32 {
+        let hash = |word: u64| spread((word ^ (word >> 32)) as u32);
+        if let Some(&(_, class)) = self.by_word.find(hash(word), |entry| entry.0 == word) {
+            return class;
+        }
+        let class = self.class_of(storage, index, least);
+        self.by_word.insert_unique(hash(word), (word, class), |entry| hash(entry.0));
+        class
+    }
+
+    /// Finds each entity with an unfiled row in a pool that counts, and puts it in a class. Unless
+    /// `refile`, it leaves out those that have a family.
+    fn take(&mut self, storage: &Storage, least: usize, refile: bool) {
+        self.sources.clear();
+        self.found.clear();
+        self.classes.clear();
+        self.slots.clear();
+        self.by_slots.clear();
+        self.by_word.clear();
+        self.seen.resize(storage.reach.div_ceil(64), 0);
+        let mut counted = u64::from(RARE.mask);
+        for (slot, pool) in storage.pools_by_name().filter(|(_, pool)| pool.is_filed_from(least)) {
+            counted |= pool.word_bit;
+            self.sources.extend((!pool.unfiled.is_empty()).then_some(slot as u32));
+        }
+        for &slot in &self.sources {
+            for &id in &storage.pools[slot as usize].unfiled {
+                let (seen, bit) = (&mut self.seen[id.index as usize / 64], 1 << (id.index % 64));
+                if *seen & bit == 0 {
+                    *seen |= bit;
+                    self.found.push((id, NONE, slot));
+                }
+            }
+        }
+        self.found.iter().for_each(|(id, ..)| self.seen[id.index as usize / 64] = 0);
+        if !refile {
+            self.found.retain(|(id, ..)| storage.filed_place(id.index).is_none());
+        }
+        let (wide, mut last) = (storage.members.exceed_a_word(), (0, NONE));
+        for at in 0..self.found.len() {
+            let index = self.found[at].0.index;
+            let word = storage.members.bits.word(index) & counted;
+            if wide || word & u64::from(RARE.mask) != 0 {
+                last = (0, self.class_of(storage, index, least));
+            } else if word != last.0 {
+                last = (word, self.class_of_word(storage, index, least, word));
+            }
+            self.found[at].1 = last.1;
+            self.classes[last.1 as usize].count += 1;
+        }
+    }
+}
+
+impl Storage {
+    /// Comes before a query that writes.
+    #[inline(always)]
+    pub fn file_if_due(&mut self) {
+        let schedule = &self.schedule;
+        if schedule.added > schedule.due || schedule.visited.get() > schedule.window {
+            self.file();
+        }
+    }
+
+    /// Comes before entities are created, so that few are ever unfiled.
+    #[inline(always)]
+    pub fn file_if_overdue(&mut self) {
+        if self.schedule.added > self.schedule.overdue {
+            self.file();
+        }
+    }
+
+    /// Counts the rows of a query that writes. Only one thread may do so at a time.
+    #[inline(always)]
+    pub fn count_visits(&self, rows: usize) {
+        self.schedule.visited.set(self.schedule.visited.get() + rows as u64);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn file(&mut self) {
+        self.schedule.window = window_len(self.entities.len());
+        if self.schedule.visited.get() > self.schedule.window {
+            self.end_window();
+        }
+        if self.schedule.added <= self.schedule.due {
+            return;
+        }
+        (0..self.pools.len()).for_each(|slot| self.check_churn(slot));
+        let mut census = mem::take(&mut self.census);
+        let widespread = self.entities.len() / WIDESPREAD;
+        if !self.file_by(&mut census, MIN_FAMILY, true) && widespread > MIN_FAMILY {
+            self.file_by(&mut census, widespread, false);
+        }
+        // What a filing of a whole world needed is not needed for a frame's.
+        if census.found.capacity() <= 4096.max(self.entities.len() / 2) {
+            self.census = census;
+        }
+        let in_use = self.pools.iter().filter(|pool| pool.is_filed_from(MIN_FAMILY));
+        let (left, in_use) =
+            in_use.fold((0, 0), |sum, pool| (sum.0 + pool.unfiled.len(), sum.1 + 1));
+        let visited = self.schedule.visited.get() + self.schedule.added * VISITS_PER_FILED_ROW;
+        self.schedule = Schedule::after_filing(left, in_use, self.entities.len());
+        self.schedule.visited.set(visited);
+    }
+
+    /// Files entities by those of their stable components that have `least` holders. Says whether
+    /// each of them got a family.
+    fn file_by(&mut self, census: &mut Census, least: usize, refile: bool) -> bool {
+        census.take(self, least, refile);
+        let Census { found, classes, slots, sorted, vacated, .. } = census;
+        let mut total = 0;
+        for class in classes.iter_mut() {
+            let slots = &slots[class.slots.clone()];
+            let family = match class.count {
+                ..MIN_FAMILY => self.families.find(slots),
+                _ => self.families.find_or_add(slots),
+            };
+            (class.family, class.next) = (family.unwrap_or(NONE), total);
+            total += family.map_or(0, |_| class.count);
+        }
+        sorted.clear();
+        sorted.extend(found.iter().take(total).map(|found| found.0));
+        for &(id, class, source) in found.iter() {
+            let class = &mut classes[class as usize];
+            if class.family != NONE {
+                sorted[class.next] = id;
+                class.next += 1;
+                if let Some(place) = self.filed_place(id.index) {
+                    self.unfile_entity(place);
+                    self.pools[source as usize].churn.count_change_of_family();
+                }
+            }
+        }
+        classes.retain(|class| class.family != NONE);
+        classes.iter().for_each(|class| self.reserve_members(class.family, class.count));
+        vacated.resize(self.pools.len(), Vacated::NONE);
+        // SAFETY: the census finds an entity once and puts it in a class whose components it has.
+        // None of them is filed any more, no two classes share a family, and each has room. Nothing
+        // here panics before every pool has dropped its vacated rows.
+        unsafe {
+            for class in classes.iter() {
+                self.file_in(class.family, &sorted[class.next - class.count..class.next], vacated);
+            }
+            for &slot in classes.iter().flat_map(|class| &slots[class.slots.clone()]) {
+                let rows = mem::replace(&mut vacated[slot as usize], Vacated::NONE);
+                self.pools[slot as usize].drop_vacated_rows(rows);
+            }
+        }
+        total == found.len()
+    }
+}

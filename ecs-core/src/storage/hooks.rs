@@ -1,0 +1,38 @@
+//! What a pool knows of its watchers: enough to tell whether a write can skip them.
+
+use super::bits::Bit;
+
+/// Who must hear when a component's value changes. Each level includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Audience {
+    #[default]
+    Nobody,
+    /// The one clause of one collector, whatever else the entity has: [`Hooks::inbox`].
+    OneCollector,
+    /// Collectors, which need only the entity. Up to here, telling runs no user code.
+    Collectors,
+    /// `collect_removed`, which needs the value that a `replace` pushes out.
+    OldValues,
+    /// Indices and callbacks, which need the new value.
+    NewValues,
+}
+
+/// What the watchers want to hear of one pool.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Hooks {
+    /// Whether anybody must hear of additions and removals.
+    pub structure: bool,
+    pub values: Audience,
+    pub inbox: Inbox,
+    /// All who hear of a new value are collectors and one index that the component declares.
+    pub sole_index: bool,
+    /// Whether any collector hears of a new value.
+    pub collected: bool,
+}
+
+/// A collector, and the bit that says which entities it holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Inbox {
+    pub collector: u32,
+    pub held: Bit,
+}
