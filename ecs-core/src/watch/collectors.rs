@@ -7,7 +7,7 @@
 use super::lease::Tenancy;
 use super::vacancies::Vacancies;
 use crate::id::RawId;
-use crate::storage::{Bit, BitRows, Inbox, Storage, for_each_bit};
+use crate::storage::{Bit, BitRows, Entities, Inbox, Storage, for_each_bit};
 use crate::trigger::Clause;
 
 /// A system's collector is not pruned for fewer destroyed entities than this.
