@@ -9,9 +9,11 @@ fn wolf(game: &mut GameContext) -> GameEntityMut<'_> {
 
 /// The number is part of the save format: it is the same on every platform, in every release.
 #[test]
-fn the_checksum_is_the_hash_of_the_postcard_save() {
-    let contexts = sample();
-    let hash = xxhash_rust::xxh3::xxh3_64(&contexts.save().to_postcard().unwrap());
+fn the_checksum_is_the_hash_of_the_postcard_save_in_format_1() {
+    let mut bytes = include_bytes!("fixtures/format-1.postcard").to_vec();
+    // The version follows the mark and the format.
+    assert_eq!(std::mem::replace(&mut bytes[9], 0), 3);
+    let (contexts, hash) = (sample_with_family(), xxhash_rust::xxh3::xxh3_64(&bytes));
     assert_eq!(contexts.checksum(), Ok(hash));
     assert_eq!(contexts.snapshot().unwrap().checksum(), Ok(hash));
 }

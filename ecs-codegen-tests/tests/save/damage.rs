@@ -52,10 +52,6 @@ fn mutate(bytes: &mut Vec<u8>, random: &mut Rng) {
     }
 }
 
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
-}
-
 fn assert_coherent(game: &GameContext, group: &Group<Game>) {
     let mut members = group.entities(game).to_vec();
     members.sort();
@@ -76,16 +72,20 @@ fn assert_coherent(game: &GameContext, group: &Group<Game>) {
 #[test]
 fn a_damaged_save_is_refused_without_a_trace_or_loads_a_coherent_state() {
     let mut random = Rng::with_seed(setting("ECS_SAVE_SEED", 1));
-    let (mut contexts, mut source) = (sample(), sample_with_family());
+    let (mut contexts, mut source) = (sample(), sample_of_format_2());
     let mut saves = Vec::from(FORMATS.map(|format| format.write(source.save())));
     source.game.remove_from_all::<Name>();
     source.game.remove_from_all::<Score>();
     saves.extend(FORMATS.map(|format| format.write(source.save())));
+    saves.push(include_bytes!("fixtures/format-1.postcard").into());
+    saves.extend(FORMATS.map(|format| format.write(sample_with_family().save())));
 
     let group = contexts.game.get_group(GameMatcher::position() & !GameMatcher::frozen());
     let seen = contexts.game.create_collector(GameMatcher::health().added_or_removed());
     let (start, checksum) = (contexts.snapshot().unwrap(), contexts.checksum().unwrap());
-    let choices = [LoadOptions::new(), LoadOptions::new().additive().skip_unknown()];
+    // A run of free ids in text takes memory up to `max_entities`, whatever the size of the file.
+    let options = LoadOptions::new().version(3).max_entities(100_000);
+    let choices = [options.clone(), options.additive().skip_unknown()];
     let (total, mut loaded, mut most) = (setting("ECS_SAVE_MUTATIONS", 3000), 0, 0);
     for _ in 0..total {
         let mut bytes = random.choice(&saves).unwrap().clone();

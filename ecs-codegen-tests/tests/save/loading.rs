@@ -116,7 +116,7 @@ fn what_is_no_save_is_called_so() {
     let options = LoadOptions::new();
     refused(&options, r#"{"entities": []}"#, NotASave);
     refused(&options, b"\x00\x01\x02\xff\xfe", NotASave);
-    refused(&options, r#"{"ecs_save": 2, "what": "a later layout"}"#, NewerVersion);
+    refused(&options, r#"{"ecs_save": 3, "what": "a later layout"}"#, NewerVersion);
     refused(&options, "", CutOff);
 }
 

@@ -1,13 +1,18 @@
 //! Snapshots, saves, checksums and differences.
 
 mod additive;
+mod changed_types;
 mod checksums;
 mod damage;
 mod editors;
 mod files;
+mod hash_order;
 mod loading;
 mod panics;
+mod read_back;
 mod round_trip;
 mod snapshots;
+mod spikes;
+mod values;
 mod versions;
 mod world;

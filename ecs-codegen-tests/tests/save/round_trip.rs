@@ -237,14 +237,10 @@ fn a_value_that_its_format_could_not_read_back_is_refused_when_saving() {
     }
     assert_eq!(through(Format::Json, &Maybe(Some(None))).unwrap_err().kind(), Unsupported);
     let (note, flat) = (Note { text: None }, Flat { position: Position { x: 1.0, y: 2.5 } });
-    for format in [Format::Json, Format::Ron] {
+    for format in FORMATS {
         assert_eq!(through(format, &note).as_ref(), Ok(&note));
         assert_eq!(through(format, &flat).as_ref(), Ok(&flat));
     }
-    let message = through(Format::Postcard, &note).unwrap_err().to_string();
-    assert!(message.starts_with("cannot save") && message.contains("field `text`"), "{message}");
-    let message = through(Format::Postcard, &flat).unwrap_err().to_string();
-    assert!(message.starts_with("cannot save") && message.contains("flatten"), "{message}");
 }
 
 #[test]
@@ -272,7 +268,7 @@ fn whatever_depth_can_be_saved_can_be_loaded() {
 #[test]
 fn serde_attributes_aliases_and_exact_floats_come_back() {
     let id = OddContext::new().create_entity().id();
-    for format in [Format::Json, Format::Ron] {
+    for format in FORMATS {
         for aim in [Aim::At(id), Aim::Along { angle: 0.5 }, Aim::Word("north".into())] {
             assert_eq!(through(format, &aim), Ok(aim));
         }
@@ -281,8 +277,6 @@ fn serde_attributes_aliases_and_exact_floats_come_back() {
             assert_eq!(through(format, &brush), Ok(brush));
         }
     }
-    let message = through(Format::Postcard, &Brush::Dry).unwrap_err().to_string();
-    assert!(message.starts_with("cannot save") && message.contains("JSON or RON"), "{message}");
     let mut random = fastrand::Rng::with_seed(1);
     for format in FORMATS {
         let goal = Goal(Point(i128::MIN, '\u{1f980}'));

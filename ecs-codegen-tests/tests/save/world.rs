@@ -65,6 +65,25 @@ saved! {
     }
 }
 
+saved! {
+    /// Plain postcard cannot hold it.
+    #[context(Game)]
+    #[serde(tag = "school")]
+    pub enum Spell {
+        Ward { on: Option<GameEntity>, #[serde(skip_serializing_if = "Option::is_none")] turns: Option<u8> },
+        Fire { heat: (f32, f64, i8), rune: char, wild: bool, then: Vec<Plan>, nothing: () },
+        Table(HashMap<String, u64>),
+    }
+
+    /// Has the kinds of shape that the other components lack.
+    #[context(Game)]
+    pub struct Relic(pub bool, pub f64, pub char, pub u128, pub std::ffi::CString);
+
+    /// Has the values that `Spell` cannot, in a column that describes itself.
+    #[context(Game)]
+    pub struct Hoard { #[serde(skip_serializing_if = "Option::is_none")] pub key: Option<u8>, pub relic: Relic, pub debt: i128 }
+}
+
 /// Neither `Clone` nor `Serialize`.
 #[derive(Component, Debug, PartialEq)]
 #[context(Game)]
@@ -111,6 +130,31 @@ pub fn sample_with_family() -> Contexts {
     let mut contexts = sample();
     let ids = everyone(&contexts.game);
     [4, 1].into_iter().for_each(|child| contexts.game.set_parent(ids[child], ids[0]));
+    contexts
+}
+
+pub fn spells() -> [Spell; 3] {
+    let first = GameEntity::from_bits(1 << 32);
+    let then = vec![Plan::Rest, Plan::Chase(first), Plan::Guard { post: None, turns: 1 }];
+    [
+        Spell::Ward { on: Some(first), turns: None },
+        Spell::Fire { heat: (0.1, 0.1, -1), rune: '\r', wild: true, then, nothing: () },
+        Spell::Table([("fire".into(), u64::MAX), ("air".into(), 2), ("ice".into(), 3)].into()),
+    ]
+}
+
+/// The sample with all that format 2 adds: every kind of shape and of described value, runs of free
+/// ids and a floor. The fixtures hold it, so it cannot change.
+pub fn sample_of_format_2() -> Contexts {
+    let mut contexts = sample_with_family();
+    let game = &mut contexts.game;
+    let crowd = Vec::from_iter((0..5000).map(|_| game.create_entity().id()));
+    let kept = [crowd[20], crowd[21], crowd[60]];
+    crowd.iter().filter(|id| !kept.contains(id)).for_each(|&id| game.destroy(id));
+    game.shrink_to_fit();
+    kept.into_iter().zip(spells()).for_each(|(id, spell)| _ = game.entity_mut(id).add(spell));
+    let relic = Relic(true, 0.1, 'ß', u128::MAX, c"bone".into());
+    game.entity_mut(kept[0]).add(relic.clone()).add(Hoard { key: None, relic, debt: i128::MIN });
     contexts
 }
 
@@ -188,4 +232,67 @@ pub fn refused(options: &LoadOptions, save: impl AsRef<[u8]>, kind: SaveErrorKin
     assert_eq!(collector.entities(&game), []);
     assert!(game.entity_with_name("wolf").is_some());
     error
+}
+
+/// A way to write a context and to read it again.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Route {
+    Own(Format),
+    /// These go through the context's `Serialize` and `Deserialize`.
+    SerdeJson,
+    SerdeRon,
+    Bincode,
+    Cbor,
+}
+
+pub const ROUTES: [Route; 7] = [
+    Route::Own(Format::Json),
+    Route::Own(Format::Ron),
+    Route::Own(Format::Postcard),
+    Route::SerdeJson,
+    Route::SerdeRon,
+    Route::Bincode,
+    Route::Cbor,
+];
+
+impl Route {
+    pub fn is_binary(self) -> bool {
+        matches!(self, Self::Own(Format::Postcard) | Self::Bincode | Self::Cbor)
+    }
+
+    pub fn write(self, save: Save<'_>) -> Result<Vec<u8>, String> {
+        fn text(error: impl ToString) -> String {
+            error.to_string()
+        }
+        match self {
+            Self::Own(format) => format.try_write(save).map_err(text),
+            Self::SerdeJson => serde_json::to_vec(&save).map_err(text),
+            Self::SerdeRon => ron::to_string(&save).map(String::into_bytes).map_err(text),
+            Self::Bincode => bincode::serialize(&save).map_err(text),
+            Self::Cbor => {
+                let mut bytes = Vec::new();
+                ciborium::into_writer(&save, &mut bytes).map(|()| bytes).map_err(text)
+            }
+        }
+    }
+
+    #[track_caller]
+    pub fn read<C: ecs_core::Context>(self, bytes: &[u8]) -> ecs_core::Store<C> {
+        match self {
+            Self::Own(_) => {
+                let mut store = ecs_core::Store::default();
+                store.load(bytes).unwrap();
+                store
+            }
+            Self::SerdeJson => serde_json::from_slice(bytes).unwrap(),
+            Self::SerdeRon => ron::de::from_bytes(bytes).unwrap(),
+            Self::Bincode => bincode::deserialize(bytes).unwrap(),
+            Self::Cbor => ciborium::from_reader(bytes).unwrap(),
+        }
+    }
+}
+
+/// A number from the environment, for a longer or another run of a seeded test.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
 }

@@ -26,7 +26,7 @@ pub struct Saver(
 #[derive(Clone, Copy)]
 pub struct Loader(
     #[cfg(feature = "serde")] pub(crate) LoadFn,
-    #[cfg(feature = "serde")] pub(crate) crate::save::ColumnReader,
+    #[cfg(feature = "serde")] pub(crate) crate::save::Readers,
 );
 
 #[cfg(feature = "serde")]
@@ -77,6 +77,6 @@ impl<T: serde::de::DeserializeOwned + 'static> Probe<T> {
             column.push(erased_serde::deserialize::<T>(from)?);
             Ok(())
         },
-        crate::save::read_column::<T>,
+        crate::save::Readers::of::<T>(),
     ));
 }

@@ -151,8 +151,11 @@ impl<C: Context> Store<C> {
         self.world_mut().storage.reserve(slot, additional);
     }
 
-    /// Gives back the memory that the pools do not use. A dead entity's index keeps a few bytes,
-    /// since its generation must be remembered.
+    /// Gives back the memory that the pools do not use. A dead index below the highest living one
+    /// keeps a few bytes.
+    ///
+    /// If at least half of the indices are dead, and at least 4,096, this changes which ids come
+    /// next, and so the checksum: peers in lockstep must all call it. No stale id comes back.
     pub fn shrink_to_fit(&mut self) {
         let world = self.world_mut();
         world.sweep();

@@ -1,8 +1,9 @@
 //! A serializer around another, which makes equal values give equal bytes, and refuses a value
-//! that its format would write but could not read back.
+//! that its format has no way to write.
 
 use super::MAX_DEPTH;
 use super::codec::canonical_bytes;
+use super::value::{HiddenItems, is_hidden_item, is_hidden_key};
 use serde::ser::{self, Error as _, Serialize, Serializer};
 use std::any::type_name;
 
@@ -12,10 +13,23 @@ pub(crate) enum Target {
     Json,
     Ron,
     Postcard,
+    /// A column whose values describe themselves, for what postcard cannot hold.
+    Described,
     /// A readable format of the user's, whose limits are unknown.
     Other,
     /// Postcard that is never read, and so can take any value.
     Checksum,
+}
+
+impl Target {
+    /// The readable format whose serializer or deserializer has errors of type `E`.
+    pub fn of<E>() -> Self {
+        match type_name::<E>() {
+            name if name == type_name::<serde_json::Error>() => Self::Json,
+            name if name == type_name::<ron::Error>() => Self::Ron,
+            _ => Self::Other,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -61,10 +75,6 @@ impl Rules {
     fn length<E: ser::Error>(self, len: Option<usize>) -> Result<Option<usize>, E> {
         match (len, self.target) {
             (None, Target::Checksum) => Ok(Some(0)),
-            (None, Target::Postcard) => Err(E::custom(
-                "postcard needs each length in advance, which `#[serde(flatten)]` does not give; \
-                 use JSON or RON",
-            )),
             _ => Ok(len),
         }
     }
@@ -92,7 +102,10 @@ impl<T: Serialize + ?Sized> Serialize for Canonical<&T> {
 #[inline(always)]
 fn is_unordered<I>() -> bool {
     let name = type_name::<I>();
-    name.starts_with("&std::collections::hash") || name.starts_with("&hashbrown::")
+    name.starts_with("&std::collections::hash")
+        || name.starts_with("&hashbrown::")
+        || name.starts_with("std::collections::hash")
+        || name.starts_with("hashbrown::")
 }
 
 macro_rules! forward {
@@ -230,13 +243,17 @@ impl<S: Serializer> Serializer for Canonical<S> {
     ) -> Result<S::Ok, S::Error> {
         use ser::SerializeMap;
         let mut entries = entries.into_iter();
-        let mut to = self.serialize_map(exact_len(&entries))?;
+        let Canonical(mut to, rules) = self.serialize_map(exact_len(&entries))?;
+        // Not through `Canonical`, which would take a reference for the key of a hidden map.
+        let mut write = |key: &K, value: &V| {
+            to.serialize_entry(&Canonical(key, rules), &Canonical(value, rules))
+        };
         if is_unordered::<I>() {
             let mut entries: Vec<_> = entries.map(|at| (canonical_bytes(&at.0), at)).collect();
             entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            entries.iter().try_for_each(|(_, (key, value))| to.serialize_entry(key, value))?;
+            entries.iter().try_for_each(|(_, (key, value))| write(key, value))?;
         } else {
-            entries.try_for_each(|(key, value)| to.serialize_entry(&key, &value))?;
+            entries.try_for_each(|(key, value)| write(&key, &value))?;
         }
         to.end()
     }
@@ -257,7 +274,7 @@ fn exact_len(items: &impl Iterator) -> Option<usize> {
 }
 
 macro_rules! compound {
-    ($($compound:ident { $($method:ident($($key:ident)?))+ $(; $($rest:tt)*)? })*) => {$(
+    ($($compound:ident { $($method:ident($($key:ident)?) $(noting $is_hidden:ident)?,)+ $(; $($rest:tt)*)? })*) => {$(
         impl<S: ser::$compound> ser::$compound for Canonical<S> {
             type Ok = S::Ok;
             type Error = S::Error;
@@ -268,6 +285,9 @@ macro_rules! compound {
                 $($key: Name,)?
                 value: &T,
             ) -> Result<(), S::Error> {
+                $(if $is_hidden::<T>() {
+                    HiddenItems::note_one();
+                })?
                 self.0.$method($($key,)? &Canonical(value, self.1))
             })+
 
@@ -285,10 +305,7 @@ macro_rules! skip_field {
     () => {
         fn skip_field(&mut self, key: Name) -> Result<(), S::Error> {
             match self.1.target {
-                Target::Postcard => Err(S::Error::custom(format_args!(
-                    "postcard cannot leave out the field `{key}`; \
-                     drop its `skip_serializing_if`, or use JSON or RON"
-                ))),
+                Target::Postcard => Err(S::Error::custom("postcard cannot leave out a field")),
                 // Else a value in one optional field would hash like the same in the next.
                 Target::Checksum => self.0.serialize_field(key, key),
                 _ => self.0.skip_field(key),
@@ -298,11 +315,11 @@ macro_rules! skip_field {
 }
 
 compound! {
-    SerializeSeq { serialize_element() }
-    SerializeTuple { serialize_element() }
-    SerializeTupleStruct { serialize_field() }
-    SerializeTupleVariant { serialize_field() }
-    SerializeMap { serialize_key() serialize_value() }
-    SerializeStruct { serialize_field(key); skip_field!(); }
-    SerializeStructVariant { serialize_field(key); skip_field!(); }
+    SerializeSeq { serialize_element() noting is_hidden_item, }
+    SerializeTuple { serialize_element(), }
+    SerializeTupleStruct { serialize_field(), }
+    SerializeTupleVariant { serialize_field(), }
+    SerializeMap { serialize_key() noting is_hidden_key, serialize_value(), }
+    SerializeStruct { serialize_field(key), ; skip_field!(); }
+    SerializeStructVariant { serialize_field(key), ; skip_field!(); }
 }

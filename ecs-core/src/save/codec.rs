@@ -3,11 +3,12 @@
 
 use super::SaveError;
 use super::canonical::{Canonical, Rules, Target};
+use super::shape::{Checker, Shape};
 use super::wire::Wire;
 use crate::storage::{Column, Place, ValueRef, Values};
 use postcard::ser_flavors::Flavor;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
 
 /// Appends to a vector.
 pub(crate) struct Output(pub Vec<u8>);
@@ -42,6 +43,10 @@ pub(super) fn encoder(capacity: usize) -> Encoder {
     Encoder { output: Output(Vec::with_capacity(capacity)) }
 }
 
+pub(super) fn put(to: &mut Encoder, value: impl Serialize) {
+    value.serialize(to).expect("numbers and bytes can be written to a vector");
+}
+
 /// What a hash map's key is sorted by. A key that fails here fails again when it is written.
 pub(super) fn canonical_bytes<T: Serialize>(key: &T) -> Vec<u8> {
     let mut to = encoder(0);
@@ -50,14 +55,37 @@ pub(super) fn canonical_bytes<T: Serialize>(key: &T) -> Vec<u8> {
 }
 
 type Receiver<'a> = &'a mut dyn FnMut(&dyn erased_serde::Serialize);
-/// Writes the given rows, or all. An error is the position of the value that failed.
-type ColumnWriter = fn(&Values, &[Place], Rules, &mut Encoder) -> Result<(), usize>;
+/// An error is the position of the value that failed.
+type ColumnWriter = fn(Batch<'_>, Rules, &mut Encoder) -> Result<(), usize>;
+
+/// Values of one component, in the order in which they are written.
+#[derive(Clone, Copy)]
+pub(super) enum Batch<'a> {
+    Stored(&'a Values, &'a [Place]),
+    /// Values that have been read back.
+    Loaded(&'a Column),
+}
+
+impl<'a> Batch<'a> {
+    #[inline]
+    fn iter<T: 'static>(self) -> impl ExactSizeIterator<Item = &'a T> {
+        let (stored, places, loaded) = match self {
+            Self::Stored(values, places) => (Some(values.typed::<T>()), places, &[][..]),
+            Self::Loaded(column) => (None, &[][..], column.as_slice::<T>()),
+        };
+        (0..places.len() + loaded.len()).map(move |position| match &stored {
+            Some(value_at) => value_at(places[position]),
+            None => &loaded[position],
+        })
+    }
+}
 
 /// A component's `Serialize`, for each layout.
 #[derive(Clone, Copy)]
 pub(crate) struct Writers {
-    pub value: fn(ValueRef<'_>, Rules, Receiver<'_>),
-    pub column: ColumnWriter,
+    value: fn(ValueRef<'_>, Rules, Receiver<'_>),
+    pub(super) column: ColumnWriter,
+    pub(super) shape: fn(Batch<'_>) -> Shape<'static>,
 }
 
 impl Writers {
@@ -65,28 +93,58 @@ impl Writers {
         Self {
             value: |value, rules, receiver| receiver(&Canonical(value.expect::<T>(), rules)),
             column: write_column::<T>,
+            shape: |batch| Shape::of(batch.iter::<T>()),
         }
     }
 }
 
 fn write_column<T: Serialize + 'static>(
-    values: &Values,
-    places: &[Place],
+    batch: Batch<'_>,
     rules: Rules,
     to: &mut Encoder,
 ) -> Result<(), usize> {
-    let value_at = values.typed::<T>();
-    to.output.0.reserve(places.len() * size_of::<T>().min(64));
-    for (position, &place) in places.iter().enumerate() {
-        Canonical(value_at(place), rules).serialize(&mut *to).map_err(|_| position)?;
+    let values = batch.iter::<T>();
+    to.output.0.reserve(values.len() * size_of::<T>().min(64));
+    for (position, value) in values.enumerate() {
+        Canonical(value, rules).serialize(&mut *to).map_err(|_| position)?;
     }
     Ok(())
 }
 
-/// Appends that many values to a column. After an error, the column's length tells which failed.
-pub(crate) type ColumnReader = fn(&mut Wire<'_>, usize, &mut Column) -> Result<(), SaveError>;
+/// The value of a component that is `Serialize`, for any serializer.
+pub(super) struct Value<'a>(pub ValueRef<'a>, pub Rules);
 
-pub(crate) fn read_column<T: DeserializeOwned + 'static>(
+impl Serialize for Value<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let saver = self.0.info().saver.expect("the state has been checked");
+        let (mut to, mut written) = (Some(to), None);
+        (saver.1.value)(self.0, self.1, &mut |value| {
+            written = to.take().map(|to| erased_serde::serialize(value, to));
+        });
+        written.expect("the receiver is called once")
+    }
+}
+
+/// A component's `Deserialize`, for postcard.
+#[derive(Clone, Copy)]
+pub(crate) struct Readers {
+    pub(super) column: ColumnReader,
+    pub(super) sample: fn(Checker<'_, '_>, &mut Column) -> Result<(), SaveError>,
+}
+
+impl Readers {
+    pub const fn of<T: DeserializeOwned + 'static>() -> Self {
+        Self {
+            column: read_column::<T>,
+            sample: |from, column| T::deserialize(from).map(|value| column.push(value)),
+        }
+    }
+}
+
+/// Appends that many values to a column. After an error, the column's length tells which failed.
+type ColumnReader = fn(&mut Wire<'_>, usize, &mut Column) -> Result<(), SaveError>;
+
+fn read_column<T: DeserializeOwned + 'static>(
     from: &mut Wire<'_>,
     count: usize,
     column: &mut Column,

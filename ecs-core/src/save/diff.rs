@@ -2,15 +2,14 @@
 
 use super::SaveError;
 use super::canonical::{Rules, Target};
-use super::codec::encoder;
+use super::checksum::write_values;
+use super::codec::Value;
 use super::error::tame;
 use super::state::{Holders, State};
-use super::text_write::Value;
 use crate::id::RawId;
 use crate::{AnyEntity, ComponentInfo, Snapshot};
 use std::collections::BTreeMap;
 use std::fmt;
-use std::num::NonZeroU32;
 
 /// Where two snapshots first differ. See [`Snapshot::diff`].
 ///
@@ -119,7 +118,8 @@ fn diff(left: &State<'_>, right: &State<'_>) -> Result<Option<Difference>, SaveE
 /// The ids that a context would issue, in order.
 fn upcoming<'a>(state: &State<'a>) -> impl Iterator<Item = RawId> + 'a {
     let fresh = state.entities.extent() as u32..u32::MAX;
-    let fresh = fresh.map(|index| RawId { index, generation: NonZeroU32::MIN });
+    let generation = state.entities.floor();
+    let fresh = fresh.map(move |index| RawId { index, generation });
     state.entities.free().iter().rev().copied().chain(fresh)
 }
 
@@ -130,16 +130,8 @@ fn fingerprint(
     position: usize,
 ) -> Result<Vec<u8>, SaveError> {
     let info = column.info();
-    if let Some(saver) = info.saver {
-        let mut to = encoder(0);
-        (saver.1.column)(
-            column.values,
-            &[column.places[position]],
-            Rules::new(Target::Checksum),
-            &mut to,
-        )
-        .map_err(|_| state.refuse(column, Some(position), "its `Serialize` failed"))?;
-        Ok(to.output.0)
+    if info.saver.is_some() {
+        write_values(state, column, position..position + 1)
     } else if info.printer.is_some() || info.is_flag() {
         Ok(format!("{:?}", column.value(position)).into_bytes())
     } else {

@@ -1,18 +1,19 @@
 //! What has been read of a save so far. The contexts are only borrowed, so nothing can change them.
 
-use super::buffered::ReadValue;
 use super::id::Written;
 use super::names::{self, Names, Scope};
 use super::options::Conversion;
 use super::report::Skipped;
+use super::ron_adapter::RonMode;
+use super::shape::Checker;
 use super::wire::Wire;
 use super::{FORMAT, LoadOptions, SaveError, SaveErrorKind};
 use crate::ComponentInfo;
 use crate::storage::{Column, Entities, Rows};
 use crate::world::World;
 use indexmap::IndexMap;
+use serde::Deserializer;
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 /// What has been read for one context.
 pub(super) struct Draft<'a> {
@@ -33,8 +34,8 @@ pub(super) struct Reading<'a> {
     skipped: IndexMap<(String, Option<String>), usize>,
     /// Why the save was refused, which a deserializer's error cannot carry.
     pub failure: Option<SaveError>,
-    /// The names whose values go through `buffered`.
-    pub buffered: Vec<String>,
+    /// The names whose values are read from RON in another than the first mode.
+    pub ron_modes: HashMap<String, RonMode>,
     scope: Scope,
 }
 
@@ -53,27 +54,34 @@ pub(super) struct Source<'a> {
 }
 
 impl Source<'_> {
+    /// For a component that is `Deserialize`.
+    pub fn unconverted(info: &'static ComponentInfo) -> Self {
+        Self { info, conversion: None }
+    }
+
     /// Whether the save has a flag, which is written as `true`.
     pub fn is_flag(self) -> bool {
         self.conversion.map_or(self.info.is_flag(), |conversion| conversion.from_flag)
     }
 
-    pub fn read_value(
+    /// Appends one value to `column`.
+    pub fn read_value<'de>(
         self,
-        from: &mut dyn erased_serde::Deserializer<'_>,
+        from: impl Deserializer<'de>,
         column: &mut Column,
     ) -> Result<(), erased_serde::Error> {
+        let from = &mut <dyn erased_serde::Deserializer>::erase(from);
         match self.conversion {
             Some(conversion) => (conversion.read)(from, column),
             None => self.info.loader.expect("`source` has checked").0(from, column),
         }
     }
 
-    /// `read_value`, borrowing nothing.
-    pub fn reader(self) -> Arc<ReadValue> {
+    /// Like `read_value`. Erasure would hide from the checker which variants the type reads.
+    pub fn read_sample(self, from: Checker<'_, '_>, column: &mut Column) -> Result<(), SaveError> {
         match self.conversion {
-            Some(conversion) => Arc::clone(&conversion.read),
-            None => Arc::new(self.info.loader.expect("`source` has checked").0),
+            Some(conversion) => (conversion.read_sample)(from, column),
+            None => (self.info.loader.expect("`source` has checked").1.sample)(from, column),
         }
     }
 
@@ -84,11 +92,9 @@ impl Source<'_> {
         column: &mut Column,
     ) -> Result<(), SaveError> {
         match self.conversion {
-            Some(_) => (0..count).try_for_each(|_| {
-                let from = &mut <dyn erased_serde::Deserializer>::erase(&mut *from);
-                self.read_value(from, column).map_err(SaveError::invalid)
-            }),
-            None => self.info.loader.expect("`source` has checked").1(from, count, column),
+            Some(_) => (0..count)
+                .try_for_each(|_| self.read_value(&mut *from, column).map_err(SaveError::invalid)),
+            None => (self.info.loader.expect("`source` has checked").1.column)(from, count, column),
         }
     }
 }
@@ -132,7 +138,7 @@ impl<'a> Reading<'a> {
             version: 0,
             skipped: IndexMap::new(),
             failure: None,
-            buffered: Vec::new(),
+            ron_modes: HashMap::new(),
             scope: Scope::enter(names.collect(), options.bound.clone()),
         }
     }
@@ -227,7 +233,7 @@ impl<'a> Reading<'a> {
         }
         match info {
             Some(info) if !info.transient && info.loader.is_some() => {
-                Ok(Some(Source { info, conversion: None }))
+                Ok(Some(Source::unconverted(info)))
             }
             Some(info) if !info.transient => Err(SaveError::new(
                 SaveErrorKind::Unsupported,

@@ -144,6 +144,12 @@ impl SaveError {
         &self.0.cause
     }
 
+    /// Another error about the same entity and component, with no place in a text.
+    pub(super) fn with_cause(mut self, kind: SaveErrorKind, cause: impl Display) -> Self {
+        (self.0.kind, self.0.cause, self.0.position) = (kind, tame(cause, 600), None);
+        self
+    }
+
     pub(super) fn during(mut self, action: &'static str) -> Self {
         self.0.action = action;
         self

@@ -53,7 +53,7 @@ impl Written {
     }
 }
 
-struct WrittenVisitor;
+pub(super) struct WrittenVisitor;
 
 impl<'de> Visitor<'de> for WrittenVisitor {
     type Value = Written;

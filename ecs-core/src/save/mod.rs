@@ -2,17 +2,18 @@
 //!
 //! A save has two layouts: `text_*` lists entities, for readable formats, and `binary` lists
 //! columns, for the others. Either is read into a `draft`, which `load` checks and only then
-//! moves into the contexts.
+//! moves into the contexts. `verify` reads a new save back before it is handed out.
 
 mod binary;
-mod buffered;
 mod canonical;
+mod checksum;
 mod codec;
 mod decode;
 mod diff;
 mod draft;
 mod error;
 mod file;
+mod free;
 pub(crate) mod id;
 mod load;
 mod names;
@@ -20,27 +21,35 @@ mod options;
 mod parse;
 mod replace;
 mod report;
+mod ron_adapter;
+mod shape;
 mod stack;
 mod state;
 mod text_read;
 mod text_write;
+mod value;
+mod verify;
 mod wire;
 mod write;
 
-pub(crate) use codec::{ColumnReader, Writers, read_column};
+pub(crate) use checksum::checksum_of;
+pub(crate) use codec::{Readers, Writers};
 pub use diff::Difference;
 pub use error::{SaveError, SaveErrorKind};
 pub use options::LoadOptions;
 pub use report::{LoadReport, Skipped};
 pub use write::Save;
-pub(crate) use write::checksum_of;
 
 use crate::{Context, Store};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::path::Path;
 
 /// The version of the layouts.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+
+/// The limits of a save and of a load, unless others are set.
+const MAX_ENTITIES: u32 = 1 << 24;
+const MAX_BYTES: u64 = 1 << 30;
 
 /// How deeply a component's value may nest in JSON, RON and postcard.
 const MAX_DEPTH: u32 = 120;

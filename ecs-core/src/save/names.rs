@@ -3,6 +3,7 @@
 //! An id may lie anywhere in a user's type, and `Deserialize` takes no state. So the tables of a
 //! load are lent to its thread for as long as it reads.
 
+use super::free::Run;
 use super::id::Written;
 use super::{SaveError, SaveErrorKind};
 use crate::id::RawId;
@@ -13,8 +14,8 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::num::NonZeroU32;
 
-/// How many indices a readable save may leave unused. Each takes memory, and none of the file.
-const MAX_GAPS: usize = 1 << 16;
+/// How many indices a save may leave unused. Each takes memory, and none of the file.
+pub(super) const MAX_GAPS: usize = 1 << 16;
 
 /// The ids of one context.
 pub(super) struct Names {
@@ -38,6 +39,8 @@ pub(super) struct Names {
     has_more_spare: bool,
     /// The first index that nothing has.
     extent: u32,
+    /// The generation of an id at a new index.
+    floor: NonZeroU32,
     /// Every id that has been handed out, in order.
     pub issued: Vec<RawId>,
 }
@@ -49,11 +52,13 @@ pub(super) type Binding = (TypeId, Written, RawId);
 struct Tables {
     names: Vec<Names>,
     bound: Vec<Binding>,
+    /// Whether a label that no entity has so far is refused at once, and not at the end.
+    is_strict: bool,
 }
 
 thread_local! {
     static TABLES: RefCell<Tables> = const {
-        RefCell::new(Tables { names: Vec::new(), bound: Vec::new() })
+        RefCell::new(Tables { names: Vec::new(), bound: Vec::new(), is_strict: false })
     };
 }
 
@@ -62,7 +67,7 @@ pub(super) struct Scope(Tables);
 
 impl Scope {
     pub fn enter(names: Vec<Names>, bound: Vec<Binding>) -> Self {
-        Self(TABLES.replace(Tables { names, bound }))
+        Self(TABLES.replace(Tables { names, bound, is_strict: false }))
     }
 
     pub fn leave(self) -> Vec<Names> {
@@ -81,14 +86,24 @@ pub(super) fn with<R>(at: usize, borrower: impl FnOnce(&mut Names) -> R) -> R {
     TABLES.with_borrow_mut(|tables| borrower(&mut tables.names[at]))
 }
 
+/// Forbids, or allows again, a reference to a label that comes later in the file.
+pub(super) fn set_strict(is_strict: bool) {
+    TABLES.with_borrow_mut(|tables| tables.is_strict = is_strict);
+}
+
 /// The id that `written` stands for inside a component. Outside a load, an id stands for itself.
 pub(super) fn resolve(context: TypeId, written: Written) -> Result<RawId, String> {
-    TABLES.with_borrow_mut(|Tables { names, bound }| {
+    TABLES.with_borrow_mut(|Tables { names, bound, is_strict }| {
         let names = names.iter_mut().find(|names| names.context == context);
         if let Some(binding) = bound.iter().find(|at| at.0 == context && at.1 == written) {
             return Ok(binding.2);
         }
         match (names, written) {
+            (Some(names), label @ Written::Label(_))
+                if *is_strict && !names.taken.contains(&label) =>
+            {
+                Err(no_such_label(&label).cause().into())
+            }
             (Some(names), written) => names.id_of(written).map_err(|error| error.cause().into()),
             (None, Written::Id(id)) => Ok(id),
             (None, label) => Err(no_such_label(&label).cause().into()),
@@ -140,6 +155,7 @@ impl Names {
             spare: free[free.len().saturating_sub(most)..].to_vec(),
             has_more_spare: free.len() > most,
             extent: beside.map_or(0, |ids| ids.extent() as u32),
+            floor: beside.map_or(NonZeroU32::MIN, Entities::floor),
             issued: Vec::new(),
         }
     }
@@ -182,12 +198,24 @@ impl Names {
         self.settle()
     }
 
-    pub fn list_free(&mut self, id: RawId) -> Result<(), SaveError> {
-        if self.free.len() >= self.limit as usize {
+    /// An additive load has no use for the file's free ids.
+    pub fn list_free(&mut self, run: Run) -> Result<(), SaveError> {
+        if self.additive {
+            return Ok(());
+        }
+        if self.free.len() as u64 + run.len() > self.limit.into() {
             return Err(too_many(self.limit));
         }
-        self.free.push(id);
-        self.reserve(id).map_err(|error| error.on_entity(id))
+        run.ids().try_for_each(|id| {
+            self.free.push(id);
+            self.reserve(id).map_err(|error| error.on_entity(id))
+        })
+    }
+
+    pub fn set_floor(&mut self, floor: NonZeroU32) {
+        if !self.additive {
+            self.floor = floor;
+        }
     }
 
     fn reserve(&mut self, id: RawId) -> Result<(), SaveError> {
@@ -218,7 +246,7 @@ impl Names {
         }
         let id = self.spare.pop().unwrap_or_else(|| {
             self.extent += 1;
-            RawId { index: self.extent - 1, generation: NonZeroU32::MIN }
+            RawId { index: self.extent - 1, generation: self.floor }
         });
         self.issued.push(id);
         Ok(id)
@@ -276,6 +304,8 @@ impl Names {
         let mut generations = vec![0; self.extent as usize];
         self.ids.iter().for_each(|id| generations[id.index as usize] = id.generation.get());
         let free = self.free.iter().rev().copied().collect();
-        Entities::from_parts(generations, free).map_err(not_free)
+        Entities::from_parts(generations, free)
+            .map(|ids| ids.with_floor(self.floor))
+            .map_err(not_free)
     }
 }

@@ -1,11 +1,12 @@
 //! The choices of a load.
 
-use super::buffered::ReadValue;
 use super::draft::Reading;
 use super::id::Written;
 use super::names::Binding;
-use super::{LoadReport, SaveError, file, load, parse};
+use super::shape::Checker;
+use super::{LoadReport, MAX_BYTES, MAX_ENTITIES, SaveError, file, load, parse};
 use crate::component::info_of;
+use crate::storage::Column;
 use crate::world::World;
 use crate::{Component, ComponentInfo, Context, ContextSet, Entity, Store};
 use serde::de::value::UnitDeserializer;
@@ -16,6 +17,12 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+type ReadValue = dyn Fn(&mut dyn erased_serde::Deserializer<'_>, &mut Column) -> Result<(), erased_serde::Error>
+    + Send
+    + Sync;
+
+type ReadSample = dyn Fn(Checker<'_, '_>, &mut Column) -> Result<(), SaveError> + Send + Sync;
+
 #[derive(Clone)]
 pub(super) struct Conversion {
     pub before: u32,
@@ -23,6 +30,7 @@ pub(super) struct Conversion {
     pub info: &'static ComponentInfo,
     pub from_flag: bool,
     pub read: Arc<ReadValue>,
+    pub read_sample: Arc<ReadSample>,
 }
 
 type Step = dyn Fn(&mut World) -> Result<(), Box<dyn Error>> + Send + Sync;
@@ -84,8 +92,8 @@ impl LoadOptions {
             additive: false,
             skip_unknown: false,
             version: 0,
-            max_entities: 1 << 24,
-            max_bytes: 1 << 30,
+            max_entities: MAX_ENTITIES,
+            max_bytes: MAX_BYTES,
             bound: Vec::new(),
             former_contexts: Vec::new(),
             conversions: Vec::new(),
@@ -139,11 +147,16 @@ impl LoadOptions {
         convert: impl Fn(Old) -> New + Send + Sync + 'static,
     ) -> Self {
         let unit = UnitDeserializer::<serde::de::value::Error>::new();
+        let convert = Arc::new(convert);
+        let convert_sample = Arc::clone(&convert);
         self.conversions.push(Conversion {
             before: version,
             name,
             info: info_of::<C, New>(),
             from_flag: size_of::<Old>() == 0 && Old::deserialize(unit).is_ok(),
+            read_sample: Arc::new(move |from, column| {
+                Old::deserialize(from).map(|old| column.push(convert_sample(old)))
+            }),
             read: Arc::new(move |from, column| {
                 column.push(convert(erased_serde::deserialize(from)?));
                 Ok(())
@@ -211,7 +224,8 @@ impl LoadOptions {
     /// Loads a save from any serde format.
     ///
     /// A deserializer can be read only once. So where there are conversions, `version` must come
-    /// before the entities; and entities that have numbers must come before the first label.
+    /// before the entities; and entities that have numbers must come before the first label. In
+    /// format 2 they cannot refer to a later label either.
     ///
     /// # Errors
     /// If the save is refused, and then nothing has changed.

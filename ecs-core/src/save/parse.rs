@@ -4,11 +4,13 @@ use super::binary::{Envelope, MAGIC};
 use super::canonical::Target;
 use super::draft::Reading;
 use super::error::Position;
+use super::ron_adapter::RonMode;
 use super::stack::with_large_stack;
 use super::text_read::{Pass, Reader};
 use super::wire::Wire;
 use super::{SaveError, SaveErrorKind, decode};
 use serde::Deserializer;
+use std::collections::HashMap;
 
 /// `named` is the format that the file's name suggests.
 pub(super) fn bytes(
@@ -48,19 +50,21 @@ fn readable(reading: &mut Reading<'_>, text: &str, named: Option<Target>) -> Res
     if is_json { json(reading, text, Pass::Values) } else { ron_values(reading, text) }
 }
 
-/// A component that fails gets a second try through `buffered`. If that fails too, the error
-/// stands that came later in the text.
+/// A component that fails gets a try in each other mode. If all fail, the error of the try that
+/// reached the latest entity stands, and among those the first.
 fn ron_values(reading: &mut Reading<'_>, text: &str) -> Result<(), SaveError> {
-    let mut earlier = Vec::<SaveError>::new();
+    let mut best = HashMap::<String, SaveError>::new();
     while let Err(error) = ron(reading, text, Pass::Values) {
-        if let Some(first) = earlier.iter().find(|first| first.component() == error.component()) {
-            return Err(if first.entity() == error.entity() { first.clone() } else { error });
+        let Some(name) = error.component().filter(|_| error.kind() == SaveErrorKind::Invalid)
+        else {
+            return Err(error);
+        };
+        let best = best.entry(name.into()).or_insert_with(|| error.clone());
+        if best.entity() != error.entity() && best.line_and_column() < error.line_and_column() {
+            *best = error.clone();
         }
-        match error.component().filter(|_| error.kind() == SaveErrorKind::Invalid) {
-            Some(name) => reading.buffered.push(name.into()),
-            None => return Err(error),
-        }
-        earlier.push(error);
+        let mode = reading.ron_modes.entry(name.into()).or_insert(RonMode::Adapted);
+        *mode = mode.next().ok_or_else(|| best.clone())?;
         reading.forget_values();
     }
     Ok(())
@@ -72,7 +76,8 @@ pub(super) fn any<'de>(
 ) -> Result<(), SaveError> {
     if from.is_human_readable() {
         let mut reader = Reader::new(reading, Pass::Both);
-        reader.read(from).map_err(|error| reader.explain(SaveError::invalid(error)))
+        with_large_stack(|| reader.read(from))
+            .map_err(|error| reader.explain(SaveError::invalid(error)))
     } else {
         match Envelope(reading).read(from) {
             Ok(document) => document.decode(reading),

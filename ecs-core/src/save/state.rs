@@ -6,7 +6,6 @@ use crate::id::RawId;
 use crate::snapshot::Part;
 use crate::storage::{self, Entities, Place, ValueRef, Values};
 use crate::world::World;
-use std::num::NonZeroU32;
 
 pub(super) struct State<'a> {
     pub name: &'static str,
@@ -82,16 +81,21 @@ impl<'a> State<'a> {
 
     /// The ids that are issued next, in order. The indices above all others follow, so the first
     /// of those is listed only if it comes after a retired one, which nothing else would show.
-    pub fn free(&self) -> Vec<RawId> {
-        let mut free: Vec<_> = self.entities.free().iter().rev().copied().collect();
-        let extent = self.entities.extent() as u32;
-        if let Some(last) = extent.checked_sub(1)
-            && self.entities.at(last).is_none()
-            && free.iter().all(|id| id.index != last)
-        {
-            free.push(RawId { index: extent, generation: NonZeroU32::MIN });
-        }
-        free
+    pub fn free(&self) -> impl Iterator<Item = RawId> {
+        self.entities.free().iter().rev().copied().chain(self.first_after_retired())
+    }
+
+    /// The id at the first new index, if the index before it is retired.
+    pub fn first_after_retired(&self) -> Option<RawId> {
+        let (ids, index) = (self.entities, self.entities.extent() as u32);
+        let last = index.checked_sub(1).filter(|_| self.retired() > 0)?;
+        let is_retired = ids.at(last).is_none() && ids.free().iter().all(|id| id.index != last);
+        is_retired.then(|| RawId { index, generation: ids.floor() })
+    }
+
+    /// How many indices have used up their generations.
+    pub fn retired(&self) -> usize {
+        self.entities.extent() - self.entities.len() - self.entities.free().len()
     }
 
     /// The error for a component, or for its value at a position, that cannot be written.

@@ -1,9 +1,12 @@
 //! Reads the readable layout, whose keys may come in any order.
 
+use super::canonical::Target;
 use super::draft::{Reading, Source, not_a_save};
 use super::id::Written;
-use super::text_write::{CONTEXTS, ENTITIES, FREE, ID, MARK, VERSION};
-use super::{SaveError, buffered, names};
+use super::ron_adapter::{Adapter, RonMode};
+use super::text_write::{CONTEXTS, ENTITIES, FLOOR, FREE, ID, MARK, VERSION};
+use super::value::Data;
+use super::{FORMAT, SaveError, names};
 use crate::storage::{Column, Rows};
 use serde::de::value::UnitDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -35,6 +38,8 @@ impl Pass {
 pub(super) struct Reader<'r, 'a> {
     reading: &'r mut Reading<'a>,
     pass: Pass,
+    /// 0 until it has been read.
+    format: u64,
     /// Where the reader is: the context, the position of the entity, and the component.
     context: Option<usize>,
     entity: Option<usize>,
@@ -43,7 +48,7 @@ pub(super) struct Reader<'r, 'a> {
 
 impl<'r, 'a> Reader<'r, 'a> {
     pub fn new(reading: &'r mut Reading<'a>, pass: Pass) -> Self {
-        Self { reading, pass, context: None, entity: None, component: None }
+        Self { reading, pass, format: 0, context: None, entity: None, component: None }
     }
 
     pub fn read<'de, D: Deserializer<'de>>(&mut self, from: D) -> Result<(), D::Error> {
@@ -104,7 +109,10 @@ impl<'r, 'a> Reader<'r, 'a> {
         let (keys, mut seen) = ([MARK, VERSION, CONTEXTS, ENTITIES], Vec::new());
         while let Some(key) = self.next_key(&mut map, &keys, &mut seen)? {
             match key {
-                MARK => self.check(Reading::check_format(map.next_value()?))?,
+                MARK => {
+                    self.format = map.next_value()?;
+                    self.check(Reading::check_format(self.format))?;
+                }
                 VERSION => {
                     let set = self.reading.set_version(map.next_value()?);
                     self.check(set)?;
@@ -136,7 +144,8 @@ impl<'r, 'a> Reader<'r, 'a> {
             }
         }
         if !seen.contains(&MARK) {
-            return self.check(Err(not_a_save(&format!("it lacks the key `{MARK}`, set to 1"))));
+            return self
+                .check(Err(not_a_save(&format!("it lacks the key `{MARK}`, set to {FORMAT}"))));
         }
         if self.pass != Pass::Header && !seen.contains(&CONTEXTS) && !seen.contains(&ENTITIES) {
             return self.refuse(format_args!("it has neither `{CONTEXTS}` nor `{ENTITIES}`"));
@@ -168,9 +177,13 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     fn context<'de, A: MapAccess<'de>>(&mut self, mut map: A) -> Result<(), A::Error> {
         let mut seen = Vec::new();
-        while let Some(key) = self.next_key(&mut map, &[ENTITIES, FREE], &mut seen)? {
+        while let Some(key) = self.next_key(&mut map, &[ENTITIES, FREE, FLOOR], &mut seen)? {
             match key {
                 ENTITIES => map.next_value_seed(Level(self, Part::Entities))?,
+                FLOOR => {
+                    let floor = map.next_value()?;
+                    names::with(self.at(), |names| names.set_floor(floor));
+                }
                 _ if self.pass.ids() => map.next_value_seed(Level(self, Part::Free))?,
                 _ => skip_value(&mut map)?,
             }
@@ -187,17 +200,15 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 
     fn free<'de, A: SeqAccess<'de>>(&mut self, mut list: A) -> Result<(), A::Error> {
-        while let Some(written) = list.next_element()? {
-            let Written::Id(id) = written else {
-                return self.refuse(format_args!("`{FREE}` lists ids, and `{written}` is a label"));
-            };
-            self.check(names::with(self.at(), |names| names.list_free(id)))?;
+        while let Some(run) = list.next_element()? {
+            self.check(names::with(self.at(), |names| names.list_free(run)))?;
         }
         Ok(())
     }
 
     fn entity<'de, A: MapAccess<'de>>(&mut self, mut map: A) -> Result<(), A::Error> {
         let (mut named, mut seen) = (false, Vec::new());
+        names::set_strict(false);
         while let Some(key) = map.next_key_seed(Key)? {
             if key == ID && self.pass.ids() {
                 if std::mem::replace(&mut named, true) {
@@ -217,6 +228,10 @@ impl<'r, 'a> Reader<'r, 'a> {
     fn name<E: de::Error>(&mut self, written: Written) -> Result<(), E> {
         let (at, bound) = (self.at(), &self.reading.options.bound);
         let context = self.reading.drafts[at].world.context;
+        // One pass cannot know which labels will come, and would take any string that an untagged
+        // enum offers to an id for one. An entity with a number, as all saved ones have, uses none.
+        let has_number = matches!(written, Written::Id(_));
+        names::set_strict(has_number && self.pass == Pass::Both && self.format >= 2);
         let is_bound = bound.iter().any(|binding| binding.0 == context && binding.1 == written);
         self.check(names::with(at, |names| names.name(written)))?;
         if is_bound {
@@ -241,10 +256,13 @@ impl<'r, 'a> Reader<'r, 'a> {
             return self.refuse(format_args!("the entity has `{}` twice", info.name));
         }
         seen.push(info.name);
-        let buffered = self.reading.buffered.iter().any(|buffered| buffered == name);
+        let mode = match Target::of::<A::Error>() {
+            Target::Ron => self.reading.ron_modes.get(name).copied().unwrap_or(RonMode::Adapted),
+            _ => RonMode::Direct,
+        };
         let empty = || Rows { indices: Vec::new(), values: Column::new(info) };
         let rows = self.reading.drafts[at].columns.entry(info.name).or_insert_with(empty);
-        map.next_value_seed(Value(source, &mut rows.values, buffered))?;
+        map.next_value_seed(Value(source, &mut rows.values, mode))?;
         rows.indices.resize(rows.values.len(), self.entity.expect("an entity is open") as u32);
         Ok(())
     }
@@ -341,9 +359,8 @@ impl<'de> Visitor<'de> for Key {
     }
 }
 
-/// Appends one value to a column, or none for a flag that is `false`. The last field says
-/// whether it goes through `buffered`.
-struct Value<'x>(Source<'x>, &'x mut Column, bool);
+/// Appends one value to a column, or none for a flag that is `false`.
+struct Value<'x>(Source<'x>, &'x mut Column, RonMode);
 
 impl<'de> DeserializeSeed<'de> for Value<'_> {
     type Value = ();
@@ -352,11 +369,13 @@ impl<'de> DeserializeSeed<'de> for Value<'_> {
         if self.0.is_flag() {
             return from.deserialize_any(self);
         }
-        if self.2 {
-            return buffered::read(from, self.0.reader(), self.1);
+        let Self(source, column, mode) = self;
+        match mode {
+            RonMode::Adapted => source.read_value(Adapter(from), column),
+            RonMode::Direct => source.read_value(from, column),
+            RonMode::Buffered => source.read_value(Data::buffer(from)?.reader(true), column),
         }
-        let from = &mut <dyn erased_serde::Deserializer>::erase(from);
-        self.0.read_value(from, self.1).map_err(de::Error::custom)
+        .map_err(de::Error::custom)
     }
 }
 
@@ -373,7 +392,6 @@ impl Visitor<'_> for Value<'_> {
 
     /// What serde itself writes for a unit struct.
     fn visit_unit<E: de::Error>(self) -> Result<(), E> {
-        let from = &mut <dyn erased_serde::Deserializer>::erase(UnitDeserializer::<E>::new());
-        self.0.read_value(from, self.1).map_err(E::custom)
+        self.0.read_value(UnitDeserializer::<E>::new(), self.1).map_err(E::custom)
     }
 }

@@ -1,12 +1,13 @@
 //! Writes the readable layout: a list of entities, each with its components.
 
 use super::canonical::{Rules, Target};
+use super::free::Run;
 use super::id::Plain;
 use super::state::State;
+use super::value::Node;
 use super::{FORMAT, SaveError};
 use crate::id::RawId;
-use crate::storage::ValueRef;
-use serde::ser::{SerializeSeq, SerializeStruct};
+use serde::ser::{Error as _, SerializeSeq, SerializeStruct};
 use serde::{Serialize, Serializer};
 use std::cell::Cell;
 use std::cmp::Reverse;
@@ -17,10 +18,11 @@ pub(super) const VERSION: &str = "version";
 pub(super) const CONTEXTS: &str = "contexts";
 pub(super) const ENTITIES: &str = "entities";
 pub(super) const FREE: &str = "free";
+pub(super) const FLOOR: &str = "floor";
 pub(super) const ID: &str = "id";
 
 pub(super) struct Text<'a> {
-    states: Vec<State<'a>>,
+    states: &'a [State<'a>],
     version: u32,
     rules: Rules,
     /// Why a value could not be written, with its place, which a serializer's error cannot carry.
@@ -28,7 +30,7 @@ pub(super) struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub fn new(states: Vec<State<'a>>, version: u32, target: Target) -> Self {
+    pub fn new(states: &'a [State<'a>], version: u32, target: Target) -> Self {
         Self { states, version, rules: Rules::new(target), failure: Cell::new(None) }
     }
 }
@@ -56,10 +58,11 @@ struct Context<'a>(&'a Text<'a>, &'a State<'a>);
 
 impl Serialize for Context<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let free: Vec<_> = self.1.free().into_iter().map(Plain).collect();
-        let mut to = to.serialize_struct("Context", 2)?;
+        let floor = Some(self.1.entities.floor().get()).filter(|&floor| floor > 1);
+        let mut to = to.serialize_struct("Context", 2 + usize::from(floor.is_some()))?;
         to.serialize_field(ENTITIES, &Entities(*self))?;
-        to.serialize_field(FREE, &free)?;
+        to.serialize_field(FREE, &Run::for_text(self.1.free()))?;
+        floor.map_or(Ok(()), |floor| to.serialize_field(FLOOR, &floor))?;
         to.end()
     }
 }
@@ -102,26 +105,14 @@ impl Serialize for Entity<'_> {
             let column = &state.columns[column];
             let written = match column.info() {
                 info if info.is_flag() => to.serialize_field(info.name, &true),
-                info => to.serialize_field(info.name, &Value(column.value(position), text.rules)),
+                info => Node::of(column.value(position), text.rules, true)
+                    .map_err(S::Error::custom)
+                    .and_then(|node| to.serialize_field(info.name, &node)),
             };
             written.inspect_err(|error| {
                 text.failure.set(Some(state.refuse(column, Some(position), &error.to_string())));
             })?;
         }
         to.end()
-    }
-}
-
-/// The value of a component that is `Serialize`.
-pub(super) struct Value<'a>(pub ValueRef<'a>, pub Rules);
-
-impl Serialize for Value<'_> {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let saver = self.0.info().saver.expect("the state has been checked");
-        let (mut to, mut written) = (Some(to), None);
-        (saver.1.value)(self.0, self.1, &mut |value| {
-            written = to.take().map(|to| erased_serde::serialize(value, to));
-        });
-        written.expect("the receiver is called once")
     }
 }

@@ -10,12 +10,16 @@ use std::fmt::Display;
 /// How many more items than bytes there may be, since `()` takes none.
 const EMPTY_ITEMS: usize = 1 << 16;
 
+/// The writer checks only types that need a drop, so plain data may lie a little deeper.
+const LEVELS: u32 = MAX_DEPTH + 17;
+
 #[derive(Clone)]
 pub(crate) struct Wire<'de> {
     rest: &'de [u8],
     /// How many more items all sequences and maps together may claim.
     items: usize,
-    depth: u32,
+    /// How many more levels a value may nest.
+    levels: u32,
 }
 
 type Result<T> = std::result::Result<T, SaveError>;
@@ -42,7 +46,12 @@ fn refusal(error: &postcard::Error) -> SaveError {
 
 impl<'de> Wire<'de> {
     pub fn new(bytes: &'de [u8]) -> Self {
-        Self { rest: bytes, items: bytes.len().saturating_add(EMPTY_ITEMS), depth: 0 }
+        Self { rest: bytes, items: bytes.len().saturating_add(EMPTY_ITEMS), levels: LEVELS }
+    }
+
+    /// For values that describe themselves, in which each level is an enum around a collection.
+    pub fn described(bytes: &'de [u8]) -> Self {
+        Self { levels: 2 * LEVELS, ..Self::new(bytes) }
     }
 
     #[inline]
@@ -61,26 +70,39 @@ impl<'de> Wire<'de> {
         }
     }
 
+    /// The length of a sequence or a map.
     #[inline]
-    fn items(&mut self) -> Result<Items<'_, 'de>> {
-        let left = self.take()?;
-        self.items = self.items.checked_sub(left).ok_or_else(|| {
-            let cause = format!("the data ends too soon for the {left} items that it claims");
+    pub fn count(&mut self) -> Result<usize> {
+        let count = self.take()?;
+        self.items = self.items.checked_sub(count).ok_or_else(|| {
+            let cause = format!("the data ends too soon for the {count} items that it claims");
             SaveError::new(SaveErrorKind::CutOff, cause)
         })?;
-        Ok(Items { wire: self, left })
+        Ok(count)
+    }
+
+    #[inline]
+    fn items(&mut self) -> Result<Items<'_, 'de>> {
+        Ok(Items { left: self.count()?, wire: self })
+    }
+
+    #[inline(always)]
+    pub fn descend(&mut self) -> Result<()> {
+        self.levels = self.levels.checked_sub(1).ok_or_else(too_deep)?;
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn ascend(&mut self) {
+        self.levels += 1;
     }
 
     /// Surrounds each kind of value through which a type can hold itself.
     #[inline(always)]
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        // The writer checks only types that need a drop, so plain data may lie a little deeper.
-        if self.depth > MAX_DEPTH + 16 {
-            return Err(too_deep());
-        }
-        self.depth += 1;
+        self.descend()?;
         let value = read(self);
-        self.depth -= 1;
+        self.ascend();
         value
     }
 }
@@ -120,8 +142,9 @@ impl<'de> Deserializer<'de> for &mut Wire<'de> {
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value> {
         Err(SaveError::new(
             SaveErrorKind::Unsupported,
-            "its type needs a format that describes itself, as `#[serde(untagged)]` and \
-             `#[serde(tag)]` do, and postcard does not; use JSON or RON",
+            "its type needs values that describe themselves, as `#[serde(untagged)]` and \
+             `#[serde(tag)]` do, and the save has plain postcard: it was made `unchecked`, or \
+             before the type changed",
         ))
     }
 

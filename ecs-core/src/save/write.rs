@@ -1,12 +1,15 @@
-//! Writing a save, and hashing one.
+//! Writing a save.
 
+use super::binary::{Document, column};
 use super::canonical::Target;
 use super::replace::replace;
-use super::state::{State, check_distinct};
+use super::stack::with_large_stack;
+use super::state::{Holders, State, check_distinct};
 use super::text_write::Text;
-use super::{MAX_DEPTH, SaveError, SaveErrorKind, binary, file};
+use super::verify::{Limits, Verifier};
+use super::{MAX_BYTES, MAX_DEPTH, MAX_ENTITIES, SaveError, SaveErrorKind, file};
+use crate::ContextSet;
 use crate::world::World;
-use crate::{ContextSet, Snapshot};
 use serde::ser::{Error as _, Serialize, Serializer};
 use std::fmt;
 use std::path::Path;
@@ -16,15 +19,20 @@ use std::path::Path;
 /// It is `Serialize`, so any serde format can write it. The same entities, components and ids to
 /// come give the same bytes, whatever led to them.
 ///
+/// Each way of writing reads the save back before it reports success, unless it is
+/// [`unchecked`](Self::unchecked).
+///
 /// # Errors
 /// Each way of writing fails with [`SaveErrorKind::Unsupported`] if a component in use is neither
-/// `transient` nor both `Serialize` and `Deserialize`, or if the format cannot hold a value.
+/// `transient` nor both `Serialize` and `Deserialize`, or if the format cannot hold a value. It
+/// fails with [`SaveErrorKind::TooLarge`] if a load would refuse the save for its size.
 #[derive(Clone)]
 #[must_use = "nothing is written until `to_file`, `to_json` or the like is called"]
 pub struct Save<'a> {
-    worlds: Vec<&'a World>,
+    pub(super) worlds: Vec<&'a World>,
     version: u32,
-    checked: bool,
+    is_checked: bool,
+    limits: Limits,
 }
 
 impl<'a> Save<'a> {
@@ -32,7 +40,8 @@ impl<'a> Save<'a> {
         let mut worlds = Vec::new();
         S::for_each_context(set, &mut |context| worlds.push(context.0));
         worlds.sort_by_key(|world| world.name);
-        Self { worlds, version: 0, checked: true }
+        let limits = Limits { entities: MAX_ENTITIES, bytes: MAX_BYTES };
+        Self { worlds, version: 0, is_checked: true, limits }
     }
 
     /// Records your own version number, which is 0 otherwise. See
@@ -41,10 +50,25 @@ impl<'a> Save<'a> {
         Self { version, ..self }
     }
 
-    /// Skips reading the save back, for a program whose component types are known to survive its
-    /// format. A value that does not survive then gives a save that fails to load, or loads wrong.
+    /// Skips reading the save back and comparing it with the limits, which makes it quicker. A value
+    /// that does not survive its format then gives a save that fails to load, or loads wrong.
+    ///
+    /// Test your types with this very call. In a binary format, only reading back shows that an
+    /// enum with `tag`, `untagged` or a skipped variant needs another encoding than plain postcard.
     pub fn unchecked(self) -> Self {
-        Self { checked: false, ..self }
+        Self { is_checked: false, ..self }
+    }
+
+    /// For a program that loads with a higher [`LoadOptions::max_entities`](crate::LoadOptions::max_entities).
+    pub fn max_entities(mut self, limit: u32) -> Self {
+        self.limits.entities = limit;
+        self
+    }
+
+    /// For a program that loads with a higher [`LoadOptions::max_bytes`](crate::LoadOptions::max_bytes).
+    pub fn max_bytes(mut self, limit: u64) -> Self {
+        self.limits.bytes = limit;
+        self
     }
 
     /// The save as indented JSON.
@@ -52,7 +76,11 @@ impl<'a> Save<'a> {
     /// # Errors
     /// See [`Save`]. JSON cannot hold an infinity, a NaN, or a map whose keys are structs.
     pub fn to_json(&self) -> Result<String, SaveError> {
-        self.to_text(Target::Json, |text| serde_json::to_string_pretty(text))
+        self.to_text(
+            Target::Json,
+            |text| serde_json::to_string_pretty(text),
+            |verifier, text| verifier.check_text(text),
+        )
     }
 
     /// The save as RON, with a line for each entity.
@@ -64,13 +92,18 @@ impl<'a> Save<'a> {
             .new_line("\n")
             .depth_limit(4)
             .extensions(ron::extensions::Extensions::UNWRAP_NEWTYPES);
-        self.to_text(Target::Ron, |text| ron_options().to_string_pretty(text, layout))
+        let write = |text: &Text<'_>| {
+            // RON leaves a `char` unescaped, and tools that change line ends would change these two.
+            let written = ron_options().to_string_pretty(text, layout);
+            written.map(|text| text.replace("'\r'", r"'\r'").replace("'\n'", r"'\n'"))
+        };
+        self.to_text(Target::Ron, write, |verifier, text| verifier.check_text(text))
     }
 
     /// The save as postcard, which is the smallest and by far the quickest.
     ///
     /// # Errors
-    /// See [`Save`]. Postcard cannot hold `#[serde(flatten)]` or `skip_serializing_if`.
+    /// See [`Save`].
     pub fn to_postcard(&self) -> Result<Vec<u8>, SaveError> {
         Ok(self.to_binary().map_err(saving)?.to_bytes())
     }
@@ -99,21 +132,58 @@ impl<'a> Save<'a> {
         Ok(states)
     }
 
-    fn to_binary(&self) -> Result<binary::Document<'static>, SaveError> {
-        binary::Document::of(&self.states()?, self.version, Target::Postcard, self.checked)
+    fn verifier<'s>(&'s self, states: &'s [State<'s>]) -> Option<Verifier<'s>> {
+        let Self { worlds, version, limits, is_checked } = self;
+        is_checked.then(|| Verifier { worlds, states, version: *version, limits: *limits })
+    }
+
+    fn to_binary(&self) -> Result<Document<'static>, SaveError> {
+        let states = self.states()?;
+        let Some(verifier) = self.verifier(&states) else {
+            let write =
+                |at: usize, holders: &Holders<'_>| column::write(&states[at], holders, false);
+            return Document::new(&states, self.version, write);
+        };
+        verifier.write_binary()
     }
 
     fn to_text<E: fmt::Display>(
         &self,
         target: Target,
         write: impl FnOnce(&Text<'_>) -> Result<String, E>,
+        check: impl FnOnce(&Verifier<'_>, &str) -> Result<(), SaveError>,
     ) -> Result<String, SaveError> {
-        let text = Text::new(self.states().map_err(saving)?, self.version, target);
-        let written = write(&text).map_err(|error| {
-            let other = || SaveError::new(SaveErrorKind::Unsupported, error);
-            saving(text.failure.take().unwrap_or_else(other))
+        let states = self.states().map_err(saving)?;
+        let (text, verifier) = (Text::new(&states, self.version, target), self.verifier(&states));
+        let written = with_large_stack(|| {
+            verifier.iter().try_for_each(Verifier::check_entities)?;
+            let written = write(&text).map_err(|error| {
+                let other = || SaveError::new(SaveErrorKind::Unsupported, error);
+                text.failure.take().unwrap_or_else(other)
+            })? + "\n";
+            verifier
+                .iter()
+                .zip([check])
+                .try_for_each(|(verifier, check)| check(verifier, &written))?;
+            Ok(written)
         });
-        Ok(written? + "\n")
+        written.map_err(|error| saving(verifier.iter().fold(error, |error, by| by.advise(error))))
+    }
+
+    /// Refuses what a readable format of the user's would not give back. Its serializer offers no
+    /// way to read, so the save is written once more in that format, if it is a known one.
+    fn check_for(&self, target: Target) -> Result<(), SaveError> {
+        let as_a_field =
+            |verifier: &Verifier<'_>, text: &str| verifier.check_streamed(text, target);
+        match target {
+            Target::Json => {
+                self.to_text(target, |text| serde_json::to_string(text), as_a_field).map(drop)
+            }
+            Target::Ron => {
+                self.to_text(target, |text| ron_options().to_string(text), as_a_field).map(drop)
+            }
+            _ => self.to_binary().map(drop).map_err(saving),
+        }
     }
 }
 
@@ -129,12 +199,17 @@ pub(super) fn ron_options() -> ron::Options {
 impl Serialize for Save<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let refuse = |error| S::Error::custom(saving(error));
-        if to.is_human_readable() {
-            let text = Text::new(self.states().map_err(refuse)?, self.version, Target::Other);
-            text.serialize(to).map_err(|error| text.failure.take().map_or(error, refuse))
-        } else {
-            self.to_binary().map_err(refuse)?.serialize(to)
+        if !to.is_human_readable() {
+            return self.to_binary().map_err(refuse)?.serialize(to);
         }
+        let target = Target::of::<S::Error>();
+        if self.is_checked {
+            self.check_for(target).map_err(refuse)?;
+        }
+        let states = self.states().map_err(refuse)?;
+        let text = Text::new(&states, self.version, target);
+        with_large_stack(|| text.serialize(to))
+            .map_err(|error| text.failure.take().map_or(error, refuse))
     }
 }
 
@@ -142,32 +217,5 @@ impl fmt::Debug for Save<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let contexts: Vec<_> = self.worlds.iter().map(|world| world.name).collect();
         f.debug_struct("Save").field("contexts", &contexts).field("version", &self.version).finish()
-    }
-}
-
-fn checksum(states: &[State<'_>]) -> Result<u64, SaveError> {
-    let checked = states.iter().try_for_each(|state| state.check(false));
-    let document = checked.and_then(|()| binary::Document::of(states, 0, Target::Checksum, false));
-    let bytes = document.map_err(|error| error.during("hash"))?.to_bytes();
-    Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
-}
-
-pub(crate) fn checksum_of(set: &impl ContextSet) -> Result<u64, SaveError> {
-    checksum(&Vec::from_iter(Save::of(set).worlds.into_iter().map(State::of_world)))
-}
-
-impl<W> Snapshot<W> {
-    /// The [checksum](crate::Store::checksum) that the contexts had when this was taken.
-    ///
-    /// # Errors
-    /// If a component in use is neither `Serialize` nor `transient`, or its `Serialize` fails.
-    ///
-    /// # Panics
-    /// If a `Clone` panicked while the snapshot was being taken.
-    #[track_caller]
-    pub fn checksum(&self) -> Result<u64, SaveError> {
-        let mut states: Vec<_> = self.whole_parts("hash").map(State::of_part).collect();
-        states.sort_by_key(|state| state.name);
-        checksum(&states)
     }
 }

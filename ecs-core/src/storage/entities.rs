@@ -1,7 +1,11 @@
 //! Which ids are alive, and which comes next.
 
 use crate::id::RawId;
+use std::cmp::Reverse;
 use std::num::NonZeroU32;
+
+/// Fewer dead indices than this are not worth changing the ids to come.
+const LEAST_TO_COMPACT: usize = 4096;
 
 pub(crate) struct Entities {
     /// For each index, the generation of the entity that lives there, or zero.
@@ -27,7 +31,7 @@ impl Entities {
         self.generations.len() - self.free.len() - self.retired
     }
 
-    /// One more than the highest index ever issued.
+    /// One more than the highest index that is alive, free or retired.
     #[inline]
     pub fn extent(&self) -> usize {
         self.generations.len()
@@ -50,6 +54,17 @@ impl Entities {
         (0..self.generations.len() as u32).filter_map(|index| self.at(index))
     }
 
+    /// The generation of the first id at a new index.
+    #[cfg(feature = "serde")]
+    pub fn floor(&self) -> NonZeroU32 {
+        self.floor
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn with_floor(self, floor: NonZeroU32) -> Self {
+        Self { floor, ..self }
+    }
+
     pub fn generations(&self) -> &[u32] {
         &self.generations
     }
@@ -62,6 +77,35 @@ impl Entities {
             Some(generation) => self.free.push(RawId { generation, ..id }),
             None => self.retired += 1,
         }
+    }
+
+    /// Gives back memory. If most indices are dead, as after a spike, it also forgets their history:
+    /// those above the last living entity are dropped, and the others are issued in ascending order
+    /// with one generation, so that a save lists them as a few runs.
+    ///
+    /// ```text
+    /// before   generations [1 0 0 4 0 0]   free 5v2 1v3 4v7 2v2   floor 1
+    /// after    generations [1 0 0 4]       free 1v3 2v3           floor 7
+    /// ```
+    pub(super) fn shrink_to_fit(&mut self) {
+        if self.free.len() >= LEAST_TO_COMPACT.max(self.len()) {
+            // An index that is nearly used up keeps its own generation, or it would use up the others.
+            let highest = self.floor.get() + (u32::MAX - self.floor.get()) / 2;
+            let can_share = |id: &RawId| id.generation.get() <= highest;
+            self.free.sort_unstable_by_key(|id| Reverse(id.index));
+            let from_the_top = self.free.iter().zip((0..self.extent()).rev());
+            let dropped = from_the_top
+                .take_while(|&(id, index)| id.index as usize == index && can_share(id))
+                .count();
+            self.generations.truncate(self.extent() - dropped);
+            self.floor =
+                self.free.drain(..dropped).map(|id| id.generation).fold(self.floor, Ord::max);
+            let generations = self.free.iter().filter(|id| can_share(id)).map(|id| id.generation);
+            let shared = generations.max().unwrap_or(NonZeroU32::MIN);
+            self.free.iter_mut().for_each(|id| id.generation = id.generation.max(shared));
+        }
+        self.generations.shrink_to_fit();
+        self.free.shrink_to_fit();
     }
 
     pub(super) fn clone_from(&mut self, source: &Self) {
@@ -84,5 +128,17 @@ mod tests {
         assert_eq!(entities.len(), 0);
         assert_eq!(entities.free, [RawId { index: 1, generation: NonZeroU32::new(8).unwrap() }]);
         assert!(!entities.contains(ids[0]));
+    }
+
+    #[test]
+    fn compacting_stops_at_an_index_that_is_retired_or_nearly_used_up() {
+        for worn in [u32::MAX - 9, u32::MAX] {
+            let mut entities = Entities { generations: vec![3; 10_000], ..Entities::default() };
+            entities.generations[20] = worn;
+            entities.iter().collect::<Vec<_>>().into_iter().for_each(|id| entities.release(id));
+            entities.shrink_to_fit();
+            assert_eq!((entities.len(), entities.extent(), entities.floor.get()), (0, 21, 4));
+            assert!(entities.free.iter().all(|id| id.index == 20 || id.generation.get() == 4));
+        }
     }
 }

@@ -238,10 +238,9 @@ impl Storage {
     }
 
     pub fn shrink_to_fit(&mut self) {
+        self.entities.shrink_to_fit();
         self.demote_sparse_pools();
         self.set_reach(self.entities.extent());
-        self.entities.generations.shrink_to_fit();
-        self.entities.free.shrink_to_fit();
         self.shrink_families();
         self.pools.iter_mut().for_each(Pool::shrink_to_fit);
         (self.order, self.census, self.staged) = Default::default();

@@ -27,7 +27,8 @@ impl Staged {
         if options.additive {
             // The present entities' indices count as retired here, so both issue the same ids.
             let table = Entities::from_parts(vec![0; present.extent()], present.free().to_vec());
-            scratch.storage.adopt_entities(table.expect("the context's own ids are in order"));
+            let table = table.expect("the context's own ids are in order");
+            scratch.storage.adopt_entities(table.with_floor(present.floor()));
         }
         scratch.as_one(|scratch, panics| self.install(scratch, panics));
         for step in steps {
@@ -64,13 +65,16 @@ fn merged(present: &Entities, added: &Entities) -> Option<Entities> {
     let mut next = vec![None; present.extent()];
     present.free().iter().for_each(|id| next[id.index as usize] = Some(id.generation));
     let is_fresh = |id: RawId| {
-        next.get(id.index as usize).is_none_or(|next| next.is_some_and(|at| at <= id.generation))
+        let next = next.get(id.index as usize).copied().unwrap_or(Some(present.floor()));
+        next.is_some_and(|next| next <= id.generation)
     };
     let mut ids = added.iter().chain(added.free().iter().copied());
-    if added.extent() < present.extent() || !ids.all(is_fresh) {
+    if added.extent() < present.extent() || added.floor() < present.floor() || !ids.all(is_fresh) {
         return None;
     }
     let mut generations = added.generations().to_vec();
     present.iter().for_each(|id| generations[id.index as usize] = id.generation.get());
-    Entities::from_parts(generations, added.free().to_vec()).ok()
+    Entities::from_parts(generations, added.free().to_vec())
+        .ok()
+        .map(|ids| ids.with_floor(added.floor()))
 }

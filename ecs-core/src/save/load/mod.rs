@@ -5,6 +5,8 @@ mod commit;
 mod migrate;
 mod staged;
 
+pub(super) use check::{check_keys, has_keys};
+
 use super::draft::{Read, Reading};
 use super::state::check_distinct;
 use super::{LoadOptions, LoadReport, SaveError};
