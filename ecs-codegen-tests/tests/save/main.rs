@@ -11,6 +11,7 @@ mod loading;
 mod panics;
 mod read_back;
 mod round_trip;
+mod shapes;
 mod snapshots;
 mod spikes;
 mod values;
