@@ -153,3 +153,63 @@ fn a_deserialize_that_makes_up_ids_is_refused() {
     assert!(error.unwrap_err().to_string().contains("more ids than it has bytes"));
     assert!(crowd.is_empty());
 }
+
+/// A context of `count` entities, of which every third has been destroyed.
+fn crowd_with_gaps(count: i32) -> GameContext {
+    let mut game = GameContext::new();
+    let ids = game.create_batch((0..count).map(|n| (Health(n),)));
+    game.destroy_batch(Vec::from_iter(ids.into_iter().step_by(3)));
+    game
+}
+
+#[test]
+fn a_migrated_prefab_allocates_the_same_in_a_context_of_any_size() {
+    let options = LoadOptions::new().additive().migrate::<Game>(1, |game| {
+        game.create_entity().add_team(2);
+        Ok(())
+    });
+    let prefab = level(r#"{"health": 1, "target": "9v1"}"#);
+    let [small, large] = [2_000, 200_000].map(|count| {
+        let mut game = crowd_with_gaps(count);
+        let mut load = || drop(options.load(&mut game, &prefab).unwrap());
+        (0..3).for_each(|_| load());
+        allocation_counter::measure(load).bytes_total
+    });
+    assert!(large < 2 * small, "{small} bytes, and {large} in a large context");
+}
+
+#[test]
+fn ids_that_a_migration_has_used_are_never_issued_again() {
+    use std::sync::{Arc, Mutex};
+    for (present, created) in [(0, 5), (30, 5), (30, 600), (3000, 5), (3000, 600)] {
+        let mut game = crowd_with_gaps(present);
+        let issued = Arc::new(Mutex::new(everyone(&game)));
+        let noted = Arc::clone(&issued);
+        let options = LoadOptions::new().additive().migrate::<Game>(1, move |game| {
+            assert_eq!((game.len(), game.query::<&Health>().iter().count()), (1, 1));
+            let mut noted = noted.lock().unwrap();
+            noted.extend(everyone(game));
+            for n in 0..created {
+                let id = game.create_entity().add_health(-n).id();
+                noted.push(id);
+                if n % 5 == 4 {
+                    game.destroy(id);
+                }
+            }
+            Ok(())
+        });
+        for _ in 0..3 {
+            let before = game.len();
+            let report = options.load(&mut game, level(r#"{"health": 1}"#)).unwrap();
+            let added = 1 + created as usize * 4 / 5;
+            assert_eq!((report.entities::<Game>().len(), game.len()), (added, before + added));
+            assert_eq!(game.query::<&Health>().iter().count(), game.len());
+        }
+        let mut issued = issued.lock().unwrap();
+        issued.extend((0..1500).map(|_| game.create_entity().id()));
+        let count = issued.len();
+        issued.sort();
+        issued.dedup();
+        assert_eq!(issued.len(), count);
+    }
+}

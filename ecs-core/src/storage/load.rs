@@ -122,6 +122,12 @@ impl Storage {
 
     /// The ids, and each pool that is not empty, in order of name.
     pub fn dismantle(mut self) -> (Entities, Vec<Rows>) {
+        let columns = self.take_columns();
+        (mem::take(&mut self.entities), columns)
+    }
+
+    /// Leaves the storage fit only to be dropped.
+    pub(super) fn take_columns(&mut self) -> Vec<Rows> {
         let mut columns = Vec::new();
         for slot in self.by_name.clone().into_iter().map(|slot| slot as usize) {
             if self.pools[slot].len() > 0 {
@@ -133,6 +139,6 @@ impl Storage {
                     .push(Rows { indices, values: mem::replace(&mut pool.values.unfiled, empty) });
             }
         }
-        (mem::take(&mut self.entities), columns)
+        columns
     }
 }

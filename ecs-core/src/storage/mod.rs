@@ -28,6 +28,8 @@ mod pool;
 mod prefetch;
 mod quick;
 mod rare;
+#[cfg(feature = "serde")]
+mod scratch;
 mod sort;
 mod sparse;
 mod value;
@@ -50,6 +52,8 @@ pub(crate) use place::Place;
 pub(crate) use pool::{Holders, Pool};
 pub(crate) use prefetch::{AHEAD, prefetch_at};
 pub(crate) use quick::Quick;
+#[cfg(feature = "serde")]
+pub(crate) use scratch::{BlankTables, UsedIds};
 pub(crate) use sparse::{IdSet, Sparse, SparseMap};
 pub use value::Cloner;
 pub(crate) use value::{Loose, ValueRef, ValueType};

@@ -49,6 +49,9 @@ pub(crate) struct Spare {
     /// For a parallel loop.
     #[cfg(feature = "parallel")]
     pub written: Vec<u32>,
+    /// For the migration of an additive load.
+    #[cfg(feature = "serde")]
+    pub tables: crate::storage::BlankTables,
 }
 
 impl World {

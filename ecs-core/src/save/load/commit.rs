@@ -13,6 +13,7 @@ impl Staged {
     pub fn install(&mut self, world: &mut World, panics: &mut Panics) {
         match mem::replace(&mut self.ids, Ids::Table(Entities::default())) {
             Ids::Table(table) => world.storage.adopt_entities(table),
+            Ids::Used(used) => world.storage.adopt_used_ids(used),
             Ids::Issue { all, dead } => {
                 world.storage.reserve_entities(all.len());
                 all.into_iter().for_each(|id| assert_eq!(world.storage.create(), id));

@@ -13,6 +13,7 @@ use super::{LoadOptions, LoadReport, SaveError};
 use crate::panics::Panics;
 use crate::world::World;
 use staged::Staged;
+use std::mem;
 
 /// The save names at most `most` ids.
 pub(super) fn run(
@@ -26,24 +27,26 @@ pub(super) fn run(
         conversion.info.slot();
     }
     worlds.iter_mut().for_each(|world| world.add_new_pools());
+    let mut tables = Vec::from_iter(worlds.iter_mut().map(|at| mem::take(&mut at.spare.tables)));
     let shared: Vec<&World> = worlds.iter().map(|world| &**world).collect();
     let mut reading = Reading::new(options, &shared, most);
     read(&mut reading)?;
     let Read { contexts, version, skipped } = reading.finish()?;
 
     let mut staged = Vec::new();
-    for (draft, names) in contexts {
+    for ((draft, names), tables) in contexts.into_iter().zip(&mut tables) {
         let world = draft.world;
         let stage = || {
             let mut staged = Staged::new(draft, names, options.additive)?;
-            staged.migrate(world, options, version)?;
+            staged.migrate(world, options, version, tables)?;
             staged.check(world, options.additive).map(|()| staged)
         };
         staged.push(stage().map_err(|error: SaveError| error.in_context(world.name))?);
     }
 
     let (mut panics, mut contexts) = (Panics::default(), Vec::new());
-    for (world, staged) in worlds.into_iter().zip(staged) {
+    for ((world, staged), tables) in worlds.into_iter().zip(staged).zip(tables) {
+        world.spare.tables = tables;
         contexts.extend(panics.run(|| staged.commit(world, options.additive)));
     }
     panics.resume();

@@ -4,7 +4,7 @@ use crate::id::RawId;
 use crate::save::SaveError;
 use crate::save::draft::Draft;
 use crate::save::names::Names;
-use crate::storage::{Entities, Rows};
+use crate::storage::{Entities, Rows, UsedIds};
 use std::collections::HashSet;
 use std::mem;
 
@@ -14,6 +14,8 @@ pub(super) enum Ids {
     Table(Entities),
     /// The context issues these, and at once uses up the `dead` among them.
     Issue { all: Vec<RawId>, dead: Vec<RawId> },
+    /// They gain those that the migration of an additive load has used.
+    Used(UsedIds),
 }
 
 /// All that one context is to get.
