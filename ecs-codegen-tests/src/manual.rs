@@ -18,6 +18,8 @@ pages! {
     snapshots "docs/snapshots.md"
     #[cfg(feature = "serde")]
     saves "docs/saves.md"
+    #[cfg(feature = "serde")]
+    by_name "docs/by-name.md"
     #[cfg(feature = "parallel")]
     scheduling "docs/scheduling.md"
     coming_from "docs/coming-from-entt-and-bevy.md"

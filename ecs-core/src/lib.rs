@@ -49,7 +49,7 @@
 //! | Systems | [`System`], [`ReactiveSystem`], [`#[reactive]`](macro@reactive), [`Feature`] |
 //! | Rollback and saves | [`Store::snapshot`], [`ContextsApi`], and `Store::save` |
 //! | Around the systems | [`Store::send`], [`ChildOf`], [`ResourceCache`], [`FixedStep`] |
-//! | Tools | [`Store::describe`], [`EntityRef::components`], [`Feature::info`] |
+//! | Tools | [`Store::describe`], [`EntityRef::components`], [`Feature::info`], and the module `by_name` |
 //!
 //! Generated methods are documented in your own crate, on the type `Game`: run `cargo doc --open`
 //! there. The compiler calls `GameContext` by its full name, `Game<Store<Game>>`.
@@ -68,7 +68,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `parallel` | `par_for_each`, and systems that run at the same time, on rayon |
-//! | `serde` | Saves, levels, checksums and differences |
+//! | `serde` | Saves, levels, checksums, differences, and access by name |
 //! | `tracing` | A span for each system |
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -138,6 +138,8 @@ pub use system::{
 pub use trigger::Trigger;
 pub use watch::GroupChange;
 
+#[cfg(feature = "serde")]
+pub mod by_name;
 pub mod prelude;
 
 #[doc(hidden)]

@@ -1,9 +1,7 @@
-//! What the macros' output, `ecs-inspector` and the tests use. None of it is public API.
+//! What the macros' output and the tests use. None of it is public API.
 
 pub use crate::component::{Cleanup, Declared, EventKind, Probe};
 pub use crate::context::forwarded::*;
-#[cfg(feature = "serde")]
-pub use crate::describe::erased;
 pub use crate::system::EntityId;
 pub use crate::watch::{IndexList, SoleIndex};
 pub use inventory::submit;

@@ -1,7 +1,7 @@
 //! The game's contexts and systems, with their types erased.
 
-use ecs_core::__private::erased::{Editor, View};
-use ecs_core::{ComponentInfo, ContextSet, Error, Feature, LocalFeature, SystemHandle, SystemInfo};
+use ecs_core::by_name::{Editor, View};
+use ecs_core::{ContextSet, Error, Feature, LocalFeature, SystemHandle, SystemInfo};
 
 use crate::request::Refusal;
 
@@ -78,19 +78,4 @@ impl Game<'_> {
 
 fn pick<T>(contexts: Vec<T>, place: usize) -> Result<T, Refusal> {
     contexts.into_iter().nth(place).ok_or_else(|| format!("there is no context {place}").into())
-}
-
-/// One component type of a context.
-pub(crate) struct Pool {
-    pub slot: usize,
-    pub info: &'static ComponentInfo,
-    /// How many entities have it.
-    pub holders: usize,
-}
-
-pub(crate) fn pool(view: View<'_>, name: &str) -> Result<Pool, Refusal> {
-    match view.pools().enumerate().find(|(_, (info, _))| info.name() == name) {
-        Some((slot, (info, holders))) => Ok(Pool { slot, info, holders }),
-        None => Err(format!("`{}` has no component named `{name}`", view.name()).into()),
-    }
 }

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ecs_core::__private::erased::View;
+use ecs_core::ComponentInfo;
+use ecs_core::by_name::{ComponentType, View};
 use serde::Serialize;
 
 use crate::game::Contexts;
@@ -20,15 +21,17 @@ const COMPONENT_SAMPLES: usize = 40;
 
 struct Sample {
     time: Duration,
-    /// For each context, its number of entities and that of each component, by slot.
-    contexts: Vec<(usize, Vec<u32>)>,
+    /// For each context, its number of entities and that of each component, by name.
+    contexts: Vec<(usize, Vec<Count>)>,
 }
+
+type Count = (&'static ComponentInfo, u32);
 
 impl Sample {
     fn take(time: Duration, views: &[View<'_>]) -> Arc<Self> {
-        let counts = |view: &View<'_>| {
-            (view.entity_count(), view.pools().map(|(_, holders)| holders as u32).collect())
-        };
+        let count = |each: ComponentType<'_>| (each.info(), each.holder_count() as u32);
+        let counts =
+            |view: &View<'_>| (view.entity_count(), view.component_types().map(count).collect());
         Arc::new(Self { time, contexts: views.iter().map(counts).collect() })
     }
 }
@@ -83,7 +86,8 @@ impl History {
             Range::Run => self.run.clone(),
         };
         samples.push(Sample::take(now, views));
-        let names = |view: &View<'_>| Vec::from_iter(view.pools().map(|(info, _)| info.name()));
+        let names =
+            |view: &View<'_>| Vec::from_iter(view.component_types().map(|each| each.info().name()));
         let names = Vec::from_iter(views.iter().map(names));
         Reply::later(move || {
             Vec::from_iter(names.iter().enumerate().map(|(at, names)| graph(&samples, at, names)))
@@ -94,12 +98,16 @@ impl History {
 fn graph(samples: &[Arc<Sample>], context: usize, names: &[&'static str]) -> Graph {
     let counts = Vec::from_iter(samples.iter().map(|sample| sample.contexts.get(context)));
     let few = counts.len().min(COMPONENT_SAMPLES);
-    let component = |(slot, &name): (usize, &&'static str)| {
+    let component = |&name: &&'static str| {
+        // A component may have been registered since an earlier sample.
+        let find = |all: &[Count]| {
+            Some(all[all.binary_search_by_key(&name, |each| each.0.name()).ok()?].1)
+        };
         let spread = (0..few).map(|step| counts[step * (counts.len() - 1) / (few - 1).max(1)]);
-        let counts = spread.map(|counts| counts.and_then(|counts| counts.1.get(slot).copied()));
+        let counts = spread.map(|counts| counts.and_then(|counts| find(&counts.1)));
         ComponentGraph { name, counts: counts.map(Option::unwrap_or_default).collect() }
     };
-    let mut components = Vec::from_iter(names.iter().enumerate().map(component));
+    let mut components = Vec::from_iter(names.iter().map(component));
     components.sort_unstable_by_key(|component| component.name);
     Graph {
         seconds: samples.iter().map(|sample| sample.time.as_secs_f32()).collect(),

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
-use ecs_core::__private::erased::View;
 use ecs_core::AnyEntity;
+use ecs_core::by_name::View;
 use serde::{Serialize, Serializer};
 
 use crate::request::Refusal;
@@ -52,20 +52,21 @@ pub(crate) struct Target {
 
 /// The entity that the page names, alive or not.
 pub(crate) fn entity(view: View<'_>, text: &str) -> Result<AnyEntity, Refusal> {
-    let entity = Id::parse(text).and_then(|id| view.id(id.0));
-    entity.ok_or_else(|| format!("`{text}` is not an entity id, such as 7v2").into())
+    view.parse_entity(text)
+        .ok_or_else(|| format!("`{text}` is not an entity id, such as 7v2").into())
 }
 
 /// The living entity that someone means by `7v2`, `7`, `GameEntity(7v2)` or a result of `to_bits`.
 pub(crate) fn search(view: View<'_>, text: &str) -> Option<AnyEntity> {
     let text = text.trim();
+    let with_id = |id: Id| view.parse_entity(&id.to_string());
     let entity = match text.parse::<u64>() {
         Ok(number) => {
-            u32::try_from(number).map_or_else(|_| view.id(number), |at| view.entity_at(at))
+            u32::try_from(number).map_or_else(|_| with_id(Id(number)), |at| view.entity_at(at))
         }
         Err(_) => {
             let printed = || Some(mentions(text, &[view.name()]).first()?.1.id);
-            view.id(Id::parse(text).or_else(printed)?.0)
+            with_id(Id::parse(text).or_else(printed)?)
         }
     };
     entity.filter(|&entity| view.contains(entity))

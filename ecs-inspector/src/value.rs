@@ -5,8 +5,9 @@ use std::fmt::{self, Write as _};
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ecs_core::__private::erased::{self, Value};
+use ecs_core::by_name::Error;
 use ecs_core::{AnyComponent, ComponentInfo};
+use serde_json::de::StrRead;
 
 use crate::json;
 use crate::request::Refusal;
@@ -66,7 +67,7 @@ impl io::Write for Limited {
 /// The first `limit` bytes of what `Debug` prints; `None` if the type has no `Debug`.
 pub(crate) fn debug(value: AnyComponent<'_>, limit: usize) -> Option<String> {
     let mut text = Limited::new(limit);
-    erased::is_printable(value.info()).then(|| match shielded(|| write!(text, "{value:?}")) {
+    value.info().is_debug().then(|| match shielded(|| write!(text, "{value:?}")) {
         Ok(_) => text.into_text(),
         Err(message) => format!("its `Debug` panicked: {message}"),
     })
@@ -76,40 +77,45 @@ pub(crate) fn debug(value: AnyComponent<'_>, limit: usize) -> Option<String> {
 pub(crate) fn glimpse(value: AnyComponent<'_>, limit: usize) -> Option<String> {
     debug(value, limit).or_else(|| {
         let mut text = Limited::new(limit);
-        let written = shielded(|| erased::write_json(value, &mut text)).ok()??;
+        let written = shielded(|| serde_json::to_writer(&mut text, &value)).ok()?;
         (written.is_ok() || text.overflowed).then(|| text.into_text())
     })
 }
 
 /// The value as JSON, or why it has none.
 pub(crate) fn to_json(value: AnyComponent<'_>) -> Result<String, String> {
+    if !value.info().can_serialize() {
+        return Err(needs(value.info(), "`Serialize` and `Deserialize`"));
+    }
     let mut text = Limited::new(MAX_JSON_BYTES);
-    let problem = match shielded(|| erased::write_json(value, &mut text)) {
-        Ok(Some(Ok(()))) => return Ok(text.into_text()),
-        Ok(None) => return Err(needs(value.info(), "`Serialize` and `Deserialize`")),
-        Ok(Some(Err(_))) if text.overflowed => {
+    let problem = match shielded(|| serde_json::to_writer(&mut text, &value)) {
+        Ok(Ok(())) => return Ok(text.into_text()),
+        Ok(Err(_)) if text.overflowed => {
             format!("it is larger than {} KiB", MAX_JSON_BYTES / 1024)
         }
-        Ok(Some(Err(cause))) => cause.to_string(),
+        Ok(Err(cause)) => cause.to_string(),
         Err(message) => format!("its `Serialize` panicked: {message}"),
     };
     Err(format!("`{}` cannot be edited as JSON: {problem}", value.info()))
 }
 
-/// A flag takes no notice of `text`.
-pub(crate) fn from_json(component: &'static ComponentInfo, text: &str) -> Result<Value, Refusal> {
-    if !component.is_flag() {
-        json::check(text)?;
-    }
-    match Value::read(component, &mut serde_json::Deserializer::from_str(text)) {
-        Some(Ok(value)) => Ok(value),
-        Some(Err(cause)) => {
+/// Lets `read` take a value of `component` from JSON. A flag takes no notice of `text`.
+pub(crate) fn from_json<T>(
+    component: &ComponentInfo,
+    text: &str,
+    read: impl FnOnce(&mut serde_json::Deserializer<StrRead<'_>>) -> Result<T, Error>,
+) -> Result<T, Refusal> {
+    let text = if component.is_flag() { "true" } else { text };
+    json::check(text)?;
+    read(&mut serde_json::Deserializer::from_str(text)).map_err(|error| match error {
+        Error::NotDeserialize { .. } => needs(component, "`Deserialize`").into(),
+        Error::InvalidValue { .. } => {
             // The place is one in the whole value, of which the user may have typed a single field.
-            let cause = cause.rsplit_once(" at line 1 column ").map_or(&*cause, |(cause, _)| cause);
-            Err(format!("that is not a `{component}`: {cause}").into())
+            let text = error.to_string();
+            text.rsplit_once(" at line 1 column ").map_or(&*text, |(cause, _)| cause).into()
         }
-        None => Err(needs(component, "`Deserialize`").into()),
-    }
+        _ => error.into(),
+    })
 }
 
 pub(crate) fn needs(component: &ComponentInfo, traits: &str) -> String {

@@ -93,6 +93,12 @@ impl ComponentInfo {
         self.flag.is_some()
     }
 
+    /// Whether its type is `Debug`, so that an [`AnyComponent`](crate::AnyComponent) prints its value.
+    #[must_use]
+    pub fn is_debug(&self) -> bool {
+        self.printer.is_some()
+    }
+
     /// The slot, registering the component first if discovery missed it.
     #[inline]
     pub(crate) fn slot(&'static self) -> usize {

@@ -1,6 +1,8 @@
 //! What a component type is, and what is known about it at run time.
 
 mod info;
+#[cfg(feature = "serde")]
+mod key_text;
 mod probe;
 pub(crate) mod registry;
 

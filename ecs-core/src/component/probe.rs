@@ -71,7 +71,7 @@ impl<T: serde::Serialize + 'static> Probe<T> {
 
 #[cfg(feature = "serde")]
 impl<T: serde::de::DeserializeOwned + 'static> Probe<T> {
-    pub const KEY_LOADER: KeyParser<T> = Some(crate::describe::erased::parse_key);
+    pub const KEY_LOADER: KeyParser<T> = Some(super::key_text::parse_key);
     pub const LOADER: Option<Loader> = Some(Loader(
         |from, column| {
             column.push(erased_serde::deserialize::<T>(from)?);

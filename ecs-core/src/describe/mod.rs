@@ -1,7 +1,5 @@
 //! A read-only description of a context, for tools.
 
-#[cfg(feature = "serde")]
-pub mod erased;
 mod report;
 mod value;
 

@@ -38,6 +38,7 @@ pub use diff::Difference;
 pub use error::{SaveError, SaveErrorKind};
 pub use options::LoadOptions;
 pub use report::{LoadReport, Skipped};
+pub(crate) use ron_adapter::read_component;
 pub use write::Save;
 
 use crate::{Context, Store};

@@ -5,7 +5,10 @@
 //! RON's sight, and passes on its content. Compiling RON's deserializer for each component would do
 //! the same, and slow down every user's build.
 
+use super::canonical::Target;
+use super::draft::Source;
 use super::value::Data;
+use crate::storage::Column;
 use serde::de::{self, DeserializeSeed, Deserializer, Error as _, Expected, Visitor};
 use std::fmt;
 
@@ -29,6 +32,18 @@ impl RonMode {
             Self::Direct => Some(Self::Buffered),
             Self::Buffered => None,
         }
+    }
+}
+
+/// Appends one value to a column whose component is `Deserialize`, from any format.
+pub(crate) fn read_component<'de, D: Deserializer<'de>>(
+    from: D,
+    column: &mut Column,
+) -> Result<(), erased_serde::Error> {
+    let source = Source::unconverted(column.info());
+    match Target::of::<D::Error>() {
+        Target::Ron => source.read_value(Adapter(from), column),
+        _ => source.read_value(from, column),
     }
 }
 

@@ -1,6 +1,6 @@
 //! A context's component types, groups, collectors, indices and packs.
 
-use ecs_core::__private::erased::{self, View};
+use ecs_core::by_name::View;
 use ecs_core::{AnyEntity, ContextDescription, IndexKind};
 use serde_json::{Value, json};
 
@@ -24,9 +24,9 @@ fn first(members: impl Iterator<Item = AnyEntity>) -> Vec<Id> {
 pub(crate) fn context(view: View<'_>) -> Reply {
     let description = view.describe();
     let extras = Extras {
-        groups: (0..description.groups.len()).map(|at| first(view.group(at))).collect(),
-        collectors: (0..description.collectors.len()).map(|at| first(view.collector(at))).collect(),
-        searchable: view.searchable().collect(),
+        groups: (0..description.groups.len()).map(|at| first(view.group_members(at))).collect(),
+        collectors: (0..description.collectors.len()).map(|at| first(view.collected(at))).collect(),
+        searchable: view.searchable_indices().collect(),
     };
     Reply::later(move || to_json(&description, &extras))
 }
@@ -41,7 +41,7 @@ fn to_json(description: &ContextDescription, extras: &Extras) -> Value {
             "bytes": component.bytes,
             "flag": component.info.is_flag(),
             "unique": component.info.is_unique(),
-            "addable": erased::is_makeable(component.info),
+            "addable": component.info.can_deserialize(),
         })
     });
     let groups = description.groups.iter().zip(&extras.groups).map(|(group, first)| {

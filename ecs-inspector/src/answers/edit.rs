@@ -1,10 +1,9 @@
 //! The page's edits. Each is one ordinary operation on a context, which may refuse it.
 
-use ecs_core::__private::erased::{Editor, Value, View};
-use ecs_core::{AnyComponent, AnyEntity, ComponentInfo};
+use ecs_core::by_name::{Editor, Value, View};
+use ecs_core::{AnyComponent, AnyEntity};
 
 use crate::blank::Blank;
-use crate::game::pool;
 use crate::id::{self, Id};
 use crate::request::{Answer, Refusal, Reply};
 use crate::{json, value};
@@ -22,14 +21,14 @@ pub(crate) fn destroy(mut editor: Editor<'_>, id: &str) -> Answer {
 }
 
 pub(crate) fn add(mut editor: Editor<'_>, id: &str, component: &str, json: &str) -> Answer {
-    let (entity, info) = (living(editor.view(), id)?, pool(editor.view(), component)?.info);
-    editor.add(entity, value::from_json(info, json)?)?;
+    let entity = living(editor.view(), id)?;
+    let info = editor.view().component_type(component)?.info();
+    value::from_json(info, json, |from| editor.add(entity, component, from))?;
     Ok(Reply::done())
 }
 
 pub(crate) fn remove(mut editor: Editor<'_>, id: &str, component: &str) -> Answer {
-    let (entity, info) = (living(editor.view(), id)?, pool(editor.view(), component)?.info);
-    editor.remove(entity, info)?;
+    editor.remove(living(editor.view(), id)?, component)?;
     Ok(Reply::done())
 }
 
@@ -42,25 +41,27 @@ pub(crate) fn set(
     path: &[String],
     json: &str,
 ) -> Answer {
-    let view = editor.view();
-    let (entity, info) = (living(view, id)?, pool(view, component)?.info);
-    let old = find(view, entity, info).ok_or_else(|| format!("{entity:?} has no `{info}` now"))?;
+    let entity = living(editor.view(), id)?;
+    let component = editor.view().component_type(component)?;
+    let info = component.info();
+    let old = component.get(entity).ok_or_else(|| format!("{entity:?} has no `{info}` now"))?;
     let new = if path.is_empty() {
-        value::from_json(info, json)?
+        json.to_owned()
     } else {
         let whole = value::to_json(old)?;
-        let new = value::from_json(info, &json::splice(&whole, path, json)?)?;
+        let new = json::splice(&whole, path, json)?;
         check_round_trip(old, &whole)?;
         new
     };
-    editor.replace(entity, new)?;
+    value::from_json(info, &new, |from| editor.replace(entity, info.name(), from))?;
     Ok(Reply::done())
 }
 
 /// Refuses a value that would not come back from `json` as it is, as with `#[serde(skip)]`.
 fn check_round_trip(old: AnyComponent<'_>, json: &str) -> Result<(), Refusal> {
     // If it cannot be read back but the edited one can, the edit has mended it: a NaN, say.
-    let Ok(copy) = value::from_json(old.info(), json) else { return Ok(()) };
+    let copy = value::from_json(old.info(), json, |from| Value::read(old.info(), from));
+    let Ok(copy) = copy else { return Ok(()) };
     // Counted and not compared, since two equal hash maps print in different orders.
     let census = |value| {
         let mut counts = [0_u32; 256];
@@ -80,17 +81,11 @@ fn check_round_trip(old: AnyComponent<'_>, json: &str) -> Result<(), Refusal> {
 
 /// JSON to start from in adding a component: a blank value, or else one that an entity has.
 pub(crate) fn example(view: View<'_>, component: &str) -> Answer {
-    let pool = pool(view, component)?;
-    let blank = || value::to_json(Value::read(pool.info, &mut Blank::new())?.ok()?.get()).ok();
-    let held = || {
-        value::to_json(find(view, view.entity_at(view.holders(pool.slot).next()?)?, pool.info)?)
-            .ok()
-    };
+    let component = view.component_type(component)?;
+    let blank =
+        || value::to_json(Value::read(component.info(), &mut Blank::new()).ok()?.get()).ok();
+    let held = || value::to_json(component.get(component.holders().next()?)?).ok();
     Ok(Reply::new(value::shielded(blank).ok().flatten().or_else(held)))
-}
-
-fn find<'a>(view: View<'a>, entity: AnyEntity, info: &ComponentInfo) -> Option<AnyComponent<'a>> {
-    view.components(entity).into_iter().find(|component| component.info() == info)
 }
 
 fn living(view: View<'_>, id: &str) -> Result<AnyEntity, Refusal> {

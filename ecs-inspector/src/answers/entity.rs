@@ -1,6 +1,5 @@
 //! One entity's components.
 
-use ecs_core::__private::erased;
 use ecs_core::{AnyComponent, ComponentInfo};
 use serde::Serialize;
 
@@ -58,7 +57,7 @@ pub(crate) fn entity(game: &Game<'_>, context: usize, id: &str) -> Answer {
         debug: value::debug(component, DEBUG_BYTES),
         json: value::to_json(component),
     };
-    let printed = Vec::from_iter(view.components(entity).into_iter().map(print));
+    let printed = Vec::from_iter(view.components(entity).map(print));
     let contexts = Vec::from_iter(game.contexts.views().iter().map(|view| view.name()));
     Ok(Reply::later(move || Entity {
         components: printed.into_iter().map(|each| component(each, context, &contexts)).collect(),
@@ -82,7 +81,7 @@ fn component(
     let field = |(path, json): (_, &str)| Field { path, json: json.into(), target: target(json) };
     let fields = json.iter().flat_map(|json| json::fields(json)).map(field).collect();
     let (json, locked) = match json {
-        Ok(json) if erased::is_makeable(info) => (Some(json), None),
+        Ok(json) if info.can_deserialize() => (Some(json), None),
         Ok(json) => (Some(json), Some(value::needs(info, "`Deserialize`"))),
         Err(reason) => (None, Some(reason)),
     };

@@ -3,13 +3,15 @@
 //! It is found by a scan that can stop after each stretch of entities and go on in a later frame.
 //! The scan makes no group, so the game cannot tell that it happened.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use ecs_core::__private::erased::View;
+use ecs_core::by_name::{ComponentType, View};
 use ecs_core::{AnyComponent, AnyEntity};
 use serde::Serialize;
 
-use crate::game::{Game, Pool, pool};
+use crate::game::Game;
 use crate::id::{self, Id};
 use crate::request::{Listing, Refusal, Reply};
 use crate::value;
@@ -24,8 +26,8 @@ const VALUE_BYTES: usize = 96;
 
 pub(crate) struct Scan {
     context: usize,
-    with: Vec<usize>,
-    without: Vec<usize>,
+    with: Vec<String>,
+    without: Vec<String>,
     /// A bit for each entity index that is worth a look; `None` if all are.
     candidates: Option<Vec<u64>>,
     /// How many pass, if that is known without counting them.
@@ -65,24 +67,26 @@ struct Glimpse {
 impl Scan {
     pub(crate) fn new(game: &Game<'_>, listing: &Listing, now: Instant) -> Result<Self, Refusal> {
         let view = game.view(listing.context)?;
-        let (with, without) = (pools(view, &listing.with)?, pools(view, &listing.without)?);
-        let rarest = with.iter().min_by_key(|pool| pool.holders);
-        let candidates = match rarest.filter(|pool| pool.holders <= FEW_HOLDERS) {
+        let distinct = |names: &[String]| Vec::from_iter(BTreeSet::from_iter(names.to_vec()));
+        let (wanted, unwanted) = (distinct(&listing.with), distinct(&listing.without));
+        let Filter { with, without, .. } = Filter::new(view, &wanted, &unwanted)?;
+        let rarest = with.iter().min_by_key(|component| component.holder_count());
+        let candidates = match rarest.filter(|component| component.holder_count() <= FEW_HOLDERS) {
             _ if !listing.search.is_empty() => Some(search(view, &listing.search, &listing.by)?),
-            Some(pool) => Some(bits(view, view.holders(pool.slot))),
+            Some(component) => Some(bits(view, component.holders())),
             None => None,
         };
         let known_total = match (&*with, &*without) {
             _ if !listing.search.is_empty() => None,
             ([], []) => Some(view.entity_count()),
-            ([only], []) => Some(only.holders),
-            ([], [only]) => Some(view.entity_count() - only.holders),
+            ([only], []) => Some(only.holder_count()),
+            ([], [only]) => Some(view.entity_count() - only.holder_count()),
             _ => None,
         };
         Ok(Self {
             context: listing.context,
-            with: with.iter().map(|pool| pool.slot).collect(),
-            without: without.iter().map(|pool| pool.slot).collect(),
+            with: wanted,
+            without: unwanted,
             candidates,
             known_total,
             page_end: (listing.offset - listing.offset % PAGE).saturating_add(PAGE),
@@ -102,7 +106,8 @@ impl Scan {
         timeout: Option<Duration>,
     ) -> Result<Option<Reply>, Refusal> {
         let view = game.view(self.context)?;
-        let passing = self.next_stretch(view);
+        let filter = Filter::new(view, &self.with, &self.without)?;
+        let passing = self.next_stretch(&filter);
         let wanted = &passing[..passing.len().min(self.page_end.saturating_sub(self.passed))];
         if let Some(last) = (self.passed + wanted.len()).checked_sub(1)
             && !wanted.is_empty()
@@ -113,20 +118,22 @@ impl Scan {
         self.passed += passing.len();
 
         let has_page = self.passed >= self.page_end;
-        let total = if self.next_index >= view.extent() {
+        let total = if self.next_index >= view.index_bound() {
             Some(self.passed)
         } else {
             self.known_total.filter(|_| has_page)
         };
         let patience = timeout.map(|timeout| if has_page { timeout / 5 } else { timeout / 2 });
         let is_late = patience.is_some_and(|patience| now - self.began > patience);
-        Ok((total.is_some() || is_late).then(|| Reply::new(self.finish(view, total))))
+        Ok((total.is_some() || is_late).then(|| Reply::new(self.finish(&filter, total))))
     }
 
     /// The indices in the next stretch that pass.
-    fn next_stretch(&mut self, view: View<'_>) -> Vec<u32> {
+    fn next_stretch(&mut self, filter: &Filter<'_>) -> Vec<u32> {
         let mut passing = Vec::new();
-        let mut select = |indices| view.select(indices, &self.with, &self.without, &mut passing);
+        let mut select = |indices: Range<u32>| {
+            passing.extend(indices.filter(|&at| filter.entity_at(at).is_some()))
+        };
         let mut start = self.next_index;
         if let Some(candidates) = &self.candidates {
             let rest = candidates.get(start as usize / 64..).unwrap_or_default();
@@ -144,45 +151,60 @@ impl Scan {
                 }
             }
         } else {
-            select(start..start.saturating_add(STRETCH).min(view.extent()));
+            select(start..start.saturating_add(STRETCH).min(filter.view.index_bound()));
         }
         self.next_index = start.saturating_add(STRETCH);
         passing
     }
 
-    fn finish(&self, view: View<'_>, total: Option<usize>) -> Page {
+    fn finish(&self, filter: &Filter<'_>, total: Option<usize>) -> Page {
         // Frames may have passed since they were found.
-        let mut still = Vec::new();
-        for &index in &self.page {
-            view.select(index..index + 1, &self.with, &self.without, &mut still);
-        }
-        let entities = still.into_iter().filter_map(|index| view.entity_at(index));
+        let entities = self.page.iter().filter_map(|&index| filter.entity_at(index));
         Page {
             total: total.unwrap_or(self.passed),
             partial: total.is_none(),
             offset: self.passed.min(self.page_end) - self.page.len(),
             size: PAGE,
-            rows: entities.map(|entity| row(view, entity)).collect(),
+            rows: entities.map(|entity| row(filter.view, entity)).collect(),
         }
     }
 }
 
-fn pools<'a>(view: View<'a>, names: &[String]) -> Result<Vec<Pool>, Refusal> {
-    let mut names = Vec::from_iter(names);
-    names.sort_unstable();
-    names.dedup();
-    names.into_iter().map(|name| pool(view, name)).collect()
+/// The components that an entity must have, and those that it must lack.
+struct Filter<'a> {
+    view: View<'a>,
+    with: Vec<ComponentType<'a>>,
+    without: Vec<ComponentType<'a>>,
 }
 
-fn bits(view: View<'_>, indices: impl Iterator<Item = u32>) -> Vec<u64> {
-    let mut words = vec![0; view.extent().div_ceil(64) as usize];
+impl<'a> Filter<'a> {
+    fn new(view: View<'a>, with: &[String], without: &[String]) -> Result<Self, Refusal> {
+        let find = |names: &[String]| {
+            names.iter().map(|name| view.component_type(name)).collect::<Result<_, _>>()
+        };
+        Ok(Self { view, with: find(with)?, without: find(without)? })
+    }
+
+    /// The entity that lives at `index`, if it passes.
+    fn entity_at(&self, index: u32) -> Option<AnyEntity> {
+        self.view.entity_at(index).filter(|&entity| {
+            self.with.iter().all(|component| component.is_on(entity))
+                && !self.without.iter().any(|component| component.is_on(entity))
+        })
+    }
+}
+
+fn bits(view: View<'_>, entities: impl Iterator<Item = AnyEntity>) -> Vec<u64> {
+    let mut words = vec![0; view.index_bound().div_ceil(64) as usize];
+    let indices = entities.map(|entity| Id::from(entity).index());
     indices.for_each(|index| words[index as usize / 64] |= 1 << (index % 64));
     words
 }
 
 /// The entities whose id or key `text` spells. `by` is `id`, an index's name, or empty for all.
 fn search(view: View<'_>, text: &str, by: &str) -> Result<Vec<u64>, Refusal> {
-    let indices = Vec::from_iter(view.searchable().filter(|&name| by.is_empty() || name == by));
+    let indices =
+        Vec::from_iter(view.searchable_indices().filter(|&name| by.is_empty() || name == by));
     let by_id = by.is_empty() || by == "id";
     if indices.is_empty() && !by_id {
         let (context, remedy) = (view.name(), "its key must be `FromStr` or `Deserialize`");
@@ -190,11 +212,11 @@ fn search(view: View<'_>, text: &str, by: &str) -> Result<Vec<u64>, Refusal> {
     }
     let holders = indices.into_iter().flat_map(|index| view.search(index, text));
     let found = holders.chain(id::search(view, text).filter(|_| by_id));
-    Ok(bits(view, found.map(|entity| Id::from(entity).index())))
+    Ok(bits(view, found))
 }
 
 fn row(view: View<'_>, entity: AnyEntity) -> Row {
-    let components = view.components(entity);
+    let components = Vec::from_iter(view.components(entity));
     let glimpse = |&component: &AnyComponent<'_>| Glimpse {
         name: component.info().name(),
         text: (!component.info().is_flag())

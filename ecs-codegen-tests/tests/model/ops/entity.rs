@@ -20,6 +20,32 @@ impl Episode<'_> {
         self.agree(real, expected);
     }
 
+    /// Like `write`, through serde. Says whether the kind's values are plain enough for that.
+    #[cfg(feature = "serde")]
+    fn write_by_name(&mut self, id: GameEntity, number: usize, write: Write) -> bool {
+        use serde_json::json;
+        let component = self.game.by_name().component_types().nth(number).unwrap();
+        let (info, name) = (component.info(), component.info().name());
+        // A flag is made without `Sample::make`, so the ledger would miss a `Ghost`.
+        if [Link::KIND, Ghost::KIND].contains(&number) || !info.can_deserialize() {
+            return false;
+        }
+        let value = |n| if info.is_flag() { json!(true) } else { json!(n) };
+        let mut editor = self.game.by_name_mut();
+        let real = match write {
+            Write::Add(n) => editor.add(id, name, value(n)),
+            Write::Replace(n) => editor.replace(id, name, value(n)),
+            Write::Remove => editor.remove(id, name),
+        };
+        let real = real.map_err(|error| match error {
+            ecs_core::by_name::Error::Refused(error) => Refusal::from(*error),
+            other => panic!("the name and the value are valid: {other}"),
+        });
+        let expected = self.model.write(id, number, write);
+        self.agree(real, expected);
+        true
+    }
+
     pub fn any_write(&mut self, kind: usize) -> Write {
         match self.rng.u32(..10) {
             0..3 => Write::Add(self.any_value(kind)),
@@ -78,6 +104,10 @@ pub fn write(episode: &mut Episode) {
     let (id, number) = (episode.any_entity(), episode.any_kind());
     let write = episode.any_write(number);
     episode.say(format_args!("{write:?} {} on {id:?}", kind(number).name));
+    #[cfg(feature = "serde")]
+    if id.to_bits() % 4 == 0 && episode.write_by_name(id, number, write) {
+        return;
+    }
     episode.write(id, number, write);
 }
 
