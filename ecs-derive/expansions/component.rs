@@ -1,5 +1,5 @@
-#[allow(non_local_definitions)]
 const _: () = {
+    type __Local<T> = T;
     #[automatically_derived]
     impl ::ecs_core::Component<Game> for Position {
         const KEY: &str = "position";
@@ -20,7 +20,7 @@ const _: () = {
             &__D
         }
     }
-    impl<'a> Game<::ecs_core::EntityRef<'a, Game>> {
+    impl<'a> Game<__Local<::ecs_core::EntityRef<'a, Game>>> {
         ///Whether the entity has `Position`.
         #[inline]
         #[track_caller]
@@ -40,7 +40,7 @@ const _: () = {
             ::ecs_core::EntityRef::get(self)
         }
     }
-    impl Game<::ecs_core::EntityMut<'_, Game>> {
+    impl Game<__Local<::ecs_core::EntityMut<'_, Game>>> {
         ///Whether the entity has `Position`.
         #[inline]
         #[track_caller]
@@ -87,7 +87,7 @@ const _: () = {
             ::ecs_core::EntityWrite::remove::<Position>(self)
         }
     }
-    impl Game<::ecs_core::__private::Matchers> {
+    impl Game<__Local<::ecs_core::__private::Matchers>> {
         ///Matches the entities that have `Position`.
         #[inline]
         pub fn r#position() -> ::ecs_core::Matcher<Game> {

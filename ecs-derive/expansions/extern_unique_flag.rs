@@ -24,8 +24,8 @@ pub trait PausedGameMatcherMethods {
     ///Matches the entities that have `Paused`.
     fn r#paused() -> ::ecs_core::Matcher<Game>;
 }
-#[allow(non_local_definitions)]
 const _: () = {
+    type __Local<T> = T;
     #[automatically_derived]
     impl ::ecs_core::Component<Game> for Paused {
         const KEY: &str = "paused";
@@ -49,14 +49,15 @@ const _: () = {
             &__D
         }
     }
-    impl<'a> PausedGameEntityRefMethods<'a> for Game<::ecs_core::EntityRef<'a, Game>> {
+    impl<'a> PausedGameEntityRefMethods<'a>
+    for Game<__Local<::ecs_core::EntityRef<'a, Game>>> {
         #[inline]
         #[track_caller]
         fn r#is_paused(&self) -> bool {
             ::ecs_core::EntityRef::has::<Paused>(self)
         }
     }
-    impl PausedGameEntityMutMethods for Game<::ecs_core::EntityMut<'_, Game>> {
+    impl PausedGameEntityMutMethods for Game<__Local<::ecs_core::EntityMut<'_, Game>>> {
         #[inline]
         #[track_caller]
         fn r#is_paused(&self) -> bool {
@@ -69,7 +70,7 @@ const _: () = {
             self
         }
     }
-    impl PausedGameContextMethods for Game<::ecs_core::Store<Game>> {
+    impl PausedGameContextMethods for Game<__Local<::ecs_core::Store<Game>>> {
         #[inline]
         #[track_caller]
         fn r#paused_entity(&self) -> ::core::option::Option<::ecs_core::Entity<Game>> {
@@ -86,7 +87,7 @@ const _: () = {
             ::ecs_core::__private::set_unique_flag(self, Paused {}, on)
         }
     }
-    impl PausedGameMatcherMethods for Game<::ecs_core::__private::Matchers> {
+    impl PausedGameMatcherMethods for Game<__Local<::ecs_core::__private::Matchers>> {
         #[inline]
         #[track_caller]
         fn r#paused() -> ::ecs_core::Matcher<Game> {

@@ -1,5 +1,5 @@
-#[allow(non_local_definitions)]
 const _: () = {
+    type __Local<T> = T;
     #[automatically_derived]
     impl ::ecs_core::Component<Game> for Team {
         const KEY: &str = "team";
@@ -51,7 +51,7 @@ const _: () = {
             __index.plain::<u8>(&(*__value).0)
         }
     }
-    impl<'a> Game<::ecs_core::EntityRef<'a, Game>> {
+    impl<'a> Game<__Local<::ecs_core::EntityRef<'a, Game>>> {
         ///Whether the entity has `Team`.
         #[inline]
         #[track_caller]
@@ -71,7 +71,7 @@ const _: () = {
             ::ecs_core::EntityRef::get(self)
         }
     }
-    impl Game<::ecs_core::EntityMut<'_, Game>> {
+    impl Game<__Local<::ecs_core::EntityMut<'_, Game>>> {
         ///Whether the entity has `Team`.
         #[inline]
         #[track_caller]
@@ -142,7 +142,7 @@ const _: () = {
             )
         }
     }
-    impl Game<::ecs_core::Store<Game>> {
+    impl Game<__Local<::ecs_core::Store<Game>>> {
         ///The entities whose `Team` has this key.
         #[inline]
         #[track_caller]
@@ -162,7 +162,7 @@ const _: () = {
             >(self, 0usize, key)
         }
     }
-    impl Game<::ecs_core::__private::Matchers> {
+    impl Game<__Local<::ecs_core::__private::Matchers>> {
         ///Matches the entities that have `Team`.
         #[inline]
         pub fn r#team() -> ::ecs_core::Matcher<Game> {

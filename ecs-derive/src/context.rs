@@ -3,6 +3,7 @@
 //! A derive can add inherent methods only to a local type that it can name, and it knows only the
 //! path `Game`. So `Game` is generic over its role, and `GameContext` and the rest are aliases.
 
+use crate::inherited;
 use crate::options::{Core, Errors, core_path, generated_at, generated_visibility, parse_list};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -48,20 +49,22 @@ pub fn expand(input: TokenStream) -> TokenStream {
         }
     }
     let core = core_path(core);
-    let (types, impls) =
-        (types(&declaration, &core), impls(&declaration.name, local.is_some(), &core));
-    errors.before(quote!(#types const _: () = { #impls };))
+    let inherited = inherited::from_context(&declaration.attributes);
+    let types = types(&declaration, &inherited, &core);
+    let impls = impls(&declaration.name, local.is_some(), &core);
+    errors.before(quote!(#types #inherited const _: () = { #impls };))
 }
 
 fn types(
     Declaration { attributes, visibility, name, .. }: &Declaration,
+    inherited: &TokenStream,
     core: &Core,
 ) -> TokenStream {
     let (text, visibility) = (name.unraw().to_string(), generated_visibility(visibility));
     let alias = |suffix: &str, lifetime: TokenStream, target: TokenStream, doc: &str| {
         let alias = format_ident!("{text}{suffix}", span = generated_at(name.span()));
         let doc = doc.replace("{}", &text);
-        quote!(#[doc = #doc] #visibility type #alias #lifetime = #target;)
+        quote!(#[doc = #doc] #inherited #visibility type #alias #lifetime = #target;)
     };
     let aliases = [
         alias(
@@ -99,12 +102,14 @@ fn types(
         "\n\nThe marker of the `{text}` context. The methods that its components generate are listed \
          here, and are called on `{text}Context`, `{text}EntityRef`, `{text}EntityMut` and `{text}Matcher`."
     );
+    // The parameter is shown in the user's documentation, so it has a plain name.
+    let role = if text == "Role" { quote!(Part) } else { quote!(Role) };
     quote! {
         #(#attributes)*
         #[doc = #doc]
         #[derive(::core::clone::Clone, ::core::marker::Copy)]
-        #visibility struct #name<Role = ()> {
-            role: Role,
+        #visibility struct #name<#role = ()> {
+            role: #role,
         }
         #(#aliases)*
     }

@@ -1,5 +1,6 @@
 //! `#[derive(Contexts)]`.
 
+use crate::inherited;
 use crate::options::{Errors, arguments, core_path, parse_list};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -57,6 +58,7 @@ pub fn expand(input: DeriveInput) -> TokenStream {
     let (mut seen, mut parts, mut visits, mut visits_mut) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut members = Vec::new();
+    let allow = inherited::from_type(&input);
     for (field, member) in data.fields.iter().zip(data.fields.members()) {
         let (ty, spelling) = (&field.ty, field.ty.to_token_stream().to_string());
         let role = role(field, &mut errors);
@@ -76,6 +78,7 @@ pub fn expand(input: DeriveInput) -> TokenStream {
         members.push(member.clone());
         parts.push(quote! {
             #[automatically_derived]
+            #allow
             impl #generics #core::Has<#ty> for #name #arguments #bounds {
                 #[inline(always)]
                 fn part(this: &Self) -> &#ty {
@@ -93,6 +96,7 @@ pub fn expand(input: DeriveInput) -> TokenStream {
         #(#parts)*
 
         #[automatically_derived]
+        #allow
         impl #generics #core::ContextSet for #name #arguments #bounds {
             #[inline]
             fn for_each_context<'__a>(this: &'__a Self, visit: &mut dyn ::core::ops::FnMut(#core::AnyContext<'__a>)) {
@@ -114,6 +118,7 @@ pub fn expand(input: DeriveInput) -> TokenStream {
         }
 
         #[automatically_derived]
+        #allow
         impl #generics #core::ContextsApi for #name #arguments #bounds {}
     })
 }

@@ -9,6 +9,7 @@ mod contexts;
 #[cfg(test)]
 mod expansions;
 mod function;
+mod inherited;
 mod input;
 mod options;
 mod reactive;

@@ -3,11 +3,14 @@
 use crate::function::{Argument, Function};
 use crate::options::{Errors, core_path, parse_list, split};
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::Type;
 use syn::ext::IdentExt;
 
 const OPTIONS: [&str; 7] = ["added", "entered", "changed", "removed", "with", "without", "crate"];
+/// The attributes that go on the generated function. Its lint levels reach the user's, inside it.
+const OUTER_ATTRIBUTES: [&str; 8] =
+    ["doc", "cfg", "deprecated", "allow", "expect", "warn", "deny", "forbid"];
 const SIGNATURE: &str =
     "a reactive function is written `fn name(game: &mut GameContext, entities: &[GameEntity])`";
 
@@ -137,18 +140,19 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let (with, without) = (join(quote!(all_of), &with), join(quote!(none_of), &without));
 
     let is_outer = |attribute: &&syn::Attribute| {
-        ["doc", "cfg", "allow", "deprecated"].iter().any(|name| attribute.path().is_ident(name))
+        OUTER_ATTRIBUTES.iter().any(|name| attribute.path().is_ident(name))
     };
     let Function { attributes, visibility, rest, name, .. } = &function;
     let (outer, inner): (Vec<_>, Vec<_>) = attributes.iter().partition(is_outer);
     let text = name.unraw().to_string();
-    errors.before(quote! {
-        #(#outer)*
-        #[must_use]
-        #visibility fn #name() -> #core::ReactiveFn<#world, #context> {
-            #(#inner)*
-            #rest
-            #core::ReactiveFn::new(#text, #core::Trigger::with(#(#triggers)|*, #with & #without), #name)
-        }
-    })
+    let body = quote! {
+        #(#inner)*
+        #rest
+        #core::ReactiveFn::new(#text, #core::Trigger::with(#(#triggers)|*, #with & #without), #name)
+    };
+    // With the user's span, since `dead_code` passes over a function that is a macro's.
+    let system = quote_spanned! {name.span()=>
+        #visibility fn #name() -> #core::ReactiveFn<#world, #context> { #body }
+    };
+    errors.before(quote!(#(#outer)* #[must_use] #system))
 }

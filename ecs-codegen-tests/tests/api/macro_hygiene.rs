@@ -115,6 +115,23 @@ mod namesakes {
         land.destroy(entities[0]);
     }
 
+    mod contexts {
+        ecs_core::context!(pub Role);
+        ecs_core::context!(pub Part);
+        ecs_core::context!(pub T);
+
+        #[derive(ecs_core::Component)]
+        #[context(Role, Part, T)]
+        pub struct Rank(pub u8);
+
+        #[test]
+        fn a_context_may_be_named_like_a_type_parameter() {
+            assert_eq!(RoleContext::new().create_entity().add_rank(1).rank().0, 1);
+            assert_eq!(PartContext::new().create_entity().add_rank(2).rank().0, 2);
+            assert_eq!(TContext::new().create_entity().add_rank(3).rank().0, 3);
+        }
+    }
+
     #[test]
     fn types_may_share_names_with_each_other_and_with_ours() {
         let (mut land, mut sea) = (LandContext::new(), SeaContext::new());

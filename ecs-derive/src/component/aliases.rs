@@ -1,19 +1,20 @@
 //! The wrapper types of `#[component(aliases(..))]`.
 
 use super::parse::Attributes;
-use crate::options::{Core, generated_visibility};
+use crate::options::generated_visibility;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::DeriveInput;
 
 pub fn declare(input: &DeriveInput, attributes: &Attributes) -> TokenStream {
     let aliases = attributes.aliases.iter().flatten().filter(|_| input.generics.params.is_empty());
-    aliases.map(|alias| wrapper(input, alias, &attributes.core)).collect()
+    aliases.map(|alias| wrapper(input, alias, attributes)).collect()
 }
 
 /// It has each of the usual traits that the inner type has. `for<'any>` defers a bound, so that
 /// one which does not hold is no error.
-fn wrapper(input: &DeriveInput, alias: &Ident, core: &Core) -> TokenStream {
+fn wrapper(input: &DeriveInput, alias: &Ident, attributes: &Attributes) -> TokenStream {
+    let Attributes { core, allow, .. } = attributes;
     let (inner, visibility) = (&input.ident, generated_visibility(&input.vis));
     let doc = format!("A component that holds one `{inner}`.");
     let forward = |name: TokenStream, items: TokenStream| quote!(#[automatically_derived] impl ::core::#name for #alias where for<'any> #inner: ::core::#name { #items });
@@ -63,28 +64,34 @@ fn wrapper(input: &DeriveInput, alias: &Ident, core: &Core) -> TokenStream {
     ];
     quote! {
         #[doc = #doc]
+        #allow
         #visibility struct #alias(#visibility #inner);
 
-        #(#impls)*
+        #allow
+        const _: () = {
+            #(#impls)*
 
-        #[automatically_derived]
-        impl ::core::ops::Deref for #alias {
-            type Target = #inner;
+            #[automatically_derived]
+            impl ::core::ops::Deref for #alias {
+                type Target = #inner;
 
-            #[inline]
-            fn deref(&self) -> &#inner {
-                &self.0
+                #[inline]
+                fn deref(&self) -> &#inner {
+                    &self.0
+                }
             }
-        }
 
-        #[automatically_derived]
-        impl ::core::ops::DerefMut for #alias {
-            #[inline]
-            fn deref_mut(&mut self) -> &mut #inner {
-                &mut self.0
+            #[automatically_derived]
+            impl ::core::ops::DerefMut for #alias {
+                #[inline]
+                fn deref_mut(&mut self) -> &mut #inner {
+                    &mut self.0
+                }
             }
-        }
 
-        #core::__alias_serde!(#alias, #inner);
+            // Named here, since a deprecated type would be reported inside another macro.
+            type __Inner = #inner;
+            #core::__alias_serde!(#alias, __Inner);
+        };
     }
 }

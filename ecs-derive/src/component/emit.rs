@@ -32,10 +32,11 @@ pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream 
     let allow = &component.attributes.allow;
     quote! {
         #traits
-        // For a component that is declared in a function, and its context outside.
-        #[allow(non_local_definitions)]
         #allow
         const _: () = {
+            // An impl that names a type of this block is not a `non_local_definitions`, even when
+            // the component is declared in a function and its context outside.
+            type __Local<T> = T;
             #impls
             #editable
             #unique
@@ -144,12 +145,13 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
 
 /// The generics of an impl for a role, and the type that it is for.
 fn target(core: &Core, context: &syn::Path, role: Role) -> (TokenStream, TokenStream) {
-    match role {
-        Role::Ref => (quote!(<'a>), quote!(#context<#core::EntityRef<'a, #context>>)),
-        Role::Mut => (quote!(), quote!(#context<#core::EntityMut<'_, #context>>)),
-        Role::Context => (quote!(), quote!(#context<#core::Store<#context>>)),
-        Role::Matcher => (quote!(), quote!(#context<#core::__private::Matchers>)),
-    }
+    let (generics, role) = match role {
+        Role::Ref => (quote!(<'a>), quote!(#core::EntityRef<'a, #context>)),
+        Role::Mut => (quote!(), quote!(#core::EntityMut<'_, #context>)),
+        Role::Context => (quote!(), quote!(#core::Store<#context>)),
+        Role::Matcher => (quote!(), quote!(#core::__private::Matchers)),
+    };
+    (generics, quote!(#context<__Local<#role>>))
 }
 
 fn head(component: &Component<'_>, method: &Method) -> TokenStream {
@@ -181,9 +183,7 @@ fn inherent_impl(
         // Takes the name, so that a clash with another component's is still a compile error.
         let name = names::spell(&component.name, component.span);
         let name = name.filter(|_| !names::is_built_in(role, &component.name));
-        items.extend(
-            name.map(|name| quote!(#[allow(non_upper_case_globals)] const #name: () = ();)),
-        );
+        items.extend(name.map(|name| quote!(const #name: () = ();)));
     }
     let (generics, ty) = target(&component.attributes.core, context, role);
     if items.is_empty() { items } else { quote!(impl #generics #ty { #items }) }

@@ -1,5 +1,6 @@
 //! Reads the attributes of a component, each by itself.
 
+use crate::inherited;
 use crate::options::{Core, Errors, Opt, arguments, core_path, parse_list, split};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
@@ -75,9 +76,8 @@ pub struct Attributes {
     pub transient: Option<Ident>,
     /// The `static` that gives its values their memory.
     pub allocator: Option<Path>,
-    /// The lints that generated code would trip on this input. Each is allowed only where it is
-    /// needed, since the user may have forbidden it.
-    pub allow: Option<TokenStream>,
+    /// The `allow`s of each generated item.
+    pub allow: TokenStream,
 }
 
 pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
@@ -109,19 +109,12 @@ pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
         let name = attribute.path().to_token_stream();
         errors.at(attribute, format!("`#[{name}]` goes on a field; to make the whole value the key, write `#[component({name})]`"));
     }
-    all.allow = allowances(input);
+    all.allow = inherited::from_type(input);
+    if matches!(&input.data, syn::Data::Struct(data) if data.fields.len() >= 7) {
+        all.allow.extend(quote!(#[allow(clippy::too_many_arguments)]));
+    }
     all.core = core_path(core);
     all
-}
-
-fn allowances(input: &DeriveInput) -> Option<TokenStream> {
-    let deprecated = input.attrs.iter().any(|attribute| attribute.path().is_ident("deprecated"));
-    let is_wide = matches!(&input.data, syn::Data::Struct(data) if data.fields.len() >= 7);
-    let deprecated = deprecated.then(|| quote!(#[allow(deprecated)]));
-    match is_wide {
-        true => Some(quote!(#deprecated #[allow(clippy::too_many_arguments)])),
-        false => deprecated,
-    }
 }
 
 fn contexts(input: &DeriveInput, errors: &mut Errors) -> Vec<ContextRef> {
