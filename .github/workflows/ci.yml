@@ -13,9 +13,15 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The API is compared with the last release's commit.
+          fetch-depth: 0
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/ecs-ci
+          key: tools-${{ hashFiles('.ci/semver') }}
       # The compile-fail cases record this compiler's wording.
       - run: rustup toolchain install 1.95.0 --profile minimal -c rustfmt -c clippy && rustup default 1.95.0
-      - run: rustup target add wasm32-unknown-unknown
       - run: .ci/run
 
   oldest-rust:
@@ -25,13 +31,13 @@ jobs:
       - run: rustup toolchain install 1.91.1 --profile minimal
       - run: cargo +1.91.1 check -p ecs-core -p ecs-inspector --all-features --locked
 
-  semver:
-    if: github.event_name == 'pull_request'
+  other-checks:
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [aarch64, sanitize thread]
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0
-      - run: .ci/semver "$BASE"
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
+      - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
+      - run: .ci/${{ matrix.script }}
