@@ -135,6 +135,14 @@ const CASES: &[(&str, Case)] = &[
             systems.activate_reactive_systems(game);
         });
     }),
+    ("a frame of one parallel stage of readers", |game, count| {
+        let add = |all: Feature<_>, _| all.add(|_: QueryView<Game, &Score>| {});
+        second_frame(game, (0..count).fold(Feature::new("game").parallel(), add));
+    }),
+    ("a frame of one parallel stage of writers", |game, count| {
+        let add = |all: Feature<_>, _| all.add(|_: QueryView<Game, &mut Score>| {});
+        second_frame(game, (0..count).fold(Feature::new("game").parallel(), add));
+    }),
     ("a frame of many small parallel stages", |game, count| {
         let read = |_: QueryView<Game, &Score>| {};
         let add_stage = |all: Feature<_>, _| all.add(read).add(read).add(|_: &mut GameContext| {});

@@ -12,6 +12,7 @@ mod queued;
 mod stage;
 mod task;
 mod view;
+mod waits;
 
 pub(crate) use claim::{Claims, Wait};
 pub use keyed::{Indexed, UniqueMut, UniqueRef};

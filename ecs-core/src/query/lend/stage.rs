@@ -2,11 +2,12 @@
 
 use super::claim::Claims;
 use super::task::{Loans, Parts, Task};
+use super::waits::Waits;
 use crate::Failure;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// What a task returned, or its panic.
 pub(crate) type Ending = std::thread::Result<Result<(), Failure>>;
@@ -39,7 +40,7 @@ pub(crate) fn run_alone(
     task: &mut Task,
     around: impl FnOnce(Call<'_>) -> Result<(), Failure>,
 ) -> Ending {
-    let Task { claims, body, loans } = task;
+    let Task { claims, body, loans, .. } = task;
     catch_unwind(AssertUnwindSafe(|| {
         borrow(parts, [&**claims].into_iter(), loans);
         // SAFETY: `parts` is borrowed and unused until this function returns.
@@ -51,7 +52,7 @@ struct Job<'a, X> {
     /// Locked once, by the thread that runs it.
     work: Mutex<(&'a mut Task, X, Option<Ending>)>,
     /// The later jobs that wait for it.
-    next: Vec<usize>,
+    next: &'a [usize],
     waits: AtomicUsize,
     /// One that it waits for has failed, panicked or been cancelled.
     cancelled: AtomicBool,
@@ -67,26 +68,18 @@ struct Stage<'a, X, A> {
 /// one that it clashes with or that can fail, and has no ending if that did not end well.
 pub(crate) fn run_together<X: Send>(
     parts: &mut dyn Parts,
-    tasks: Vec<(&mut Task, X)>,
+    mut tasks: Vec<(&mut Task, X)>,
     around: impl Fn(&mut X, Call<'_>) -> Result<(), Failure> + Sync,
 ) -> Vec<Option<Ending>> {
-    let (mut next, mut waits) = (vec![Vec::new(); tasks.len()], vec![0; tasks.len()]);
-    for (later, (task, _)) in tasks.iter().enumerate() {
-        for (earlier, (other, _)) in tasks[..later].iter().enumerate() {
-            let mut must_wait = other.claims.can_fail;
-            for (a, b) in other.claims.pairs(&task.claims) {
-                assert!(!a.undermines(b), "a context that is lent whole is lent to nobody else");
-                must_wait |= a.clashes(b);
-            }
-            if must_wait {
-                next[earlier].push(later);
-                waits[later] += 1;
-            }
-        }
-    }
+    let Some((first, _)) = tasks.first() else { return Vec::new() };
+    let claims = tasks.iter().map(|(task, _)| &task.claims);
+    let known = first.waits.clone().filter(|waits| waits.is_for(claims.clone()));
+    let known = known.unwrap_or_else(|| Arc::new(Waits::of(claims.cloned().collect())));
+    tasks[0].0.waits = Some(Arc::clone(&known));
+    let (next, waits) = (&known.next, &known.counts);
     let mut loans = Loans::default();
     borrow(parts, tasks.iter().map(|(task, _)| &*task.claims), &mut loans);
-    let jobs = tasks.into_iter().zip(next).zip(&waits).map(|(((task, extra), next), &waits)| Job {
+    let jobs = tasks.into_iter().zip(next).zip(waits).map(|(((task, extra), next), &waits)| Job {
         work: Mutex::new((task, extra, None)),
         next,
         waits: waits.into(),

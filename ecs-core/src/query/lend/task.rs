@@ -3,6 +3,7 @@
 
 use super::claim::{Claim, Claims};
 use super::param::{Lend, Step, SystemParam};
+use super::waits::Waits;
 use crate::panics::Panics;
 use crate::system::{Outcome, short_name};
 use crate::{ContextSet, Error, Failure, Has};
@@ -66,6 +67,8 @@ pub struct Task {
     pub(super) body: Box<dyn Body>,
     /// Memory for when it runs alone.
     pub(super) loans: Loans,
+    /// Those of the stage that it last began.
+    pub(super) waits: Option<Arc<Waits>>,
 }
 
 impl Task {
@@ -110,6 +113,7 @@ macro_rules! task_fn {
                     claims: Arc::new(Claims::new(claims, R::CAN_FAIL)?),
                     body: Box::new(Bound::<F, fn($($param),+) -> R, _>(self, states, Default::default())),
                     loans: Loans::default(),
+                    waits: None,
                 })
             }
         }
