@@ -30,8 +30,13 @@ fn react(contexts: &mut Contexts, entities: &[GameEntity]) {
 /// Asserts that `work` leaves little more allocated than there was before.
 #[track_caller]
 fn assert_keeps_little(work: impl FnOnce()) {
+    assert_keeps_less_than(16_000, work);
+}
+
+#[track_caller]
+fn assert_keeps_less_than(bytes: i64, work: impl FnOnce()) {
     let kept = allocation_counter::measure(work).bytes_current;
-    assert!(kept < 16_000, "{kept} bytes were kept");
+    assert!(kept < bytes, "{kept} bytes were kept");
 }
 
 fn create_and_destroy(game: &mut GameContext, count: usize) {
@@ -145,4 +150,24 @@ fn dropped_collectors_give_their_bits_back_and_the_others_lose_nothing() {
         assert_eq!(std::mem::take(&mut contexts.batch), [corpse, last]);
         contexts.restore(&snapshot);
     }
+}
+
+#[test]
+fn after_a_spike_a_watched_context_and_its_snapshot_shrink_to_what_is_alive() {
+    let mut kept = None;
+    assert_keeps_less_than(100_000, || {
+        let mut game = GameContext::new();
+        let group = game.get_group(GameMatcher::health());
+        let collector = game.create_collector(GameMatcher::health().added_or_removed());
+        let index = game.create_index(GameMatcher::health(), |entity| entity.health().0 % 1000);
+        let removed = game.collect_removed::<Health>();
+        let ids = game.create_batch((0..50_000).map(|health| (Health(health),)));
+        ids.iter().for_each(|&id| _ = game.entity_mut(id).add_health_listener(|_, _| {}));
+        game.destroy_batch(&ids[100..]);
+        collector.clear(&mut game);
+        removed.drain(&mut game);
+        game.shrink_to_fit();
+        assert_eq!((group.entities(&game), index.get(&game, &7)), (&ids[..100], &ids[7..8]));
+        kept = Some((game.snapshot().unwrap(), game, collector, index, removed));
+    });
 }

@@ -101,7 +101,7 @@ pub enum Error {
         /// What stands in its way.
         reason: String,
     },
-    /// A pool cannot be sorted, because a pack orders it.
+    /// A pool cannot be sorted, because a pack names it.
     #[non_exhaustive]
     Packed {
         /// The component.
@@ -299,7 +299,7 @@ impl fmt::Display for Error {
             Self::PackConflict { pack, reason } => write!(f, "cannot pack `{pack}`: {reason}"),
             Self::Packed { component } => write!(
                 f,
-                "cannot sort `{component}`: a pack keeps it in order; \
+                "cannot sort `{component}`: a pack names it; \
                  name it in the matcher of `pack_matching`, which leaves its order free"
             ),
             Self::AlreadyCollected { component } => write!(

@@ -111,6 +111,16 @@ impl Expr {
         self.eval(&|slot| storage.has(slot, index))
     }
 
+    /// Whether the members of a family match, if its slots settle that for all of them.
+    pub fn matches_family(&self, storage: &Storage, slots: &[u32]) -> Option<bool> {
+        let has = |slot: usize| slots.contains(&(slot as u32));
+        let mut settled = true;
+        self.for_each_leaf(&mut |leaf| {
+            settled &= has(leaf.slot) || storage.pools()[leaf.slot].is_all_filed();
+        });
+        settled.then(|| self.eval(&has))
+    }
+
     /// Its form for the storage's present layout.
     pub fn mask(&self, storage: &Storage) -> Mask {
         let slot = |term: &Self| if let Self::Has(leaf) = term { Some(leaf.slot) } else { None };
@@ -180,11 +190,15 @@ impl Expr {
     /// The matching entities, by index: an order that nothing but the ids decides.
     pub fn select<T: Ord>(&self, storage: &Storage, convert: impl Fn(RawId) -> T) -> Vec<T> {
         let entities = storage.entities();
-        let matching = |id: &RawId| self.matches(storage, id.index);
-        if self.bound(storage).is_none_or(|rows| rows >= entities.extent() / 4) {
-            return entities.iter().filter(matching).map(convert).collect();
+        let (mask, mut found) = (self.mask(storage), Vec::new());
+        let ask = |index| self.matches(storage, index);
+        if self.bound(storage).is_none_or(|rows| rows >= entities.extent() / 16) {
+            storage.select(mask, ask, convert, &mut found);
+            found.shrink_to(2 * found.len());
+            return found;
         }
-        let mut found = Vec::new();
+        let matching =
+            |id: &RawId| mask.test(storage.word(id.index)).unwrap_or_else(|| ask(id.index));
         self.for_each_candidate(storage, &mut |id| {
             found.extend(Some(id).filter(matching).map(&convert));
         });

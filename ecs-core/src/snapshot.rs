@@ -143,14 +143,13 @@ fn part_for<'a>(world: &World, part: Option<&'a Part>) -> &'a Part {
 
 fn commit(world: &mut World, part: &Part, mut staged: WatchContents, panics: &mut Panics) {
     let World { storage, watch, messages, .. } = world;
-    storage.restore_image(
-        &part.storage,
-        |_| true,
-        |slot, id, value| {
-            panics.drop(watch.offer(slot, id, value));
-        },
-    );
+    let departing: Vec<_> =
+        watch.events.owners().filter(|&id| !storage.lives_on_in(&part.storage, id)).collect();
+    storage.restore_image(&part.storage, |slot, id, value| {
+        panics.drop(watch.offer(slot, id, value));
+    });
     watch.restore_image(storage, &part.watch, &mut staged, panics);
+    departing.into_iter().for_each(|id| watch.events.bury(id, panics));
     messages.restore_image(&watch.tie, &part.messages, panics);
     // Commands that were still waiting belong to the time that has been undone.
     panics.drop(watch.callbacks.commands.as_mut().map(|commands| std::mem::take(commands.queue())));
@@ -202,7 +201,8 @@ impl<C: Context> Store<C> {
     /// - Handles, callbacks and attached features stay valid. Groups and indices made since
     ///   are rebuilt, and collectors made since are emptied.
     /// - An entity that is alive both now and in the snapshot keeps its listeners and its
-    ///   `transient` components. Any other loses them; `collect_removed` gets such values.
+    ///   `transient` components. Any other loses them, as does one that only has the same id in another
+    ///   history; `collect_removed` gets such values.
     /// - A snapshot of another context of this type may be restored too. Every watcher then counts
     ///   as made since.
     ///

@@ -10,6 +10,7 @@ mod events;
 mod groups;
 mod index_keys;
 mod indices;
+mod layout;
 mod macro_attributes;
 mod macro_hygiene;
 mod macro_lints;

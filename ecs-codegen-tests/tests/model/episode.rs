@@ -187,9 +187,7 @@ impl Episode<'_> {
             }
             _ => (operation.run)(self),
         }
-        let Journal { calls, spawned, .. } = journal(std::mem::take);
-        assert_eq!(calls, std::mem::take(&mut self.model.calls), "the calls to user code differ");
-        assert_eq!(spawned, [], "these were created unasked");
+        let calls = self.compare_calls();
         calls.iter().filter(|call| !matches!(call, Call::Listener { .. })).for_each(|call| {
             self.observe(call);
         });
@@ -205,6 +203,14 @@ impl Episode<'_> {
             }
             self.reader = Some(reader);
         }
+    }
+
+    /// Takes the calls to user code since the last time, which must be those of the model.
+    pub fn compare_calls(&mut self) -> Vec<Call> {
+        let Journal { calls, spawned, .. } = journal(std::mem::take);
+        assert_eq!(calls, std::mem::take(&mut self.model.calls), "the calls to user code differ");
+        assert_eq!(spawned, [], "these were created unasked");
+        calls
     }
 
     /// Runs `work` with a panic waiting at `site`, and says whether that was reached.
@@ -248,6 +254,10 @@ impl Episode<'_> {
     /// Notes something that must be the same whenever this step is repeated.
     pub fn observe(&mut self, what: &impl Hash) {
         what.hash(&mut self.seen);
+    }
+
+    pub fn forget_observations(&mut self) {
+        self.seen = DefaultHasher::new();
     }
 
     #[track_caller]

@@ -48,6 +48,7 @@ impl Episode<'_> {
             for number in kinds_in(self.possible_kinds()) {
                 row.set(number, (kind(number).read)(entity));
             }
+            row.branch = before.row(id).map_or(before.branch, |row| row.branch);
             row.children = self.game.children_of(id).collect();
             self.model.used |= row.has;
             self.model.place(row);

@@ -10,6 +10,7 @@ mod hash_order;
 mod loading;
 mod panics;
 mod read_back;
+mod replays;
 mod round_trip;
 mod shapes;
 mod snapshots;

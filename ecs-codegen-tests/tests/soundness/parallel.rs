@@ -85,3 +85,23 @@ fn a_system_may_replace_the_context_between_two_that_look_into_it() {
         assert!(game.query::<&Text>().iter().map(|text| &text.0).eq(["00", "01", "02"]));
     });
 }
+
+#[test]
+fn after_a_panic_the_same_entities_were_written_on_any_number_of_threads() {
+    let written_on = |threads| {
+        let mut game = GameContext::new();
+        populate(&mut game, 10_000);
+        let changed = game.create_collector(GameMatcher::text().changed());
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            assert_panics("early", || {
+                game.query_mut::<(&mut Text, &Count)>().par_for_each(|(text, count)| {
+                    assert!(count.0 != 10, "early");
+                    text.0.clear();
+                });
+            });
+        });
+        let texts = Vec::from_iter(game.query::<&Text>().iter().map(|text| text.0.clone()));
+        (texts, changed.drain(&mut game))
+    };
+    assert!([2, 8].into_iter().all(|threads| written_on(threads) == written_on(1)));
+}

@@ -142,6 +142,10 @@ impl PartialEq for ComponentInfo {
 
 impl Eq for ComponentInfo {}
 
+/// Nothing of its allocator can be seen through it.
+impl std::panic::RefUnwindSafe for ComponentInfo {}
+impl std::panic::UnwindSafe for ComponentInfo {}
+
 impl fmt::Display for ComponentInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.type_name)

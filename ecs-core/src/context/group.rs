@@ -178,6 +178,9 @@ fn typed<C: Context>(commands: &mut dyn AnyCommands) -> &mut Commands<C> {
 
 impl<C: Context> Store<C> {
     /// The group of the entities that match. Equal matchers share one.
+    ///
+    /// A new group lists its entities by ascending id. So does one that a restore or a load has
+    /// outlived, when it is next asked for: a replay then sees what the first run saw.
     pub fn get_group(&mut self, matcher: Matcher<C>) -> Group<C> {
         let world = self.world_mut();
         world.prepare_to_watch(&matcher.expr);

@@ -2,14 +2,10 @@
 
 use super::group::single;
 use crate::component::info_of;
-use crate::hint::unlikely;
 use crate::id::RawId;
 use crate::storage::{Storage, typed_ids};
 use crate::watch::{Few, Holders, Keyed, Lease};
-use crate::world::World;
-use crate::{
-    ClosureIn, Component, ComponentInfo, Context, Entity, EntityRef, Error, Matcher, Store, ValueIn,
-};
+use crate::{ClosureIn, Component, Context, Entity, EntityRef, Error, Matcher, Store, ValueIn};
 use std::borrow::Borrow;
 use std::fmt;
 use std::hash::Hash;
@@ -142,28 +138,11 @@ where
     Q: Hash + Eq + ?Sized,
 {
     let world = store.world();
-    typed_ids(Keyed::<K, H>::peek::<C, T, Q>(&world.watch.indices, key).unwrap_or_else(|| {
-        unlikely();
-        holders_by_slot::<K, H, Q>(world, info_of::<C, T>(), number, key)
-    }))
-}
-
-/// Apart, so that what is left of a lookup is small enough to go into the caller's loop.
-#[inline(never)]
-fn holders_by_slot<'a, K, H: Holders, Q>(
-    world: &'a World,
-    component: &'static ComponentInfo,
-    number: usize,
-    key: &Q,
-) -> &'a [RawId]
-where
-    K: Hash + Eq + Clone + Borrow<Q> + 'static,
-    Q: Hash + Eq + ?Sized,
-{
-    world.watch.indices.of(component.slot()).get(number).map_or(&[], |index| {
+    let index = world.watch.indices.of(info_of::<C, T>().slot()).get(number);
+    typed_ids(index.map_or(&[], |index| {
         Keyed::<K, H>::get(index, &world.storage, key)
             .expect("the derive declares the key that it looks up")
-    })
+    }))
 }
 
 #[doc(hidden)]

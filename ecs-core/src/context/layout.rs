@@ -160,6 +160,7 @@ impl<C: Context> Store<C> {
         let world = self.world_mut();
         world.sweep();
         world.storage.shrink_to_fit();
+        world.watch.shrink_to_fit();
         world.messages.shrink_to_fit();
         world.hierarchy.shrink_to_fit();
         world.spare = crate::world::Spare::default();

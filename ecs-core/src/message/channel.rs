@@ -36,7 +36,6 @@ pub(super) trait AnyChannel: Any {
     /// The turn of the message that is next for the subscribers, and how to deliver it.
     fn next_turn(&self) -> Option<(Turn, Courier)>;
     fn unsubscribe(&mut self, serial: u64) -> bool;
-    fn clear(&mut self);
     fn shrink_to_fit(&mut self);
     /// Copies the backlog into `image`, which is reused if it is of this type.
     fn save(&self, image: Option<Box<dyn AnyBacklog>>) -> Box<dyn AnyBacklog>;
@@ -105,11 +104,6 @@ impl<M: Clone + 'static> AnyChannel for Channel<M> {
 
     fn unsubscribe(&mut self, serial: u64) -> bool {
         self.subscribers.remove(serial).is_some()
-    }
-
-    fn clear(&mut self) {
-        self.cursors.move_all(|_, _| 0);
-        self.backlog.clear();
     }
 
     fn shrink_to_fit(&mut self) {

@@ -11,6 +11,7 @@ mod reader;
 pub(crate) use image::MessagesImage;
 pub use reader::Reader;
 
+use crate::panics::Panics;
 use crate::{Context, Store, ValueIn};
 use channel::{AnyChannel, Channel};
 use indexmap::IndexMap;
@@ -68,6 +69,16 @@ impl Messages {
         self.channels.values_mut().any(|channel| channel.unsubscribe(serial))
     }
 
+    /// Drops every message that is still unread or undelivered.
+    pub fn clear(&mut self, panics: &mut Panics) {
+        for channel in self.channels.values_mut() {
+            panics.run(|| {
+                channel.stage(None);
+                channel.commit(&[]);
+            });
+        }
+    }
+
     pub fn shrink_to_fit(&mut self) {
         self.channels.values_mut().for_each(|channel| channel.shrink_to_fit());
     }
@@ -104,6 +115,8 @@ impl<C: Context> Store<C> {
     /// Drops every message that is still unread or undelivered, as for a new level. Readers and
     /// subscribers go on working.
     pub fn clear_messages(&mut self) {
-        self.world_mut().messages.channels.values_mut().for_each(|channel| channel.clear());
+        let mut panics = Panics::default();
+        self.world_mut().messages.clear(&mut panics);
+        panics.resume();
     }
 }

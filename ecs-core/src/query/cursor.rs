@@ -9,7 +9,7 @@ use super::data::Fetch;
 use super::filter::Test;
 use super::run::Run;
 use crate::id::RawId;
-use crate::storage::{Audience, Lead, Span, Storage, Walk};
+use crate::storage::{AHEAD, Audience, Lead, Span, Storage, Walk};
 use std::num::NonZeroU32;
 
 /// A cursor is *valid* while the storage that it was made from keeps its structure and its address.
@@ -114,6 +114,9 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
                 let row = self.span.row;
                 if row < self.probe_end {
                     self.span.row += 1;
+                    if Q::REQUIRES && row + AHEAD < self.probe_end {
+                        Q::prefetch(&self.data, (*self.span.ids.add(row + AHEAD)).index);
+                    }
                     match self.probe(row) {
                         Some(run) => return Some(run),
                         None => continue,
@@ -126,8 +129,11 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
                     continue;
                 }
                 let end = self.span.next_exception();
-                self.span.row = end;
-                self.probe_end = if end < self.span.end { end + 1 } else { 0 };
+                let after_exception = self.span.end.min(end + 1);
+                (self.span.row, self.probe_end) = match self.span.excludes_exceptions() {
+                    true => (after_exception, 0),
+                    false => (end, after_exception),
+                };
                 if let Some(columns) = self.columns
                     && row < end
                 {

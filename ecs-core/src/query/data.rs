@@ -97,6 +97,13 @@ pub trait Fetch<C> {
     /// As for `PoolView::find`.
     unsafe fn find(state: &Self::State, index: u32, known: Place) -> Option<Self::Rows>;
 
+    /// Prefetches what `find` first reads.
+    ///
+    /// # Safety
+    /// `state` must be valid.
+    #[inline(always)]
+    unsafe fn prefetch(_state: &Self::State, _index: u32) {}
+
     /// Finds the values of a span's row zero. That holds for all its rows but the exceptions.
     ///
     /// # Safety
@@ -210,6 +217,12 @@ macro_rules! fetch_component {
             unsafe fn find(state: &Self::State, index: u32, known: Place) -> Option<*mut T> {
                 // SAFETY: the caller promises the same.
                 unsafe { state.0.find(index, known) }
+            }
+
+            #[inline(always)]
+            unsafe fn prefetch(state: &Self::State, index: u32) {
+                // SAFETY: the caller promises the same.
+                unsafe { state.0.prefetch(index) }
             }
 
             #[inline(always)]
@@ -436,6 +449,12 @@ macro_rules! fetch_tuple {
             unsafe fn find(state: &Self::State, index: u32, known: Place) -> Option<Self::Rows> {
                 // SAFETY: the caller's promises hold for each part.
                 Some(unsafe { ($($part::find(&state.$at, index, known)?,)+) })
+            }
+
+            #[inline(always)]
+            unsafe fn prefetch(state: &Self::State, index: u32) {
+                // SAFETY: the caller's promises hold for each part.
+                unsafe { $($part::prefetch(&state.$at, index);)+ }
             }
 
             #[inline(always)]

@@ -89,7 +89,10 @@ impl<F: Test, const PRESENT: bool> Test for Needs<F, PRESENT> {
     #[inline(always)]
     unsafe fn span_passes((rest, own, _): &Self::State, span: &mut Span) -> bool {
         // SAFETY: the caller's promises hold for both parts.
-        unsafe { F::span_passes(rest, span) && span.has(own.pool()) == PRESENT }
+        unsafe {
+            F::span_passes(rest, span)
+                && if PRESENT { span.has(own.pool()) } else { span.lacks(own.pool()) }
+        }
     }
 }
 

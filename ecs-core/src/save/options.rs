@@ -68,6 +68,7 @@ pub(super) struct Migration {
 #[must_use]
 pub struct LoadOptions {
     pub(super) additive: bool,
+    pub(super) restart: bool,
     pub(super) skip_unknown: bool,
     pub(super) version: u32,
     pub(super) max_entities: u32,
@@ -90,6 +91,7 @@ impl LoadOptions {
     pub const fn new() -> Self {
         Self {
             additive: false,
+            restart: false,
             skip_unknown: false,
             version: 0,
             max_entities: MAX_ENTITIES,
@@ -107,6 +109,16 @@ impl LoadOptions {
     /// that are not being loaded stay as they are.
     pub fn additive(self) -> Self {
         Self { additive: true, ..self }
+    }
+
+    /// Also drops what is pending: unread and undelivered messages, the batches of collectors and
+    /// reactive systems, and the values that `collect_removed` holds, unless they are transient.
+    ///
+    /// So every context that loads the save runs on alike, whatever it did before: no `removed`
+    /// trigger fires for the entities that the load replaces. `entered` fires for those that it
+    /// brings. Callbacks hear of both, as in any load.
+    pub fn restart(self) -> Self {
+        Self { restart: true, ..self }
     }
 
     /// Leaves out components and contexts that the program lacks, and lists them in
@@ -262,6 +274,7 @@ impl fmt::Debug for LoadOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("LoadOptions")
             .field("additive", &self.additive)
+            .field("restart", &self.restart)
             .field("skip_unknown", &self.skip_unknown)
             .field("version", &self.version)
             .field("max_entities", &self.max_entities)

@@ -183,7 +183,7 @@ impl Storage {
         ids: &mut Vec<Entity<C>>,
     ) {
         let (start, reused) = (ids.len(), count.min(self.entities.free.len()));
-        ids.extend((0..reused).map(|_| self.create().typed()));
+        ids.extend((0..reused).map(|_| self.issue_id().typed()));
         let extent = self.entities.extent();
         let fresh = extent..extent + count - reused;
         let generation = self.entities.floor;
@@ -192,6 +192,7 @@ impl Storage {
         ids.extend(fresh.clone().map(id));
 
         let new = ids[start..].iter().map(|id| id.raw);
+        self.births.note(new.clone().map(|id| id.index));
         family.inspect(|&family| self.families.extend(family, new.clone()));
         for &slot in slots {
             let (pool, bits) = (&mut self.pools[slot as usize], &mut self.members.bits);

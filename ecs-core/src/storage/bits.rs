@@ -155,6 +155,27 @@ impl BitRows {
         }
     }
 
+    /// Visits the first `rows` rows, which must exist, each with its first 64 bits.
+    #[inline(always)]
+    pub(super) fn for_each_word(&self, rows: usize, mut visit: impl FnMut(usize, u64)) {
+        #[inline(always)]
+        fn each<const N: usize>(bytes: &[u8], visit: &mut impl FnMut(usize, u64)) {
+            for (index, row) in bytes.as_chunks::<N>().0.iter().enumerate() {
+                let mut word = [0; 8];
+                word[..N].copy_from_slice(row);
+                visit(index, u64::from_le_bytes(word));
+            }
+        }
+
+        let bytes = &self.bytes[..rows << self.shift];
+        match self.shift {
+            0 => each::<1>(bytes, &mut visit),
+            1 => each::<2>(bytes, &mut visit),
+            2 => each::<4>(bytes, &mut visit),
+            _ => (0..rows).for_each(|index| visit(index, self.word(index as u32))),
+        }
+    }
+
     /// Clears a row and returns its bits, if they are all among `allowed`.
     #[inline(always)]
     pub fn take_within(&mut self, index: u32, allowed: u64) -> Option<u64> {
@@ -205,6 +226,11 @@ impl BitRows {
     pub fn resize(&mut self, rows: usize) {
         let len = rows.checked_mul(1 << self.shift).expect("too many entities for this platform");
         resize_exact(&mut self.bytes, len, 0);
+    }
+
+    pub fn drop_trailing_empty_rows(&mut self) {
+        let last_set = self.bytes.iter().rposition(|&byte| byte != 0);
+        self.resize(last_set.map_or(0, |byte| (byte >> self.shift) + 1));
     }
 
     /// Makes rows long enough to hold `bit`.

@@ -57,8 +57,6 @@ unsafe impl<C: Context<Threading = Shared>, T> Sync for Fenced<C, T> {}
 pub(crate) struct Tagged<D: ?Sized> {
     value: Box<D>,
     id: TypeId,
-    /// That of `(L, T)`, where `T` is the object's type and `L` its label, if it has one.
-    label: TypeId,
 }
 
 impl<D: ?Sized> Tagged<D> {
@@ -66,31 +64,7 @@ impl<D: ?Sized> Tagged<D> {
     pub fn new(value: Box<D>, upcast: fn(&D) -> &dyn Any) -> Self {
         let any = upcast(&value);
         assert!(std::ptr::addr_eq(any, &*value) && size_of_val(any) == size_of_val(&*value));
-        Self { id: any.type_id(), label: TypeId::of::<()>(), value }
-    }
-
-    /// Labels it with the type `L`.
-    ///
-    /// # Panics
-    /// If it is not a `T`.
-    pub fn label<L: 'static, T: 'static>(self) -> Self {
-        assert!(self.id == TypeId::of::<T>());
-        Self { label: TypeId::of::<(L, T)>(), ..self }
-    }
-
-    /// `downcast` if its label is `L`, with one comparison for both.
-    #[inline(always)]
-    pub fn labelled<L: 'static, T: 'static>(&self) -> Option<&T> {
-        let is_it = self.label == TypeId::of::<(L, T)>();
-        // SAFETY: `label` has seen that it is a `T`; the rest is as in `downcast`.
-        is_it.then(|| unsafe { &*(&raw const *self.value).cast::<T>() })
-    }
-
-    #[inline(always)]
-    pub fn labelled_mut<L: 'static, T: 'static>(&mut self) -> Option<&mut T> {
-        let is_it = self.label == TypeId::of::<(L, T)>();
-        // SAFETY: as in `labelled`.
-        is_it.then(|| unsafe { &mut *(&raw mut *self.value).cast::<T>() })
+        Self { id: any.type_id(), value }
     }
 
     #[inline]

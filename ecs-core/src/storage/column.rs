@@ -114,6 +114,10 @@ impl Column {
         self.buffer.resize(capacity);
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.set_capacity(self.len);
+    }
+
     #[inline]
     pub fn reserve(&mut self, additional: usize) {
         if additional > self.capacity() - self.len {
@@ -122,6 +126,7 @@ impl Column {
         }
     }
 
+    #[cfg(feature = "serde")]
     pub fn get(&self, row: usize) -> ValueRef<'_> {
         assert!(row < self.len);
         // SAFETY: the row is initialised, and `self` is borrowed.

@@ -37,16 +37,17 @@ impl<'a> Departure<'a> {
         pool: &mut Pool,
     ) -> NonNull<u8> {
         let (index, size) = (self.index, pool.values.size);
-        let place = pool.sparse.get(index);
-        // SAFETY: the caller vouches for the pool, and the gap is this entity's.
+        // SAFETY: the caller vouches for the pool, and the gap is this entity's. A pool that has a
+        // value in the hole's page has the entity's at the hole.
         unsafe {
+            if let Some(gap) = self.gap.filter(|gap| pool.values.has_column(gap.hole.page())) {
+                return pool.take_filed_row::<KEEP, COMMON>(index, gap, size);
+            }
+            let place = pool.sparse.get(index);
             if !place.is_filed() {
                 return pool.take_unfiled_row::<KEEP, COMMON>(index, place.unfiled_row(), size);
             }
-            let gap = match self.gap {
-                Some(gap) => gap,
-                None => *self.gap.insert(self.families.remove(place)),
-            };
+            let gap = *self.gap.insert(self.families.remove(place));
             pool.take_filed_row::<KEEP, COMMON>(index, gap, size)
         }
     }

@@ -51,7 +51,9 @@ impl Entities {
 
     /// The living entities, by index.
     pub fn iter(&self) -> impl Iterator<Item = RawId> {
-        (0..self.generations.len() as u32).filter_map(|index| self.at(index))
+        let id =
+            |(&generation, index)| Some(RawId { index, generation: NonZeroU32::new(generation)? });
+        self.generations.iter().zip(0..).filter_map(id)
     }
 
     /// The generation of the first id at a new index.

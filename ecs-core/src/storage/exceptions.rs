@@ -4,6 +4,7 @@
 use super::Storage;
 use super::place::PAGE_ROWS;
 use super::pool::Pool;
+use super::prefetch::{AHEAD, prefetch_at};
 use super::sparse::NONE;
 use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Acquire, Release};
@@ -44,9 +45,14 @@ impl UnfiledHolders {
 
 impl Storage {
     /// The rows of `page` whose entities have an unfiled row in `pool`, if there are any. The bits
-    /// are valid until the storage is next changed.
+    /// are valid until the storage is next changed. `lead` is any pool with a column in that page.
     #[inline]
-    pub(super) fn unfiled_holders(&self, pool: &Pool, page: usize) -> Option<PageBits> {
+    pub(super) fn unfiled_holders(
+        &self,
+        lead: &Pool,
+        pool: &Pool,
+        page: usize,
+    ) -> Option<PageBits> {
         let (holders, len) = (&pool.holders, pool.unfiled.len());
         let is_current = || {
             holders.len.load(Acquire) == len
@@ -60,7 +66,7 @@ impl Storage {
             if !is_current() {
                 // SAFETY: the lock keeps other writers out. Nobody reads a bitmap that is not
                 // current, and one that is current stays so while the storage is borrowed.
-                self.find_holders(pool, unsafe { &mut *holders.bitmap.get() });
+                self.find_holders(lead, pool, unsafe { &mut *holders.bitmap.get() });
                 holders.len.store(len, Release);
                 holders.version.store(self.families.version, Release);
             }
@@ -72,14 +78,20 @@ impl Storage {
     }
 
     #[inline(never)]
-    fn find_holders(&self, pool: &Pool, Bitmap { starts, words }: &mut Bitmap) {
+    fn find_holders(&self, lead: &Pool, pool: &Pool, Bitmap { starts, words }: &mut Bitmap) {
         let pages = &self.families.pages;
         starts.clear();
         starts.resize(pages.len(), NONE);
         words.clear();
         // Room for every page, so that no later frame allocates when the holders have spread.
         words.reserve(self.entities.len() / 64 + pages.len());
-        for place in pool.unfiled.iter().filter_map(|id| self.filed_place(id.index)) {
+        for (nth, id) in pool.unfiled.iter().enumerate() {
+            if let Some(later) = pool.unfiled.get(nth + AHEAD) {
+                prefetch_at(&lead.sparse.flat, later.index);
+            }
+            // Most holders are in the lead too, which then tells their place in one step.
+            let in_lead = Some(lead.sparse.get(id.index)).filter(|place| place.is_filed());
+            let Some(place) = in_lead.or_else(|| self.filed_place(id.index)) else { continue };
             let start = &mut starts[place.page()];
             if *start == NONE {
                 *start = words.len() as u32;
@@ -97,15 +109,34 @@ pub(super) struct Exceptions {
     sets: [PageBits; 3],
     /// How many sets were added. If there were more than fit, every row is an exception.
     count: usize,
+    /// How many of them are of a component that the query excludes.
+    excluded: usize,
 }
 
 impl Exceptions {
-    pub const NONE: Self = Self { sets: [(&raw const NO_ROWS).cast(); 3], count: 0 };
+    pub const NONE: Self = Self { sets: [(&raw const NO_ROWS).cast(); 3], count: 0, excluded: 0 };
     pub const ALL: Self = Self { count: usize::MAX / 2, ..Self::NONE };
 
     #[inline(always)]
     pub fn add(&mut self, rows: PageBits) {
-        *self = Self { sets: [rows, self.sets[0], self.sets[1]], count: self.count + 1 };
+        (self.sets, self.count) = ([rows, self.sets[0], self.sets[1]], self.count + 1);
+    }
+
+    /// Notes that the query excludes the rows of the set that was added last.
+    #[inline(always)]
+    pub fn exclude_last(&mut self) {
+        self.excluded += 1;
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Whether no exception can match, so that none need be looked at.
+    #[inline(always)]
+    pub fn are_excluded(&self) -> bool {
+        self.excluded == self.count
     }
 
     #[inline(always)]

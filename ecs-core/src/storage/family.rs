@@ -180,6 +180,13 @@ impl Families {
 }
 
 impl Storage {
+    /// The slots of the family of `ids`, if they are a part of one page's own list.
+    pub fn family_of_run(&self, ids: &[RawId]) -> Option<&[u32]> {
+        let place = self.filed_place(ids.first()?.index)?;
+        let own = self.families.pages[place.page()].ids[place.page_row()..].get(..ids.len())?;
+        std::ptr::eq(own, ids).then(|| self.families.slots_of(place.page()))
+    }
+
     /// Gives a family the pages and the memory for `additional` more members.
     pub(super) fn reserve_members(&mut self, family: u32, additional: usize) {
         let Self { families, pools, .. } = self;

@@ -77,6 +77,8 @@ pub(super) struct Census {
     by_slots: HashTable<u32>,
     /// The classes of entities whose member bits tell all.
     by_word: HashTable<(u64, u32)>,
+    /// False if none of `found` has a family.
+    any_filed: bool,
     /// The entities that get a family, class by class.
     sorted: Vec<RawId>,
     pub vacated: Vec<Vacated>,
@@ -143,10 +145,15 @@ impl Census {
             self.found.retain(|(id, ..)| storage.filed_place(id.index).is_none());
         }
         let (wide, mut last) = (storage.members.exceed_a_word(), (0, NONE));
+        let mut stable_values = 0;
+        self.any_filed = false;
         for at in 0..self.found.len() {
             let index = self.found[at].0.index;
-            let word = storage.members.bits.word(index) & counted;
+            let word = storage.members.bits.word(index);
+            stable_values += (word & storage.stable).count_ones() as usize;
+            let word = word & counted;
             if wide || word & u64::from(RARE.mask) != 0 {
+                self.any_filed = true;
                 last = (0, self.class_of(storage, index, least));
             } else if word != last.0 {
                 last = (word, self.class_of_word(storage, index, least, word));
@@ -154,6 +161,9 @@ impl Census {
             self.found[at].1 = last.1;
             self.classes[last.1 as usize].count += 1;
         }
+        // If all their stable values are among the unfiled rows, then none is in a page.
+        let rows = self.sources.iter().map(|&slot| storage.pools[slot as usize].unfiled.len());
+        self.any_filed = refile && (self.any_filed || stable_values != rows.sum::<usize>());
     }
 }
 
@@ -213,7 +223,7 @@ impl Storage {
     /// each of them got a family.
     fn file_by(&mut self, census: &mut Census, least: usize, refile: bool) -> bool {
         census.take(self, least, refile);
-        let Census { found, classes, slots, sorted, vacated, .. } = census;
+        let Census { found, classes, slots, sorted, vacated, any_filed, .. } = census;
         let mut total = 0;
         for class in classes.iter_mut() {
             let slots = &slots[class.slots.clone()];
@@ -231,7 +241,7 @@ impl Storage {
             if class.family != NONE {
                 sorted[class.next] = id;
                 class.next += 1;
-                if let Some(place) = self.filed_place(id.index) {
+                if *any_filed && let Some(place) = self.filed_place(id.index) {
                     self.unfile_entity(place);
                     self.pools[source as usize].churn.count_change_of_family();
                 }

@@ -1,5 +1,6 @@
 //! The storage's part of a snapshot: a copy of everything that decides an id or an order.
 
+use super::births::Births;
 use super::bits::Bit;
 use super::churn::Churn;
 use super::column::Column;
@@ -34,6 +35,7 @@ impl PoolImage {
 #[derive(Default)]
 pub(crate) struct Image {
     entities: Entities,
+    births: Births,
     reach: usize,
     members: Members,
     /// By slot.
@@ -143,6 +145,7 @@ impl Storage {
             (copy.bit, copy.churn, copy.rare_inserts) = (pool.bit, pool.churn, pool.rare_inserts);
         }
         image.entities.clone_from(&self.entities);
+        image.births.copy_branches_from(&self.births);
         image.reach = self.reach;
         image.members.clone_from(&self.members);
         image.families.clone_from(&self.families);
@@ -171,14 +174,18 @@ impl Storage {
         }
     }
 
+    /// Whether a living entity is in the image too, and not just another with its id.
+    pub fn lives_on_in(&self, image: &Image, id: RawId) -> bool {
+        image.entities.contains(id)
+            && image.births.branch_of(id.index) == self.births.branch_of(id.index)
+    }
+
     /// Becomes the image, which must have been staged.
     ///
-    /// An entity keeps its transient components if it is in the image and `lives_on` says so.
-    /// `orphaned` gets the others'.
+    /// An entity that lives on keeps its transient components. `orphaned` gets the others'.
     pub fn restore_image(
         &mut self,
         image: &Image,
-        lives_on: impl Fn(RawId) -> bool,
         mut orphaned: impl FnMut(usize, RawId, Loose<'_>),
     ) {
         assert!(image.whole && image.pools.len() <= self.pools.len());
@@ -188,11 +195,15 @@ impl Storage {
             assert!(saved.map_or(staged.len() == 0, |saved| staged.has_places_of(saved)));
         }
 
+        let fate = |&id: &RawId| (id, self.lives_on_in(image, id));
         let transients = self.pools_by_name().filter(|(_, pool)| pool.info().transient);
-        let transients: Vec<_> =
-            transients.map(|(slot, pool)| (slot, pool.unfiled.clone())).collect();
+        let transients: Vec<_> = transients
+            .map(|(slot, pool)| (slot, pool.unfiled.iter().map(fate).collect::<Vec<_>>()))
+            .collect();
         self.restore_sparse_sides(image);
         self.entities.clone_from(&image.entities);
+        self.births.copy_branches_from(&image.births);
+        self.births.start_branch();
         self.reach = image.reach;
         self.members.clone_from(&image.members);
         self.families.clone_from(&image.families);
@@ -221,11 +232,11 @@ impl Storage {
             let pool = &mut self.pools[slot];
             self.staged[slot].unfiled.drain(|value| {
                 match ids.next().expect("an id for each value") {
-                    id if self.entities.contains(id) && lives_on(id) => {
+                    (id, true) => {
                         pool.push(id, value);
                         self.members.add(id.index, slot, pool.bit);
                     }
-                    id => {
+                    (id, false) => {
                         lost.1.push(id);
                         lost.2.push_loose(value);
                     }

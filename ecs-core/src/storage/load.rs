@@ -46,6 +46,8 @@ impl Storage {
         let reach = self.reach.max(entities.extent());
         // First, since its size can overflow, and no entity may live without a row.
         self.members.bits.resize(reach);
+        self.births
+            .note(entities.iter().filter(|&id| !self.entities.contains(id)).map(|id| id.index));
         self.entities = entities;
         self.demote_sparse_pools();
         self.set_reach(reach);
@@ -56,7 +58,8 @@ impl Storage {
         assert!(self.quick_destroy(id));
     }
 
-    /// Forgets all that decides an order, so that what follows depends only on what is loaded.
+    /// Comes before a load that replaces the entities. It forgets all that decides an order, so that
+    /// what follows depends only on what is loaded.
     pub fn forget_orders(&mut self) {
         for slot in 0..self.pools.len() {
             if self.pools[slot].values.filed > 0 {
@@ -67,6 +70,7 @@ impl Storage {
         }
         self.drop_empty_families();
         self.schedule = Schedule::default();
+        self.births.start_branch();
     }
 
     /// Gives living entities a component that they lack, in unfiled rows.

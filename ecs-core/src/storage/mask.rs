@@ -6,6 +6,8 @@
 use super::Storage;
 use super::members::RARE;
 use super::pool::Pool;
+use crate::id::RawId;
+use std::num::NonZeroU32;
 
 /// Set in every [`Word`], so that "never" and "ask the pools" need no branch of their own.
 const ALWAYS: u64 = 1 << 63;
@@ -86,6 +88,35 @@ impl Storage {
     #[inline(always)]
     pub fn word(&self, index: u32) -> Word {
         Word(self.members.bits.word(index) | ALWAYS)
+    }
+
+    /// Appends the living entities that match, by index. `ask` decides where the mask cannot.
+    #[inline]
+    pub fn select<T>(
+        &self,
+        mask: Mask,
+        ask: impl Fn(u32) -> bool,
+        convert: impl Fn(RawId) -> T,
+        found: &mut Vec<T>,
+    ) {
+        let generations = self.entities.generations();
+        found.reserve(self.entities.len());
+        let (start, mut len) = (found.as_mut_ptr(), found.len());
+        self.members.bits.for_each_word(
+            generations.len(),
+            #[inline(always)]
+            |index, word| {
+                let Some(generation) = NonZeroU32::new(generations[index]) else { return };
+                let id = RawId { index: index as u32, generation };
+                if mask.test(Word(word | ALWAYS)).unwrap_or_else(|| ask(id.index)) {
+                    // SAFETY: there is room for every living entity, and each comes once.
+                    unsafe { start.add(len).write(convert(id)) };
+                    len += 1;
+                }
+            },
+        );
+        // SAFETY: each that was counted has been written.
+        unsafe { found.set_len(len) };
     }
 
     /// The entity's word with the component of `slot`, and without it.

@@ -1,11 +1,14 @@
 //! Entities and their components, with no knowledge of who watches.
 //!
+//! `docs/architecture.md` explains pools, families, pages and filing, with a diagram.
+//!
 //! This module and `query` hold all the `unsafe` of the crate. What it offers the layers above is
 //! safe: each typed access checks the pool's type, and each write checks that the entity lives.
 #![allow(unsafe_code)]
 
 mod audit;
 mod batch;
+mod births;
 mod bits;
 mod cast;
 mod churn;
@@ -74,6 +77,7 @@ const MAX_ENTITIES: usize = u32::MAX as usize;
 #[derive(Default)]
 pub(crate) struct Storage {
     entities: Entities,
+    births: births::Births,
     /// How many entity indices the member bits and the common pools' arrays have room for. Never
     /// less than the entities' extent.
     reach: usize,
@@ -150,6 +154,8 @@ impl Storage {
     pub fn add_pools(&mut self, components: &[&'static ComponentInfo]) {
         let known = self.pools.len();
         self.pools.extend(components.iter().skip(known).map(|&info| Pool::new(info)));
+        self.births.needed =
+            components.iter().any(|info| info.transient || !info.events.is_empty());
         self.by_name.extend(known as u32..self.pools.len() as u32);
         self.by_name.sort_by_key(|&slot| self.pools[slot as usize].info().name);
         for (rank, &slot) in (0..).zip(&self.by_name) {
@@ -198,6 +204,13 @@ impl Storage {
 
     #[inline(always)]
     pub fn create(&mut self) -> RawId {
+        let id = self.issue_id();
+        self.births.note([id.index]);
+        id
+    }
+
+    #[inline(always)]
+    fn issue_id(&mut self) -> RawId {
         if let Some(id) = self.entities.free.pop() {
             self.entities.generations.as_mut_slice()[id.index as usize] = id.generation.get();
             return id;
@@ -245,6 +258,8 @@ impl Storage {
         self.entities.shrink_to_fit();
         self.demote_sparse_pools();
         self.set_reach(self.entities.extent());
+        self.births.shrink_to(self.entities.extent());
+        self.members.rare.shrink_to_fit(self.entities.iter().map(|id| id.index));
         self.shrink_families();
         self.pools.iter_mut().for_each(Pool::shrink_to_fit);
         (self.order, self.census, self.staged) = Default::default();
@@ -254,6 +269,7 @@ impl Storage {
     pub fn entity_bytes(&self) -> usize {
         self.entities.generations.capacity() * size_of::<u32>()
             + self.entities.free.capacity() * size_of::<RawId>()
+            + self.births.bytes()
             + self.members.bytes()
             + self.families.bytes()
     }
@@ -324,6 +340,9 @@ impl Storage {
         self.pools[slot].sparse.get(index)
     }
 }
+
+/// Its cells hold only a count and caches, which no panic leaves half written.
+impl std::panic::RefUnwindSafe for Storage {}
 
 impl Drop for Storage {
     fn drop(&mut self) {

@@ -92,6 +92,12 @@ impl Pool {
         self.values.len()
     }
 
+    /// Whether only the members of families that name it have the component.
+    #[inline]
+    pub fn is_all_filed(&self) -> bool {
+        self.unfiled.is_empty()
+    }
+
     #[inline]
     pub fn values(&self) -> &Values {
         &self.values

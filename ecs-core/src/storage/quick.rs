@@ -117,10 +117,13 @@ impl Storage {
         // for both unfiled values and their ids.
         unsafe {
             let entry = pool.sparse.flat.as_mut_ptr().add(index);
-            if *entry != Place::NONE {
-                if !overwrite {
-                    return Quick::Declined(value);
-                }
+            let (byte, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
+            // An addition asks the member bit and only writes the entry, which may not be in the cache.
+            let member = self.members.bits.bytes.as_mut_ptr().add(byte);
+            if !overwrite && *member & mask != 0 {
+                return Quick::Declined(value);
+            }
+            if overwrite && *entry != Place::NONE {
                 let mut old = pool.values.locate(*entry, size_of::<T>()).unwrap_unchecked().cast();
                 return if pool.hooks.values as u8 <= Audience::Collectors as u8 {
                     Quick::Replaced(old.replace(value), &pool.hooks)
@@ -131,8 +134,6 @@ impl Storage {
             if len >= if WATCHED { pool.quick_capacity } else { pool.plain_capacity } {
                 return Quick::Declined(value);
             }
-            let (byte, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
-            let member = self.members.bits.bytes.as_mut_ptr().add(byte);
             let (values, ids) =
                 (pool.values.unfiled.start().cast::<T>(), pool.unfiled.as_mut_ptr());
             self.schedule.added += pool.churn.is_stable() as u64;

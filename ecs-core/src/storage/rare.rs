@@ -91,6 +91,14 @@ impl RareLists {
         std::iter::successors(split(self.heads.get(index)), move |at| split(at.1)).map(|at| at.0)
     }
 
+    /// Lists the slots anew, so that no link is unused.
+    pub fn shrink_to_fit(&mut self, holders: impl Iterator<Item = u32>) {
+        let old = std::mem::take(self);
+        for index in holders {
+            old.slots(index).enumerate().for_each(|(nth, slot)| self.add(index, slot, nth == 0));
+        }
+    }
+
     pub fn bytes(&self) -> usize {
         self.heads.bytes() + self.links.capacity() * size_of::<(u32, u32)>()
     }

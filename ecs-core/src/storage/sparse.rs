@@ -89,10 +89,20 @@ impl<T: Entry> Sparse<T> {
     #[inline]
     pub fn insert(&mut self, index: u32, entry: T, count: usize) {
         let wanted = index as usize + 1;
-        if wanted > self.flat.len() && wanted / (256 / size_of::<T>()) <= count {
+        if wanted > self.flat.len() && Self::is_worth_an_array(wanted, count) {
             self.set_flat_len(wanted.next_power_of_two());
         }
         self.set(index, entry);
+    }
+
+    fn is_worth_an_array(len: usize, entries: usize) -> bool {
+        len / (256 / size_of::<T>()) <= entries
+    }
+
+    /// Cuts the array after its last entry, or gives it up if `count` entries are not worth it.
+    pub fn shrink_to_fit(&mut self, count: usize) {
+        let len = self.flat.iter().rposition(|&entry| entry != T::NONE).map_or(0, |last| last + 1);
+        self.set_flat_len(if Self::is_worth_an_array(len, count) { len } else { 0 });
     }
 
     /// Gives the array room for `len` indices, moving entries between it and the table.
@@ -162,6 +172,11 @@ impl IdSet {
                 self.rows.set(moved.index, row);
             }
         }
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.rows.shrink_to_fit(self.ids.len());
+        self.ids.shrink_to_fit();
     }
 
     pub fn bytes(&self) -> usize {
@@ -236,6 +251,12 @@ impl<V> SparseMap<V> {
         self.rows.set(index, NONE);
         self.indices.swap_remove(row as usize);
         Some(self.values.swap_remove(row as usize))
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.rows.shrink_to_fit(self.values.len());
+        self.indices.shrink_to_fit();
+        self.values.shrink_to_fit();
     }
 
     pub fn bytes(&self) -> usize {

@@ -55,6 +55,12 @@ impl Values {
         }
     }
 
+    /// Whether it has any value in that page.
+    #[inline(always)]
+    pub(super) fn has_column(&self, page: usize) -> bool {
+        self.pages.get(page).is_some_and(|column| column.len != 0)
+    }
+
     #[inline(always)]
     fn holds(&self, place: Place) -> bool {
         match self.pages.get(place.page()) {
@@ -65,6 +71,7 @@ impl Values {
 
     /// # Panics
     /// If no value lies at `place`.
+    #[cfg(feature = "serde")]
     #[inline]
     pub fn get(&self, place: Place) -> ValueRef<'_> {
         match self.pages.get(place.page()) {
@@ -111,7 +118,7 @@ impl Values {
     pub(super) fn shrink_to_fit(&mut self) {
         self.pages.truncate(self.page_order.iter().max().map_or(0, |&page| page as usize + 1));
         let columns = self.pages.iter_mut().chain([&mut self.unfiled]);
-        columns.for_each(|column| column.set_capacity(column.len));
+        columns.for_each(Column::shrink_to_fit);
         self.pages.shrink_to_fit();
         self.page_order.shrink_to_fit();
     }

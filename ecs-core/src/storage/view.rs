@@ -8,6 +8,7 @@ use super::Storage;
 use super::members::RARE;
 use super::place::Place;
 use super::pool::Pool;
+use super::prefetch::prefetch_at;
 use super::walk::Span;
 use crate::ComponentInfo;
 use crate::component::Declared;
@@ -64,6 +65,16 @@ impl<T> PoolView<T> {
             let place = if is_right { known } else { pool.sparse.get(index) };
             Some(pool.values.locate(place, size_of::<T>())?.cast().as_ptr())
         }
+    }
+
+    /// Prefetches the sparse entry of the entity at `index`.
+    ///
+    /// # Safety
+    /// The view must be valid.
+    #[inline(always)]
+    pub(crate) unsafe fn prefetch(self, index: u32) {
+        // SAFETY: the caller vouches for the view.
+        unsafe { self.pool() }.inspect(|pool| prefetch_at(&pool.sparse.flat, index));
     }
 
     /// See [`Span::column`].

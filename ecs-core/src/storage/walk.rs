@@ -207,6 +207,27 @@ impl Span {
         }
     }
 
+    /// The opposite of `has`, for a component that no match may have.
+    ///
+    /// # Safety
+    /// As for `column`.
+    #[inline(always)]
+    pub(crate) unsafe fn lacks(&mut self, pool: Option<&Pool>) -> bool {
+        let sets = self.exceptions.count();
+        // SAFETY: the caller promises the same.
+        let has = unsafe { self.has(pool) };
+        if self.exceptions.count() == sets + 1 {
+            self.exceptions.exclude_last();
+        }
+        !has
+    }
+
+    /// Whether its exceptions are known not to match.
+    #[inline(always)]
+    pub(crate) fn excludes_exceptions(&self) -> bool {
+        self.exceptions.are_excluded()
+    }
+
     #[inline(always)]
     pub(crate) fn has_only_exceptions(&self) -> bool {
         self.exceptions.are_all()
@@ -259,7 +280,9 @@ impl Storage {
         }
         // With more holders than that, finding them all costs more than asking each candidate.
         if first.is_filed() && pool.unfiled.len() <= lead.values.filed / 4 {
-            return self.unfiled_holders(pool, first.page()).map_or(Overlap::None, Overlap::Rows);
+            return self
+                .unfiled_holders(lead, pool, first.page())
+                .map_or(Overlap::None, Overlap::Rows);
         }
         let row = pool.sparse.get(ids[0].index).unfiled_row();
         match pool.unfiled.get(row..).and_then(|rest| rest.get(..ids.len())) {

@@ -242,6 +242,15 @@ impl Collectors {
         }
     }
 
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.bits.drop_trailing_empty_rows();
+        for state in &mut self.list {
+            state.entities.shrink_to_fit();
+            state.mourned.shrink_to_fit();
+            state.doubted.shrink_to_fit();
+        }
+    }
+
     pub fn bytes(&self) -> usize {
         self.bits.bytes()
     }

@@ -112,10 +112,13 @@ impl Events {
         }
     }
 
-    pub(super) fn bury_the_dead(&mut self, storage: &Storage, panics: &mut Panics) {
-        let owners = self.owners.values().iter().map(|owner| owner.id);
-        let dead: Vec<_> = owners.filter(|&id| !storage.entities().contains(id)).collect();
-        dead.into_iter().for_each(|id| self.bury(id, panics));
+    /// The entities that have been given listeners.
+    pub fn owners(&self) -> impl Iterator<Item = RawId> {
+        self.owners.values().iter().map(|owner| owner.id)
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.owners.shrink_to_fit();
     }
 
     pub(super) fn sweep(&mut self) {

@@ -14,7 +14,8 @@ use std::sync::Arc;
 pub(crate) struct WatchImage {
     /// The context that it was taken from. Handles mean nothing in any other.
     tie: Option<Arc<Tie>>,
-    groups: Vec<IdSet>,
+    /// The members of each, and whether it is `unclaimed`.
+    groups: Vec<(IdSet, bool)>,
     collectors: Vec<CollectorImage>,
     contents: Contents,
 }
@@ -55,9 +56,10 @@ impl Watchers {
 
     pub fn save_image(&self, storage: &Storage, image: &mut WatchImage) {
         image.tie = Some(Arc::clone(&self.tie));
-        image.groups.resize_with(self.groups.len(), IdSet::default);
+        image.groups.resize_with(self.groups.len(), Default::default);
         for (copy, group) in image.groups.iter_mut().zip(self.groups.values()) {
-            copy.clone_from(&group.members);
+            copy.0.clone_from(&group.members);
+            copy.1 = group.unclaimed;
         }
         self.collectors.save(&mut image.collectors);
 
@@ -105,8 +107,10 @@ impl Watchers {
     ) {
         let own = self.is_source_of(image);
         for (at, (matcher, group)) in self.groups.iter_mut().enumerate() {
-            match image.groups.get(at).filter(|_| own && !names_transient(matcher)) {
-                Some(saved) => group.members.clone_from(saved),
+            let saved = image.groups.get(at).filter(|_| own);
+            group.unclaimed = saved.is_none_or(|saved| saved.1);
+            match saved.filter(|_| !names_transient(matcher)) {
+                Some(saved) => group.members.clone_from(&saved.0),
                 None => group.members = members_of(matcher, storage),
             }
         }
@@ -134,10 +138,7 @@ impl Watchers {
                     std::mem::swap(&mut removed.ids, &mut saved.ids);
                     std::mem::swap(&mut removed.values, &mut saved.values);
                 }
-                None => {
-                    removed.ids.clear();
-                    panics.run(|| removed.values.clear());
-                }
+                None => removed.clear(panics),
             }
         }
         let saved = &mut staged.match_indices;
@@ -148,6 +149,5 @@ impl Watchers {
                 Err(_) => entry.index.rebuild(storage, &entry.matcher, panics),
             }
         }
-        self.events.bury_the_dead(storage, panics);
     }
 }

@@ -49,6 +49,9 @@ use wiring::{Observer, Wiring};
 #[derive(Default)]
 pub(crate) struct GroupState {
     pub members: IdSet,
+    /// Nobody has asked for the group since a restore or a load made it a thing of another history.
+    /// Asking gives it the order of a new group, so that it does not matter whether it existed.
+    unclaimed: bool,
     /// Positions among the callbacks' subscribers.
     subscribers: Vec<usize>,
     /// Its position among the observers.
@@ -137,7 +140,7 @@ impl Watchers {
         for (pool, indices) in storage.pools()[self.slots.len()..].iter().zip(indices) {
             let info = pool.info();
             self.slots.push(SlotWatch { info, removed: None, wiring: Wiring::default() });
-            self.indices.push(info.name, indices);
+            self.indices.push(indices);
             self.events.declare(info);
         }
         self.open_channels(storage);
@@ -174,7 +177,10 @@ impl Watchers {
 
     /// The position of the group of `matcher`, which is made if it is new.
     pub fn group(&mut self, storage: &mut Storage, matcher: Expr) -> usize {
-        if let Some(known) = self.groups.get_index_of(&matcher) {
+        if let Some((known, _, group)) = self.groups.get_full_mut(&matcher) {
+            if std::mem::take(&mut group.unclaimed) {
+                group.members = members_of(&matcher, storage);
+            }
             return known;
         }
         let members = members_of(&matcher, storage);
@@ -182,6 +188,36 @@ impl Watchers {
         let (group, _) = self.groups.insert_full(matcher, state);
         self.wire_group(storage, group);
         group
+    }
+
+    /// Comes when a load has destroyed every entity, and is about to bring others, perhaps with the
+    /// same ids.
+    #[cfg(feature = "serde")]
+    pub fn expect_load(&mut self) {
+        self.groups.values_mut().for_each(|group| group.unclaimed = true);
+        self.collectors.expect_old_ids();
+    }
+
+    /// Empties every collector, and every `collect_removed` but those of transient components,
+    /// whose values the user may have to release.
+    #[cfg(feature = "serde")]
+    pub fn drop_pending(&mut self, storage: &Storage, panics: &mut Panics) {
+        (0..self.collectors.list.len()).for_each(|collector| self.collectors.clear(collector));
+        for (slot, _) in storage.pools_by_name().filter(|(_, pool)| !pool.info().transient) {
+            self.slots[slot].removed.iter_mut().for_each(|removed| removed.clear(panics));
+        }
+    }
+
+    /// Gives back the memory that the watchers do not use. No order changes.
+    pub fn shrink_to_fit(&mut self) {
+        self.groups.values_mut().for_each(|group| group.members.shrink_to_fit());
+        self.collectors.shrink_to_fit();
+        self.events.shrink_to_fit();
+        self.match_indices.iter_mut().flatten().for_each(|entry| entry.index.shrink_to_fit());
+        for (slot, watch) in self.slots.iter_mut().enumerate() {
+            self.indices.of_mut(slot).iter_mut().for_each(|index| index.shrink_to_fit());
+            watch.removed.iter_mut().for_each(RemovedValues::shrink_to_fit);
+        }
     }
 
     /// A system's collector starts with the entities that would have entered, and forgets destroyed

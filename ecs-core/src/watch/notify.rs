@@ -10,6 +10,9 @@ use crate::id::RawId;
 use crate::panics::Panics;
 use crate::storage::{Audience, Hooks, Loose, Pool, Storage, ValueRef};
 
+/// From this many entities on, a condition is tried on their family before it is on each.
+const LONG_RUN: usize = 8;
+
 /// The key that `stage` found taken, with its holder.
 pub(crate) struct Taken {
     pub holder: Option<RawId>,
@@ -194,15 +197,21 @@ impl Watchers {
         slots: impl Iterator<Item = usize> + Clone,
         ids: &[RawId],
     ) {
-        let mut conditional = false;
+        let (extent, mut undecided) = (storage.entities().extent(), false);
         for slot in slots.clone() {
             let wiring = &self.slots[slot].wiring;
-            for &mark in &wiring.marks {
-                self.collectors.collect_run(mark, storage.entities().extent(), ids);
+            wiring.marks.iter().for_each(|&mark| self.collectors.collect_run(mark, extent, ids));
+            let is_worth_it = ids.len() >= LONG_RUN && !wiring.conditional_marks.is_empty();
+            let family = is_worth_it.then(|| storage.family_of_run(ids)).flatten();
+            for (mark, condition) in &wiring.conditional_marks {
+                match family.and_then(|slots| condition.matcher.matches_family(storage, slots)) {
+                    Some(true) => self.collectors.collect_run(*mark, extent, ids),
+                    Some(false) => {}
+                    None => undecided = true,
+                }
             }
-            conditional |= !wiring.conditional_marks.is_empty();
         }
-        if conditional {
+        if undecided {
             for &id in ids {
                 slots.clone().for_each(|slot| self.mark_if_matching(storage, slot, id));
             }

@@ -3,6 +3,7 @@
 use super::lease::Tenancy;
 use crate::ComponentInfo;
 use crate::id::RawId;
+use crate::panics::Panics;
 use crate::storage::{Column, Loose};
 
 pub(crate) struct RemovedValues {
@@ -21,6 +22,16 @@ impl RemovedValues {
     pub fn push(&mut self, id: RawId, value: Loose<'_>) {
         self.ids.push(id);
         self.values.push_loose(value);
+    }
+
+    pub(super) fn clear(&mut self, panics: &mut Panics) {
+        self.ids.clear();
+        panics.run(|| self.values.clear());
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.ids.shrink_to_fit();
+        self.values.shrink_to_fit();
     }
 
     /// A copy for a snapshot, which no handle leases.

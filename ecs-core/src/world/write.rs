@@ -97,8 +97,9 @@ impl World {
             }
             Quick::Present(value, place, hooks) if hooks.sole_index => {
                 let mut panics = Panics::default();
-                let index = SoleIndex::new(&mut self.watch.indices, id, &mut panics);
-                if T::__rekey(&value, index) {
+                if let [index] = self.watch.indices.of_mut(declared.info.slot_hint())
+                    && T::__rekey(&value, SoleIndex::new(index, id, &mut panics))
+                {
                     let old = std::mem::replace(place, value);
                     if panics.any() || std::mem::needs_drop::<T>() || hooks.collected {
                         self.rekeyed(declared.info.slot_hint(), id, old, panics);

@@ -43,7 +43,9 @@ pub fn pack(episode: &mut Episode) {
         return capacity(episode);
     }
     let mut pack = Pack { owned, required: owned, excluded: 0 };
-    if let Some(outer) = episode.rng.choice(&episode.model.packs).filter(|_| episode.rng.bool()) {
+    // A pack outlasts a restore, so a replay's choices must not depend on the packs.
+    let known = if episode.replaying { &[][..] } else { &episode.model.packs };
+    if let Some(outer) = episode.rng.choice(known).filter(|_| episode.rng.bool()) {
         (pack.required, pack.excluded) = (owned | outer.required, outer.excluded);
     }
     match episode.rng.u32(..6) {

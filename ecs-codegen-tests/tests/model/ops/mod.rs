@@ -142,4 +142,6 @@ pub static OPERATIONS: &[Operation] = &[
     on_snapshots(2, snapshots::replay),
     #[cfg(feature = "serde")]
     setup(2, saves::load),
+    #[cfg(feature = "serde")]
+    setup(1, saves::load_after_two_pasts),
 ];

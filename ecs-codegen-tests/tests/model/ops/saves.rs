@@ -41,7 +41,8 @@ pub fn load(episode: &mut Episode) {
     } else {
         // What a load keeps depends on which clauses fired.
         clear_collectors(episode, |collector| collector.guessed);
-        replace(episode, &file, &options);
+        let restart = episode.rng.u32(..4) == 0;
+        replace(episode, &file, options, restart);
         // Ids that were issued since the save are issued again, and a collector's own list would
         // then have an entry for each of the two entities.
         clear_collectors(episode, |_| is_earlier);
@@ -49,15 +50,35 @@ pub fn load(episode: &mut Episode) {
     episode.handles.file = Some(file);
 }
 
-fn replace(episode: &mut Episode, file: &File, options: &LoadOptions) {
-    episode.say(format_args!("load the last save"));
+/// Loads one save before and after some steps and a sort. What follows must be the same.
+pub fn load_after_two_pasts(episode: &mut Episode) {
+    let file = save(episode);
+    let restart = |episode: &mut Episode| {
+        super::systems::activate_all(episode);
+        episode.refuel(0);
+        replace(episode, &file, LoadOptions::new(), true);
+        if let Some(drain) = episode.handles.removed.get(&View::KIND) {
+            drain(&mut episode.game);
+            episode.model.removed.entry(View::KIND).and_modify(|removed| removed.values.clear());
+        }
+        episode.compare_calls();
+    };
+    super::snapshots::run_twice(episode, restart, |episode| {
+        super::layout::sort(episode);
+        restart(episode);
+    });
+}
+
+fn replace(episode: &mut Episode, file: &File, options: LoadOptions, restart: bool) {
+    episode.say(format_args!("load the last save, restarting: {restart}"));
+    let options = if restart { options.restart() } else { options };
     let load = |episode: &mut Episode| _ = options.load(&mut episode.game, &file.bytes).unwrap();
     // A panic in `Drop` comes too late to stop it.
     match episode.rng.u32(..4) {
         0 => _ = episode.with_fuse(Site::Drop, load),
         _ => load(episode),
     }
-    episode.model.load(&file.rows);
+    episode.model.load(&file.rows, restart);
 }
 
 fn clear_collectors(episode: &mut Episode, chosen: impl Fn(&Collected) -> bool) {

@@ -62,15 +62,70 @@ pub fn restore(episode: &mut Episode) {
     go_back(episode, at, site);
 }
 
-/// Runs some steps, and returns what each saw.
+/// Makes a watcher or a pack, as a system does that first runs after the snapshot.
+fn late_setup(episode: &mut Episode) {
+    match episode.rng.u32(..5) {
+        0 | 1 => super::watchers::group(episode),
+        2 => super::watchers::new_collector(episode),
+        3 => super::watchers::new_index(episode),
+        _ => super::layout::pack(episode),
+    }
+}
+
+/// Runs some steps, and returns what each saw. Then drops the handles that they made, since those
+/// are the user's state, which a restore or a load leaves alone.
 fn run_on(episode: &mut Episode, steps: usize) -> Vec<u64> {
-    let start = episode.trace.len();
-    // A buffer is the user's state, which a restore leaves alone.
+    let (start, groups) = (episode.trace.len(), episode.model.groups.len());
+    let last_number = episode.handles.last_number;
     episode.handles.commands = Commands::new();
+    ledger::take_drops();
+    episode.forget_observations();
     episode.perform(&Operation::LOOK);
-    (0..steps).for_each(|_| episode.step());
+    for _ in 0..steps {
+        match episode.rng.u32(..6) {
+            0 => episode.perform(&super::setup(0, late_setup)),
+            _ => episode.step(),
+        }
+    }
     episode.perform(&Operation::LOOK);
+
+    episode.check_indices();
+    let Episode { handles, model, .. } = episode;
+    handles.groups.truncate(groups);
+    model.groups.truncate(groups);
+    model.unclaimed.retain(|&group| group < groups);
+    handles.collectors.retain(|&number, _| number <= last_number);
+    model.collectors.retain(|&number, _| number <= last_number);
+    handles.indices.retain(|&number, _| number <= last_number);
+    model.indices.retain(|&number, _| number <= last_number);
+    handles.last_number = last_number;
     episode.trace[start..].to_vec()
+}
+
+/// Runs some steps after `start`, and the same ones after `start_again`. They must see the same.
+pub(super) fn run_twice(
+    episode: &mut Episode,
+    start: impl FnOnce(&mut Episode),
+    start_again: impl FnOnce(&mut Episode),
+) {
+    // A watcher whose handle is gone drops its keys at the next write. Making another ends it now.
+    let sweep =
+        |game: &mut GameContext| drop(game.create_collector(GameMatcher::frozen().entered()));
+    let steps = episode.rng.usize(1..20);
+    episode.say(format_args!("run {steps} steps twice"));
+    sweep(&mut episode.game);
+    start(episode);
+    let rng = episode.rng.clone();
+    episode.replaying = true;
+    let first = run_on(episode, steps);
+    sweep(&mut episode.game);
+    start_again(episode);
+    episode.rng = rng;
+    let second = run_on(episode, steps);
+    let differing = first.iter().zip(&second).position(|(first, second)| first != second);
+    assert_eq!(differing, None, "a step of the second run saw other ids or another order");
+    episode.replaying = false;
+    episode.tally.replays += 1;
 }
 
 pub fn replay(episode: &mut Episode) {
@@ -78,22 +133,5 @@ pub fn replay(episode: &mut Episode) {
     if episode.plan.kinds >> View::KIND & 1 == 1 {
         return restore(episode);
     }
-    let steps = episode.rng.usize(1..20);
-    episode.say(format_args!("snapshot, to replay {steps} steps"));
-    // A watcher whose handle is gone drops its keys at the next write, and so in the first run
-    // only. Making another ends it now.
-    drop(episode.game.create_collector(GameMatcher::frozen().entered()));
-    save(episode);
-    let rng = episode.rng.clone();
-    episode.replaying = true;
-    ledger::take_drops();
-    let first = run_on(episode, steps);
-    go_back(episode, episode.snapshots.len() - 1, None);
-    episode.rng = rng;
-    ledger::take_drops();
-    let second = run_on(episode, steps);
-    let differing = first.iter().zip(&second).position(|(first, second)| first != second);
-    assert_eq!(differing, None, "a step of the replay saw other ids or another order");
-    episode.replaying = false;
-    episode.tally.replays += 1;
+    run_twice(episode, save, |episode| go_back(episode, episode.snapshots.len() - 1, None));
 }

@@ -124,6 +124,15 @@ pub fn switch(episode: &mut Episode) {
     }
 }
 
+/// Switches every collector on.
+#[cfg(feature = "serde")]
+pub fn activate_all(episode: &mut Episode) {
+    let Episode { game, handles, model, .. } = episode;
+    handles.collectors.values().for_each(|collector| collector.activate(game));
+    handles.features().for_each(|attached| attached.feature.activate_reactive_systems(game));
+    model.collectors.values_mut().for_each(|collector| collector.set_active(true));
+}
+
 /// The declared events, by priority and then by name: the kind, the trigger, and whether it is `any`.
 const EVENTS: [(usize, Fires, bool); 5] = [
     (Echo::KIND, Fires::Removed, true),

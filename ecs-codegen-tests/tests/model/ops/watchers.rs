@@ -37,9 +37,14 @@ pub fn group(episode: &mut Episode) {
     };
     episode.say(format_args!("get the group of {condition:?}"));
     let group = episode.game.get_group(condition.matcher());
-    let twin = episode.handles.groups.iter().find(|other| other.matcher() == group.matcher());
+    let twin = episode.handles.groups.iter().position(|other| other.matcher() == group.matcher());
     match twin {
-        Some(twin) => assert_eq!(*twin, group, "equal matchers share a group"),
+        Some(twin) => {
+            assert_eq!(episode.handles.groups[twin], group, "equal matchers share a group");
+            if episode.model.unclaimed.remove(&twin) {
+                episode.model.groups[twin].1.sort_unstable();
+            }
+        }
         None => {
             episode.handles.groups.push(group);
             episode.model.groups.push((condition, Vec::new()));
@@ -170,6 +175,10 @@ pub fn index(episode: &mut Episode) {
         episode.model.indices.remove(&number);
         return;
     }
+    new_index(episode);
+}
+
+pub(super) fn new_index(episode: &mut Episode) {
     let (number, condition) = (episode.handles.next_number(), episode.any_condition());
     let (named, several) = (condition.names(), episode.rng.bool());
     episode.say(format_args!("index {number} over {condition:?}, several keys: {several}"));

@@ -17,13 +17,15 @@ use crate::components::{GameEntity, Sample, View};
 use crate::journal::Call;
 use crate::kinds::{COUNTED, INDEXED, KINDS, Mask};
 use crate::logic::Condition;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// The last entity that had an index.
 #[derive(Clone)]
 pub struct Row {
     pub id: GameEntity,
     pub alive: bool,
+    /// How many restores and loads came before its creation.
+    pub branch: u32,
     pub has: Mask,
     pub values: [u32; KINDS],
     pub children: Vec<GameEntity>,
@@ -31,7 +33,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(id: GameEntity) -> Self {
-        Self { id, alive: true, has: 0, values: [0; KINDS], children: Vec::new() }
+        Self { id, alive: true, branch: 0, has: 0, values: [0; KINDS], children: Vec::new() }
     }
 
     pub fn get(&self, kind: usize) -> Option<u32> {
@@ -67,9 +69,13 @@ pub struct Removed {
 pub struct Model {
     pub rows: Vec<Option<Row>>,
     pub len: usize,
+    /// How many restores and loads there have been.
+    pub branch: u32,
     /// Every component that an entity has had.
     pub used: Mask,
     pub groups: Vec<(Condition, Vec<GameEntity>)>,
+    /// The groups that take the order of a new one when they are next asked for.
+    pub unclaimed: BTreeSet<usize>,
     pub collectors: BTreeMap<u32, Collected>,
     pub subscribers: BTreeMap<u32, Subscriber>,
     pub listeners: BTreeMap<u32, Listener>,
@@ -148,11 +154,18 @@ impl Model {
     /// Goes back to `saved`. `views` is the present order of the transient pool. Returns the groups
     /// that are rebuilt, and whose order is therefore open.
     pub fn restore(&mut self, saved: &Self, views: &[GameEntity]) -> Vec<usize> {
-        let views: Vec<_> = views.iter().map(|&id| (id, self.get(id, View::KIND))).collect();
+        let branch_in = |model: &Self, id| model.row(id).map(|row| row.branch);
+        let lives_on = |id| branch_in(self, id) == branch_in(saved, id);
+        let views: Vec<_> =
+            views.iter().map(|&id| (id, self.get(id, View::KIND), lives_on(id))).collect();
+        let mut listeners = self.listeners.clone();
+        listeners.retain(|_, listener| listener.owner.is_none_or(lives_on));
+        self.listeners = listeners;
+        self.branch += 1;
         (self.rows, self.len) = (saved.rows.clone(), saved.len);
         self.rows.iter_mut().flatten().for_each(|row| row.set(View::KIND, None));
-        for (id, view) in views {
-            if self.row(id).is_some() {
+        for (id, view, lives_on) in views {
+            if lives_on {
                 self.row_mut(id).set(View::KIND, view);
             } else if let Some(removed) = self.removed.get_mut(&View::KIND) {
                 removed.values.extend(view.map(|view| (id, view)));
@@ -169,9 +182,8 @@ impl Model {
             }
         }
         self.messages.restore(&saved.messages);
-        let mut listeners = std::mem::take(&mut self.listeners);
-        listeners.retain(|_, listener| listener.owner.is_none_or(|id| self.row(id).is_some()));
-        self.listeners = listeners;
+        self.unclaimed = saved.unclaimed.clone();
+        self.unclaimed.extend(saved.groups.len()..self.groups.len());
         self.sorted = saved.sorted.clone();
 
         let mut rebuilt = Vec::new();

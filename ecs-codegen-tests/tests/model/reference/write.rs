@@ -16,7 +16,7 @@ impl Model {
     /// `id` is the one that the context chose.
     pub fn create(&mut self, id: GameEntity) {
         self.assert_fresh(id);
-        self.place(Row::new(id));
+        self.place(Row { branch: self.branch, ..Row::new(id) });
         self.len += 1;
         self.notify(id, Change { before: None, after: Some(0), written: 0 }, None);
         self.finish();

@@ -2,6 +2,7 @@
 
 use super::staged::{Ids, Staged};
 use crate::panics::Panics;
+use crate::save::LoadOptions;
 use crate::save::names::Names;
 use crate::save::report::Loaded;
 use crate::storage::Entities;
@@ -29,7 +30,8 @@ impl Staged {
         world.watch.arrived(&world.storage, &self.arrivals, panics);
     }
 
-    pub fn commit(mut self, world: &mut World, additive: bool) -> Loaded {
+    pub fn commit(mut self, world: &mut World, options: &LoadOptions) -> Loaded {
+        let additive = options.additive;
         world.as_one(|world, panics| {
             panics.run(|| world.sweep());
             if !additive {
@@ -38,7 +40,11 @@ impl Staged {
                 let commands = world.watch.callbacks.commands.as_mut();
                 panics.drop(commands.map(|commands| mem::take(commands.queue())));
                 world.storage.forget_orders();
-                world.watch.collectors.expect_old_ids();
+                world.watch.expect_load();
+            }
+            if options.restart {
+                world.watch.drop_pending(&world.storage, panics);
+                world.messages.clear(panics);
             }
             self.install(world, panics);
             if !additive {

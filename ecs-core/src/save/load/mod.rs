@@ -47,7 +47,7 @@ pub(super) fn run(
     let (mut panics, mut contexts) = (Panics::default(), Vec::new());
     for ((world, staged), tables) in worlds.into_iter().zip(staged).zip(tables) {
         world.spare.tables = tables;
-        contexts.extend(panics.run(|| staged.commit(world, options.additive)));
+        contexts.extend(panics.run(|| staged.commit(world, options)));
     }
     panics.resume();
     Ok(LoadReport { version, skipped, contexts })

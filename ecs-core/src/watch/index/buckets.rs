@@ -1,7 +1,6 @@
 //! Entities by key.
 
 use super::few::{Few, Holders, Spares};
-use super::kept::{Kept, Spelling};
 use super::links::{Link, Links};
 use super::sorted::Sorted;
 use super::tickets::{Home, Tickets};
@@ -14,15 +13,15 @@ use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash};
 
 #[derive(Clone)]
-struct Bucket<S, H: Holders> {
-    key: S,
+struct Bucket<K, H: Holders> {
+    key: K,
     ticket: H::Ticket,
     holders: H,
 }
 
-impl<S, H: Holders> Bucket<S, H> {
+impl<K, H: Holders> Bucket<K, H> {
     #[inline(always)]
-    fn new(key: S, ticket: u32, id: RawId) -> Self {
+    fn new(key: K, ticket: u32, id: RawId) -> Self {
         Self { key, ticket: H::keep(ticket), holders: H::one(id) }
     }
 
@@ -59,20 +58,20 @@ impl<S, H: Holders> Bucket<S, H> {
 }
 
 /// Where an entity is to go, once all of the key's code has run. Valid until a key is added.
-pub(super) enum Spot<S> {
+pub(super) enum Spot<K> {
     /// It is there already.
     Same,
     Bucket(usize),
     Fresh {
-        key: S,
+        key: K,
         hash: u32,
     },
 }
 
 #[derive(Clone)]
-pub(super) struct Buckets<K, H: Holders, S> {
+pub(super) struct Buckets<K, H: Holders> {
     /// Its buckets move only in `rehash` and `move_to_table`, which keep their homes current.
-    table: HashTable<Bucket<S, H>>,
+    table: HashTable<Bucket<K, H>>,
     /// Seeded at random, since keys may come from players. It decides no order.
     hasher: RandomState,
     links: Links,
@@ -81,7 +80,7 @@ pub(super) struct Buckets<K, H: Holders, S> {
     spares: Spares,
 }
 
-impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
+impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
     pub fn new(sorted: Option<Sorted<K>>) -> Self {
         Self {
             table: HashTable::new(),
@@ -97,13 +96,9 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
         Self::new(self.sorted.as_ref().map(Sorted::emptied))
     }
 
-    /// The key's hash, and its spelling. An ordered index needs its keys whole.
     #[inline(always)]
-    fn hash_of<Q: Hash + ?Sized>(&self, key: &Q) -> (u32, Option<Spelling>) {
-        match S::spell(key).filter(|_| H::PRIMARY || self.sorted.is_none()) {
-            Some(spelling) => (self.hasher.hash_one(spelling) as u32, Some(spelling)),
-            None => (self.hasher.hash_one(key) as u32, None),
-        }
+    fn hash_of<Q: Hash + ?Sized>(&self, key: &Q) -> u32 {
+        self.hasher.hash_one(key) as u32
     }
 
     #[inline(always)]
@@ -111,21 +106,17 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
     where
         K: Borrow<Q>,
     {
-        let bucket = match self.hash_of(key) {
-            // Apart, so that each probe loop has only its own comparison.
-            (hash, None) => self.table.find(widen(hash), |bucket| bucket.key.is(key, None)),
-            (hash, spelled) => self.table.find(widen(hash), |bucket| bucket.key.is(key, spelled)),
-        };
+        let bucket = self.table.find(widen(self.hash_of(key)), |bucket| bucket.key.borrow() == key);
         bucket.map_or(&[], |bucket| bucket.holders.ids())
     }
 
     /// Finds the spot for `key`, or the other entity that holds it as a primary key.
     #[inline]
-    pub fn find_spot(&mut self, id: RawId, key: &K) -> Result<Spot<S>, RawId> {
-        let (hash, spelling) = self.hash_of(key);
-        let found = self.table.find_bucket_index(widen(hash), |at| at.key.is(key, spelling));
+    pub fn find_spot(&mut self, id: RawId, key: &K) -> Result<Spot<K>, RawId> {
+        let hash = self.hash_of(key);
+        let found = self.table.find_bucket_index(widen(hash), |at| at.key == *key);
         let Some((at, bucket)) = found.and_then(|at| Some((at, self.table.get_bucket(at)?))) else {
-            return Ok(self.fresh(key, hash, spelling));
+            return Ok(self.fresh(key, hash));
         };
         match *bucket.holders.ids() {
             [holder] if H::PRIMARY && holder == id => Ok(Spot::Same),
@@ -140,8 +131,8 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
     }
 
     #[inline]
-    fn fresh(&mut self, key: &K, hash: u32, spelling: Option<Spelling>) -> Spot<S> {
-        let fresh = Spot::Fresh { key: S::new(key, spelling), hash };
+    fn fresh(&mut self, key: &K, hash: u32) -> Spot<K> {
+        let fresh = Spot::Fresh { key: key.clone(), hash };
         if let Some(sorted) = &mut self.sorted {
             sorted.insert(key.clone());
         }
@@ -149,16 +140,16 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
     }
 
     /// Undoes `find_spot`.
-    pub fn abandon(&mut self, spot: Spot<S>, panics: &mut Panics) {
+    pub fn abandon(&mut self, spot: Spot<K>, panics: &mut Panics) {
         if let Spot::Fresh { key, .. } = spot {
             self.release_key(key, panics);
         }
     }
 
     #[inline(always)]
-    fn release_key(&mut self, key: S, panics: &mut Panics) {
-        if let (false, Some(sorted), Some(key)) = (H::PRIMARY, &mut self.sorted, key.whole()) {
-            panics.run(|| sorted.remove(key));
+    fn release_key(&mut self, key: K, panics: &mut Panics) {
+        if let (false, Some(sorted)) = (H::PRIMARY, &mut self.sorted) {
+            panics.run(|| sorted.remove(&key));
         }
         panics.drop(key);
     }
@@ -171,19 +162,19 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
             self.make_room();
         }
         let Some(old) = self.links.first(id.index) else { return false };
-        let (hash, spelling) = self.hash_of(key);
-        let is_key = |bucket: &Bucket<S, H>| bucket.key.is(key, spelling);
+        let hash = self.hash_of(key);
+        let is_key = |bucket: &Bucket<K, H>| bucket.key == *key;
         let link = if H::PRIMARY {
             let entry = match self.table.entry(widen(hash), is_key, |_| has_room()) {
                 Entry::Occupied(entry) => return entry.get().holders.ids() == [id],
-                Entry::Vacant(entry) => entry.insert(Bucket::new(S::new(key, spelling), 0, id)),
+                Entry::Vacant(entry) => entry.insert(Bucket::new(key.clone(), 0, id)),
             };
             Link::to(Home { hash, bucket: entry.bucket_index() as u32 })
         } else {
             match self.table.find_mut(widen(hash), is_key) {
                 Some(bucket) if bucket.is_at(old) => return true,
                 Some(bucket) => bucket.push(id, &mut self.spares),
-                None => self.open_for(id, key, hash, spelling),
+                None => self.open_for(id, key, hash),
             }
         };
         self.vacate(id, old, panics);
@@ -192,14 +183,14 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
     }
 
     #[inline(never)]
-    fn open_for(&mut self, id: RawId, key: &K, hash: u32, spelling: Option<Spelling>) -> Link {
-        let spot = self.fresh(key, hash, spelling);
+    fn open_for(&mut self, id: RawId, key: &K, hash: u32) -> Link {
+        let spot = self.fresh(key, hash);
         self.occupy(id, spot)
     }
 
     /// Files an entity at `spot` and nowhere else. It must have one key at most.
     #[inline(always)]
-    pub fn move_to(&mut self, id: RawId, spot: Spot<S>, panics: &mut Panics) {
+    pub fn move_to(&mut self, id: RawId, spot: Spot<K>, panics: &mut Panics) {
         if matches!(spot, Spot::Same) {
             return;
         }
@@ -211,7 +202,7 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
 
     /// Files an entity at `spot`, as well as where it is.
     #[inline(never)]
-    pub fn add(&mut self, id: RawId, spot: Spot<S>) {
+    pub fn add(&mut self, id: RawId, spot: Spot<K>) {
         if !matches!(spot, Spot::Same) {
             let link = self.occupy(id, spot);
             self.links.add(id.index, link);
@@ -224,7 +215,7 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
     }
 
     #[inline(always)]
-    fn occupy(&mut self, id: RawId, spot: Spot<S>) -> Link {
+    fn occupy(&mut self, id: RawId, spot: Spot<K>) -> Link {
         match spot {
             Spot::Fresh { key, hash } => {
                 self.make_room();
@@ -333,6 +324,18 @@ impl<K: Hash + Eq + Clone, H: Holders, S: Kept<K>> Buckets<K, H, S> {
         }
     }
 
+    /// Gives back all the memory that it does not use. It invalidates every `Spot`.
+    pub fn shrink_to_fit(&mut self) {
+        self.shrink();
+        self.spares = Spares::default();
+        self.links.shrink_to_fit();
+        for bucket in &mut self.table {
+            if let Some(Few::Many(ids)) = bucket.holders.list() {
+                ids.shrink_to(ids.len().next_power_of_two());
+            }
+        }
+    }
+
     #[cold]
     fn shrink(&mut self) {
         self.move_to_table(self.table.len() * 2);
@@ -376,7 +379,7 @@ fn has_room() -> u64 {
     unreachable!("room was made, so no bucket moves")
 }
 
-impl<K, H: Holders, S> Drop for Buckets<K, H, S> {
+impl<K, H: Holders> Drop for Buckets<K, H> {
     /// Keys are dropped by holder and ticket, since the table's own order follows its seed.
     fn drop(&mut self) {
         if std::mem::needs_drop::<K>() {

@@ -2,7 +2,7 @@
 
 use super::few::{Few, Holders};
 use super::sorted::Sorted;
-use super::{DeclaredIndices, Keyed, Source, StoredIndex};
+use super::{Keyed, Source, StoredIndex};
 use crate::component::{KeyParser, KeyPrinter, info_of};
 use crate::id::RawId;
 use crate::panics::Panics;
@@ -10,6 +10,33 @@ use crate::{Component, ComponentInfo, Context, ValueIn};
 use std::fmt;
 use std::hash::Hash;
 use std::marker::PhantomData;
+
+/// The indices that components declare, by slot.
+#[derive(Default)]
+pub(crate) struct DeclaredIndices(Vec<Vec<StoredIndex>>);
+
+impl DeclaredIndices {
+    /// Adds those of the next slot.
+    pub fn push(&mut self, indices: Vec<StoredIndex>) {
+        self.0.push(indices);
+    }
+
+    /// A component's indices; none if it is so new that it has no pool.
+    #[inline(always)]
+    pub fn of(&self, slot: usize) -> &[StoredIndex] {
+        self.0.get(slot).map_or(&[], Vec::as_slice)
+    }
+
+    #[inline(always)]
+    pub fn of_mut(&mut self, slot: usize) -> &mut [StoredIndex] {
+        self.0.get_mut(slot).map_or(&mut [], Vec::as_mut_slice)
+    }
+
+    /// Gives up a component's indices.
+    pub fn take(&mut self, slot: usize) -> Vec<StoredIndex> {
+        std::mem::take(&mut self.0[slot])
+    }
+}
 
 /// Receives the indices of one component.
 pub struct IndexList {
@@ -41,7 +68,7 @@ impl IndexList {
         assert!(info_of::<C, T>() == self.info, "`{}` declares another type's index", self.info);
         let field: super::Field<K> = Box::new(move |value| key(value.expect::<T>()));
         let source = Source::Field { slot: self.info.slot(), field };
-        self.indices.push(Keyed::<K, H>::make::<T>(name, source, sorted, (printer, parser)));
+        self.indices.push(Keyed::<K, H>::make(name, source, sorted, (printer, parser)));
     }
 
     pub fn primary<C: Context, T: Component<C>, K: Hash + Eq + Clone + ValueIn<C::Threading>>(
@@ -78,7 +105,7 @@ impl fmt::Debug for IndexList {
 /// Each method is false if it changed nothing, and the general write path must be taken.
 #[allow(missing_debug_implementations)]
 pub struct SoleIndex<'a, C, T> {
-    indices: &'a mut DeclaredIndices,
+    index: &'a mut StoredIndex,
     id: RawId,
     panics: &'a mut Panics,
     component: PhantomData<fn(C, T)>,
@@ -87,17 +114,17 @@ pub struct SoleIndex<'a, C, T> {
 #[allow(missing_docs)]
 impl<'a, C: Context, T: Component<C>> SoleIndex<'a, C, T> {
     #[inline(always)]
-    pub(crate) fn new(indices: &'a mut DeclaredIndices, id: RawId, panics: &'a mut Panics) -> Self {
-        Self { indices, id, panics, component: PhantomData }
+    pub(crate) fn new(index: &'a mut StoredIndex, id: RawId, panics: &'a mut Panics) -> Self {
+        Self { index, id, panics, component: PhantomData }
     }
 
     #[inline(always)]
     pub fn primary<K: Hash + Eq + Clone + 'static>(self, key: &K) -> bool {
-        Keyed::<K, RawId>::rekey::<C, T>(self.indices, self.id, key, self.panics)
+        Keyed::<K, RawId>::rekey(self.index, self.id, key, self.panics)
     }
 
     #[inline(always)]
     pub fn plain<K: Hash + Eq + Clone + 'static>(self, key: &K) -> bool {
-        Keyed::<K>::rekey::<C, T>(self.indices, self.id, key, self.panics)
+        Keyed::<K>::rekey(self.index, self.id, key, self.panics)
     }
 }

@@ -132,6 +132,12 @@ impl Links {
         Some(link)
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.first.shrink_to_fit(self.entities);
+        self.more.shrink_to_fit();
+        self.spare = Vec::new();
+    }
+
     pub fn bytes(&self) -> usize {
         self.first.bytes() + self.more.bytes()
     }

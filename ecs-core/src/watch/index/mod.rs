@@ -3,16 +3,14 @@
 mod buckets;
 mod declare;
 mod few;
-mod kept;
 mod links;
-mod shelf;
 mod sorted;
 mod tickets;
 mod typed;
 
+pub(crate) use declare::DeclaredIndices;
 pub use declare::{IndexList, SoleIndex};
 pub(crate) use few::{Few, Holders};
-pub(crate) use shelf::DeclaredIndices;
 pub(crate) use typed::Keyed;
 
 use super::Taken;
@@ -23,7 +21,6 @@ use crate::panics::Panics;
 use crate::storage::{Storage, Tagged, ValueRef};
 use crate::{IndexDescription, IndexKind};
 use buckets::{Buckets, Spot};
-use kept::Kept;
 use std::any::Any;
 use std::borrow::Borrow;
 use std::collections::HashSet;
@@ -50,6 +47,7 @@ pub(crate) trait AnyIndex: Any {
     fn save(&self) -> IndexImage;
     /// Swaps contents with an image of this index.
     fn exchange(&mut self, image: &mut IndexImage);
+    fn shrink_to_fit(&mut self);
     fn is_primary(&self) -> bool;
     /// What follows `entity_with_` or `entities_with_`; empty for an index over a matcher.
     fn name(&self) -> &'static str;
@@ -73,14 +71,14 @@ impl IndexImage {
 }
 
 #[derive(Clone)]
-struct Contents<K, H: Holders, S> {
-    buckets: Buckets<K, H, S>,
+struct Contents<K, H: Holders> {
+    buckets: Buckets<K, H>,
     /// Entities whose key panicked after they had changed. They are in no bucket, and are tried
     /// again at each later use of the index.
     unfiled: Vec<RawId>,
 }
 
-impl<K: Clone + 'static, H: Holders, S: Kept<K>> AnyContents for Contents<K, H, S> {
+impl<K: Clone + 'static, H: Holders> AnyContents for Contents<K, H> {
     fn duplicate(&self) -> IndexImage {
         IndexImage(Box::new(self.clone()))
     }
@@ -104,9 +102,9 @@ enum Source<K> {
 
 impl<K: Hash + Eq + Clone> Source<K> {
     /// Files an entity. If the key's code panics, the entity may be left under stale keys.
-    fn file<H: Holders, S: Kept<K>>(
+    fn file<H: Holders>(
         &self,
-        buckets: &mut Buckets<K, H, S>,
+        buckets: &mut Buckets<K, H>,
         storage: &Storage,
         id: RawId,
         panics: &mut Panics,
@@ -144,9 +142,9 @@ impl<K: Hash + Eq + Clone> Source<K> {
 
     /// Tries the unfiled entities again. Their panics were reported the first time.
     #[cold]
-    fn retry<H: Holders, S: Kept<K>>(
+    fn retry<H: Holders>(
         &self,
-        contents: &mut Contents<K, H, S>,
+        contents: &mut Contents<K, H>,
         storage: &Storage,
         except: Option<RawId>,
     ) {
@@ -161,22 +159,22 @@ impl<K: Hash + Eq + Clone> Source<K> {
     }
 }
 
-struct KeyIndex<K, H: Holders, S> {
+struct KeyIndex<K, H: Holders> {
     name: &'static str,
     source: Source<K>,
-    contents: Contents<K, H, S>,
+    contents: Contents<K, H>,
     /// What readers see while there are unfiled entities: a copy with those tried again.
-    repaired: OnceLock<Box<Contents<K, H, S>>>,
-    staged: Option<Spot<S>>,
+    repaired: OnceLock<Box<Contents<K, H>>>,
+    staged: Option<Spot<K>>,
     printer: KeyPrinter<K>,
     parser: KeyParser<K>,
 }
 
-impl<K: Hash + Eq + Clone + 'static, H: Holders, S: Kept<K>> KeyIndex<K, H, S> {
+impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
     fn stored(
         name: &'static str,
         source: Source<K>,
-        buckets: Buckets<K, H, S>,
+        buckets: Buckets<K, H>,
         (printer, parser): (KeyPrinter<K>, KeyParser<K>),
     ) -> StoredIndex {
         let (contents, repaired) = (Contents { buckets, unfiled: Vec::new() }, OnceLock::new());
@@ -185,12 +183,12 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders, S: Kept<K>> KeyIndex<K, H, S> {
     }
 
     #[inline]
-    fn readable(&self, storage: &Storage) -> &Buckets<K, H, S> {
+    fn readable(&self, storage: &Storage) -> &Buckets<K, H> {
         if self.contents.unfiled.is_empty() { &self.contents.buckets } else { self.repair(storage) }
     }
 
     #[cold]
-    fn repair(&self, storage: &Storage) -> &Buckets<K, H, S> {
+    fn repair(&self, storage: &Storage) -> &Buckets<K, H> {
         let repaired = self.repaired.get_or_init(|| {
             let mut copy = Box::new(self.contents.clone());
             self.source.retry(&mut copy, storage, None);
@@ -204,18 +202,12 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders, S: Kept<K>> KeyIndex<K, H, S> {
     where
         K: Borrow<Q>,
     {
-        self.peek(key).unwrap_or_else(|| self.repair(storage).get(key))
-    }
-
-    /// `get`, unless an unfiled entity might have the key.
-    #[inline(always)]
-    fn peek<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<&[RawId]>
-    where
-        K: Borrow<Q>,
-    {
         let holders = self.contents.buckets.get(key);
         // No unfiled entity can change who holds a primary key that is held.
-        ((H::PRIMARY && !holders.is_empty()) || self.contents.unfiled.is_empty()).then_some(holders)
+        if (H::PRIMARY && !holders.is_empty()) || self.contents.unfiled.is_empty() {
+            return holders;
+        }
+        self.repair(storage).get(key)
     }
 
     /// Comes before any change that concerns `id`.
@@ -247,7 +239,7 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders, S: Kept<K>> KeyIndex<K, H, S> {
     }
 }
 
-impl<K: Hash + Eq + Clone + 'static, H: Holders, S: Kept<K>> AnyIndex for KeyIndex<K, H, S> {
+impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
     fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken> {
         self.catch_up(storage, id);
         let Source::Field { field, .. } = &self.source else { return Ok(()) };
@@ -316,6 +308,10 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders, S: Kept<K>> AnyIndex for KeyInd
         let saved = (&mut *image.0 as &mut dyn Any).downcast_mut().expect("it is of this index");
         std::mem::swap(&mut self.contents, saved);
         Panics::default().drop(self.repaired.take());
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.contents.buckets.shrink_to_fit();
     }
 
     fn is_primary(&self) -> bool {

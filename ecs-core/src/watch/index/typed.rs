@@ -2,62 +2,37 @@
 
 use super::buckets::Buckets;
 use super::few::{Few, Holders};
-use super::kept::{Kept, Text, is_text};
 use super::sorted::Sorted;
-use super::{DeclaredIndices, KeyClosure, KeyIndex, Source, StoredIndex};
+use super::{KeyClosure, KeyIndex, Source, StoredIndex};
 use crate::component::{KeyParser, KeyPrinter};
 use crate::id::RawId;
 use crate::panics::Panics;
 use crate::storage::Storage;
-use crate::{Component, Context};
 use std::borrow::Borrow;
 use std::hash::Hash;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::sync::Mutex;
 
-/// Indices with keys of type `K`, whichever way their buckets keep those.
+/// Indices with keys of type `K`, each of which has the holders `H`.
 pub(crate) struct Keyed<K, H = Few<RawId>>(PhantomData<(K, H)>);
-
-/// Calls a function whose last type parameter is how `K` is kept. Only one arm is compiled.
-macro_rules! as_kept {
-    ($function:ident $(::<$($parameter:ty),+>)? ($($argument:expr),*)) => {
-        if const { is_text::<K>() } {
-            Self::$function::<$($($parameter,)+)? Text<K>>($($argument),*)
-        } else {
-            Self::$function::<$($($parameter,)+)? K>($($argument),*)
-        }
-    };
-}
 
 impl<K: 'static, H: Holders> Keyed<K, H> {
     /// Whether `index` is one of these.
     #[cfg(feature = "parallel")]
     pub fn fits(index: &StoredIndex) -> bool {
-        index.downcast::<KeyIndex<K, H, K>>().is_some()
-            || index.downcast::<KeyIndex<K, H, Text<K>>>().is_some()
+        index.downcast::<KeyIndex<K, H>>().is_some()
     }
 }
 
 impl<K: Hash + Eq + Clone + 'static, H: Holders> Keyed<K, H> {
-    /// `L` is the component that declares it, if one does.
-    pub(super) fn make<L: 'static>(
+    pub(super) fn make(
         name: &'static str,
         source: Source<K>,
         sorted: Option<Sorted<K>>,
         text: (KeyPrinter<K>, KeyParser<K>),
     ) -> StoredIndex {
-        as_kept!(make_as::<L>(name, source, sorted, text))
-    }
-
-    fn make_as<L: 'static, S: Kept<K>>(
-        name: &'static str,
-        source: Source<K>,
-        sorted: Option<Sorted<K>>,
-        text: (KeyPrinter<K>, KeyParser<K>),
-    ) -> StoredIndex {
-        KeyIndex::stored(name, source, Buckets::<K, H, S>::new(sorted), text)
-            .label::<L, KeyIndex<K, H, S>>()
+        KeyIndex::stored(name, source, Buckets::<K, H>::new(sorted), text)
     }
 
     /// The holders of `key`; `None` if `index` is not one of these.
@@ -70,64 +45,13 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> Keyed<K, H> {
     where
         K: Borrow<Q>,
     {
-        as_kept!(get_as::<Q>(index, storage, key))
+        Some(index.downcast::<KeyIndex<K, H>>()?.get(storage, key))
     }
 
+    /// Moves an entity to `key`. False if that changed nothing, and the general path must do it.
     #[inline(always)]
-    fn get_as<'a, Q: Hash + Eq + ?Sized, S: Kept<K>>(
-        index: &'a StoredIndex,
-        storage: &Storage,
-        key: &Q,
-    ) -> Option<&'a [RawId]>
-    where
-        K: Borrow<Q>,
-    {
-        Some(index.downcast::<KeyIndex<K, H, S>>()?.get(storage, key))
-    }
-
-    /// The same for the only index of `T`, in little code. `None` if it takes [`Self::get`] to tell.
-    #[inline(always)]
-    pub fn peek<'a, C: Context, T: Component<C>, Q: Hash + Eq + ?Sized>(
-        indices: &'a DeclaredIndices,
-        key: &Q,
-    ) -> Option<&'a [RawId]>
-    where
-        K: Borrow<Q>,
-    {
-        as_kept!(peek_as::<C, T, Q>(indices, key))
-    }
-
-    #[inline(always)]
-    fn peek_as<'a, C: Context, T: Component<C>, Q: Hash + Eq + ?Sized, S: Kept<K>>(
-        indices: &'a DeclaredIndices,
-        key: &Q,
-    ) -> Option<&'a [RawId]>
-    where
-        K: Borrow<Q>,
-    {
-        indices.shelved::<C, T, KeyIndex<K, H, S>>()?.peek(key)
-    }
-
-    /// Moves an entity to `key` in the only index of `T`. False if that changed nothing, and the
-    /// general path must do it.
-    #[inline(always)]
-    pub fn rekey<C: Context, T: Component<C>>(
-        indices: &mut DeclaredIndices,
-        id: RawId,
-        key: &K,
-        panics: &mut Panics,
-    ) -> bool {
-        as_kept!(rekey_as::<C, T>(indices, id, key, panics))
-    }
-
-    #[inline(always)]
-    fn rekey_as<C: Context, T: Component<C>, S: Kept<K>>(
-        indices: &mut DeclaredIndices,
-        id: RawId,
-        key: &K,
-        panics: &mut Panics,
-    ) -> bool {
-        indices.first_mut::<C, T, KeyIndex<K, H, S>>().is_some_and(|index| {
+    pub fn rekey(index: &mut StoredIndex, id: RawId, key: &K, panics: &mut Panics) -> bool {
+        index.downcast_mut::<KeyIndex<K, H>>().is_some_and(|index| {
             index.contents.unfiled.is_empty() && index.contents.buckets.rekey(id, key, panics)
         })
     }
@@ -137,7 +61,7 @@ impl<K: Hash + Eq + Clone + 'static> Keyed<K> {
     /// `keys` must give exactly one key, unless there may be `several`.
     pub fn over_closure(keys: KeyClosure<K>, several: bool) -> StoredIndex {
         let source = Source::Closure { call: Mutex::new((keys, Vec::new())), several };
-        Self::make::<()>("", source, None, (None, None))
+        Self::make("", source, None, (None, None))
     }
 
     /// The holders of the keys in `range`, in key order. `index` must be one of these. Empty
@@ -150,20 +74,10 @@ impl<K: Hash + Eq + Clone + 'static> Keyed<K> {
     where
         K: Ord,
     {
-        let sorted = as_kept!(sorted_as(index, storage));
-        let keys = sorted.and_then(|sorted| sorted.range(range)).unwrap_or_default();
-        keys.flat_map(|key| Self::get(index, storage, key).unwrap_or_default().iter().copied())
-    }
-
-    fn sorted_as<'a, S: Kept<K>>(
-        index: &'a StoredIndex,
-        storage: &Storage,
-    ) -> Option<&'a Sorted<K>> {
-        let index = index.downcast::<KeyIndex<K, Few<RawId>, S>>();
-        index
-            .expect("the derive declares the key that it looks up")
-            .readable(storage)
-            .sorted
-            .as_ref()
+        let index = index.downcast::<KeyIndex<K, Few<RawId>>>();
+        let buckets =
+            index.expect("the derive declares the key that it looks up").readable(storage);
+        let keys = buckets.sorted.as_ref().and_then(|sorted| sorted.range(range));
+        keys.unwrap_or_default().flat_map(|key| buckets.get(key).iter().copied())
     }
 }
