@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasherDefault, DefaultHasher};
+use std::net::IpAddr;
 
 context!(Bags);
 
@@ -34,6 +35,9 @@ saved! {
 
     #[context(Bags)]
     struct Queue(Erased<Titled>);
+
+    #[context(Bags)]
+    struct Peers { #[serde(flatten)] rest: HashMap<String, Erased<HashSet<IpAddr>>> }
 }
 
 #[derive(Component, Serialize)]
@@ -70,6 +74,9 @@ fn hash_maps_and_sets_of_any_size_are_sorted() {
         assert_alike(&tagged(), &tagged());
         let object = || with(both((0..size).rev().collect()));
         assert_alike(&object(), &object());
+        let addresses = || Erased((0..size).map(|n| IpAddr::from(n.to_be_bytes())).collect());
+        let peers = || with(Peers { rest: [("red".into(), addresses())].into() });
+        assert_alike(&peers(), &peers());
         let unloadable = || with(Unloadable(Erased(entries(0..size)))).checksum().unwrap();
         assert_eq!(unloadable(), unloadable());
     }

@@ -25,8 +25,8 @@ fn a_save_loads_with_equal_values_or_is_refused() {
                 // serde's own buffer, behind tags and `flatten`, has no 128-bit integers.
                 Err(error) => {
                     let is_named = error.contains("entity `") && error.contains("component `held`");
-                    let is_hopeless =
-                        error.contains("u128") && format!("{values:?}").contains("Huge");
+                    let is_hopeless = (error.contains("u128") || error.contains("no format could"))
+                        && format!("{values:?}").contains("Huge");
                     let has_advice = !route.is_binary() && error.contains("postcard");
                     assert!(
                         is_named && (is_hopeless || has_advice),

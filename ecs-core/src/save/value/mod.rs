@@ -97,7 +97,7 @@ impl Node {
     /// `is_readable` is what the serializer answers to `is_human_readable`.
     pub fn of(value: ValueRef<'_>, rules: Rules, is_readable: bool) -> Result<Self, Error> {
         let mut node = capture::capture(value, rules, is_readable)?;
-        order::settle(&mut node, value.info(), is_readable);
+        order::settle(&mut node, value, is_readable);
         Ok(node)
     }
 

@@ -14,8 +14,8 @@
 
 use super::capture::capture;
 use super::{Collection, Data, Node};
-use crate::ComponentInfo;
 use crate::save::canonical::{Rules, Target};
+use crate::storage::ValueRef;
 use std::any::type_name;
 use std::cell::Cell;
 
@@ -62,15 +62,22 @@ pub(in crate::save) fn is_hidden_key<T: ?Sized>() -> bool {
 }
 
 /// Gives each hidden collection in `node` an order that depends only on what the value holds.
-pub(super) fn settle(node: &mut Node, info: &'static ComponentInfo, is_readable: bool) {
+pub(super) fn settle(node: &mut Node, value: ValueRef<'_>, is_readable: bool) {
     if is_in_order(node) {
         return;
     }
-    let copy = |node: &Node| {
-        let column = node.read_as(info, is_readable)?;
-        capture(column.get(0), Rules::new(Target::Other), is_readable).ok()
+    let rules = Rules::new(Target::Other);
+    let copy_from = |source: &Node, source_is_readable| {
+        let column = source.read_as(value.info(), source_is_readable)?;
+        capture(column.get(0), rules, is_readable).ok()
     };
-    let Some(mut random) = copy(node) else {
+    let copy = |node: &Node| copy_from(node, is_readable);
+    // serde's buffer for tags and `flatten` always claims to be readable, so a type that has a
+    // compact form, as `IpAddr` does, gets through it only in its readable form.
+    let readable = (!is_readable).then(|| capture(value, rules, true).ok()).flatten();
+    let copy_value =
+        || readable.as_ref().and_then(|tree| copy_from(tree, true)).or_else(|| copy(node));
+    let Some(mut random) = copy_value() else {
         return for_each_hidden(node, &mut |found, is_map| {
             if is_map {
                 sort(found, is_map);
@@ -83,7 +90,7 @@ pub(super) fn settle(node: &mut Node, info: &'static ComponentInfo, is_readable:
         pair.left.is_unordered = pair.right_keys.is_sorted_by(|a, b| a < b);
     });
     while copies < copies_to_be_sure(&random)
-        && let Some(next) = copy(node)
+        && let Some(next) = copy_value()
     {
         if next != first {
             for_each_pair(&mut random, &next, &mut |pair| {
