@@ -131,6 +131,7 @@ pub fn derive_contexts(input: TokenStream) -> TokenStream {
 /// | `cleanup = remove`, `cleanup = destroy` | What `GameContext::cleanup_systems()` does to its holders |
 /// | `event(self)`, `event(any, removed, priority = 1)` | `add_position_listener`, `add_any_position_removed_listener` and so on. Repeatable; `event(self, added, removed)` declares both |
 /// | `aliases(Origin, Target)` | Declares these wrappers, which are the components in its place |
+/// | `instances(Cooldown<Fire> = "fire_cooldown")` | On a generic type: each listed instance is a component of that name. Repeatable. `= ("fire_cooldown", former_name = "burn")` gives one a former name |
 /// | `transient` | Left out of snapshots and saves |
 /// | `allocator = ARENA` | Its values live in memory from that `static`, which implements `GlobalAlloc` |
 /// | `crate = path` | Names a renamed or re-exported `ecs-core` |

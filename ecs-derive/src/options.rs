@@ -50,11 +50,20 @@ impl ToTokens for Opt {
     }
 }
 
-/// Splits at the commas that are outside brackets.
+/// Splits at the commas that are outside brackets, angle brackets included.
 pub fn split(tokens: TokenStream) -> Vec<TokenStream> {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let parts =
-        tokens.split(|token| matches!(token, TokenTree::Punct(punct) if punct.as_char() == ','));
+    let (mut depth, mut previous) = (0_usize, None);
+    let parts = tokens.split(|token| {
+        let sign = if let TokenTree::Punct(punct) = token { Some(punct.as_char()) } else { None };
+        match (std::mem::replace(&mut previous, sign), sign) {
+            (Some('-'), Some('>')) => {}
+            (_, Some('>')) => depth = depth.saturating_sub(1),
+            (_, Some('<')) => depth += 1,
+            _ => {}
+        }
+        sign == Some(',') && depth == 0
+    });
     parts.filter(|part| !part.is_empty()).map(|part| part.iter().cloned().collect()).collect()
 }
 

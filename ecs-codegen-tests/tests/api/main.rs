@@ -13,6 +13,7 @@ mod indices;
 mod layout;
 mod macro_attributes;
 mod macro_hygiene;
+mod macro_instances;
 mod macro_lints;
 mod queries;
 mod schema;

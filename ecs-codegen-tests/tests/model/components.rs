@@ -32,7 +32,10 @@ pub struct Age(u32);
 
 #[derive(Component, Clone, PartialEq)]
 #[context(Game)]
-pub struct Body([u32; 3]);
+#[component(instances(Triple<u32> = "body", Triple<u8> = "mark"))]
+pub struct Triple<T>([T; 3]);
+
+pub type Body = Triple<u32>;
 
 #[derive(Component, Clone, PartialEq)]
 #[context(Game)]
@@ -86,9 +89,7 @@ pub struct Label {
     n: u32,
 }
 
-#[derive(Component, Clone, PartialEq)]
-#[context(Game)]
-pub struct Mark([u8; 3]);
+pub type Mark = Triple<u8>;
 
 #[derive(Component, Clone, PartialEq)]
 #[context(Game)]
@@ -170,6 +171,18 @@ fn mark_bytes(n: u32) -> [u8; 3] {
     [n as u8, (n >> 8) as u8, !(n as u8)]
 }
 
+macro_rules! type_name {
+    (Body) => {
+        "Triple<u32>"
+    };
+    (Mark) => {
+        "Triple<u8>"
+    };
+    ($name:ident) => {
+        stringify!($name)
+    };
+}
+
 macro_rules! samples {
     ($it:ident, $n:ident; $($name:ident $({ $make:expr; $get:expr; $set:expr })?)*; $($filler:ident)*) => {
         enum Place { $($name,)* $($filler,)* }
@@ -191,7 +204,7 @@ macro_rules! samples {
         #[allow(unused_variables)]
         impl Sample for $name {
             const KIND: usize = Place::$name as usize;
-            const NAME: &'static str = stringify!($name);
+            const NAME: &'static str = type_name!($name);
 
             fn make($n: u32) -> Self {
                 $make

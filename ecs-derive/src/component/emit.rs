@@ -4,7 +4,7 @@ use super::methods::{self, Method, Role};
 use super::model::Component;
 use super::names;
 use super::parse::{ContextRef, IndexKind};
-use crate::options::{Core, Errors, generated_at};
+use crate::options::{Core, Errors};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
@@ -58,9 +58,10 @@ fn refuse_bad_names(
         } else {
             return true;
         };
-        let fix = match component.attributes.aliases {
-            Some(_) => "rename the alias",
-            None => "choose another name with `#[component(name = \"..\")]`",
+        let fix = match (&component.attributes.instances, &component.attributes.aliases) {
+            (Some(_), _) => "give the instance another name",
+            (None, Some(_)) => "rename the alias",
+            (None, None) => "choose another name with `#[component(name = \"..\")]`",
         };
         if let Some(errors) = errors.take() {
             errors.at(
@@ -74,7 +75,7 @@ fn refuse_bad_names(
 
 fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
     let Component { attributes, ty, name, .. } = component;
-    let (core, type_name) = (&attributes.core, ty.unraw().to_string());
+    let (core, type_name) = (&attributes.core, &ty.label);
     let private = quote!(#core::__private);
     let mut options = TokenStream::new();
     for word in
@@ -89,8 +90,7 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
         attributes.cleanup.iter().map(|action| quote!(.cleanup(#private::Cleanup::#action))),
     );
     options.extend(attributes.allocator.iter().map(|path| quote!(.allocator(&#path))));
-    if !attributes.former_names.is_empty() && attributes.aliases.is_none() {
-        let names = &attributes.former_names;
+    if let names @ [_, ..] = component.former_names {
         options.extend(quote!(.former_names(&[#(#names),*])));
     }
     if !attributes.events.is_empty() {
@@ -221,14 +221,11 @@ fn extension_traits(
         if methods.is_empty() {
             continue;
         }
-        let name = format_ident!(
-            "{}{marker}{on}{kind}",
-            component.ty.unraw(),
-            span = generated_at(component.ty.span())
-        );
+        let name =
+            format_ident!("{}{marker}{on}{kind}", component.trait_prefix, span = component.span);
         let doc = format!(
             "What `{}` adds to `{marker}{on}`. Import this module with `*` to call it.",
-            component.ty
+            component.ty.label
         );
         let heads: Vec<_> = methods.iter().map(|method| head(component, method)).collect();
         let (docs, bodies) =

@@ -63,7 +63,7 @@ impl Methods<'_> {
     ) -> &mut Method {
         let (name, doc) = (
             name.replace("{}", &self.component.name),
-            doc.replace("{}", &format!("`{}`", self.component.ty)),
+            doc.replace("{}", &format!("`{}`", self.component.ty.label)),
         );
         self.list.push(Method { role, name, takes_fields: false, doc, signature, body });
         self.list.last_mut().expect("one was just pushed")

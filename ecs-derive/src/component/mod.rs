@@ -3,6 +3,7 @@
 
 mod aliases;
 mod emit;
+mod instances;
 mod methods;
 mod model;
 mod names;

@@ -1,12 +1,14 @@
 //! What a derive's input means, once its attributes have been checked against its shape.
 
-use super::names;
+use super::instances::{self, ConcreteType, Instance};
+use super::names::{self, check_word};
 use super::parse::{Attributes, IndexKind, field_index};
 use crate::options::{Errors, generated_at, generated_visibility};
-use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use heck::ToUpperCamelCase;
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Data, DeriveInput, Fields, Member, Type, Visibility};
+use syn::{Data, DeriveInput, Fields, LitStr, Member, Type, Visibility};
 
 /// What `add` and `replace` take, and how they make the value from it.
 pub struct Constructor {
@@ -15,6 +17,7 @@ pub struct Constructor {
     pub visibility: TokenStream,
 }
 
+#[derive(Clone)]
 pub struct Index {
     pub kind: IndexKind,
     /// What follows the component's name in its lookup's.
@@ -26,9 +29,12 @@ pub struct Index {
 
 pub struct Component<'a> {
     pub attributes: &'a Attributes,
-    pub ty: Ident,
+    pub ty: ConcreteType,
+    /// What the names of its extension traits begin with.
+    pub trait_prefix: String,
     pub visibility: TokenStream,
     pub name: String,
+    pub former_names: &'a [LitStr],
     /// The tokens that `name` comes from.
     pub name_source: TokenStream,
     /// The span of the methods' names.
@@ -49,87 +55,110 @@ impl Component<'_> {
     }
 }
 
-/// The components that the input declares: itself, or else its aliases.
+/// What a component is to the type that the derive is on.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Itself,
+    Alias(&'a Ident),
+    Instance(&'a Instance),
+}
+
+/// The components that the input declares: itself, or else its aliases or its instances.
 pub fn components<'a>(
     input: &'a DeriveInput,
     attributes: &'a Attributes,
     errors: &mut Errors,
 ) -> Vec<Component<'a>> {
-    let ty = &input.ident;
-    let is_flag = matches!(&input.data, Data::Struct(data) if matches!(data.fields, Fields::Unit));
     let indices = indices(input, attributes, errors);
-    check_options(attributes, is_flag, errors);
-    if let Some(lifetime) = input.generics.lifetimes().next() {
-        errors.at(lifetime, "a component cannot borrow; own the data, or hold an entity's id");
+    check_options(attributes, is_flag(input), errors);
+    if !check_shape(input, attributes, errors) {
         return Vec::new();
     }
-    if !input.generics.params.is_empty() {
-        let advice = format!("wrap each use in a newtype, as in `struct Health({ty}<i32>);`");
-        errors.at(
-            &input.generics,
-            format!("a component cannot be generic, since its methods need one name; {advice}"),
-        );
-        return Vec::new();
-    }
-    if let Data::Union(data) = &input.data {
-        errors.at(data.union_token, "a union cannot be a component; wrap it in a struct");
-        return Vec::new();
-    }
-
-    let component = |own: &Ident, wraps: bool, errors: &mut Errors| {
-        let given = attributes.name.as_ref().filter(|name| !wraps && check_word(name, errors));
-        let name = given.map_or_else(|| names::of_type(own), syn::LitStr::value);
-        let prefix = attributes
-            .flag_prefix
-            .as_ref()
-            .map(syn::LitStr::value)
-            .filter(|prefix| names::is_word(prefix));
-        let flag = match prefix.as_deref() {
-            _ if !is_flag => None,
-            None | Some("is") => Some((format!("is_{name}"), format!("set_{name}"))),
-            Some(prefix) => Some((format!("{prefix}_{name}"), format!("set_{prefix}_{name}"))),
-        };
-        let constructor = match &input.data {
-            _ if wraps && is_flag => whole(input, Vec::new(), quote!(#own(#ty))),
-            _ if wraps => whole(input, vec![quote!(value: #ty)], quote!(#own(value))),
-            Data::Struct(data) if attributes.whole.is_none() || is_flag => {
-                from_fields(input, &data.fields)
-            }
-            _ => whole(input, vec![quote!(value: #ty)], quote!(value)),
-        };
-        let within = |index: &Index| {
-            let (wrapper, path) = (wraps.then(|| quote!(.0)), &index.path);
-            Index {
-                kind: index.kind,
-                suffix: index.suffix.clone(),
-                key: index.key.clone(),
-                path: quote!(#wrapper #path),
-            }
-        };
-        Component {
-            attributes,
-            ty: own.clone(),
-            visibility: generated_visibility(&input.vis),
-            name,
-            name_source: given.map_or_else(|| own.to_token_stream(), ToTokens::to_token_stream),
-            span: generated_at(given.map_or_else(|| own.span(), syn::LitStr::span)),
-            flag,
-            constructor,
-            indices: indices.iter().map(within).collect(),
-        }
+    let sources = match (&attributes.instances, &attributes.aliases) {
+        (Some(instances), _) => instances.iter().map(Source::Instance).collect(),
+        (None, Some(aliases)) => aliases.iter().map(Source::Alias).collect(),
+        (None, None) => vec![Source::Itself],
     };
-    match &attributes.aliases {
-        Some(aliases) => aliases.iter().map(|alias| component(alias, true, errors)).collect(),
-        None => vec![component(ty, false, errors)],
+    let component = |source| component(input, attributes, source, &indices, errors);
+    sources.into_iter().map(component).collect()
+}
+
+fn is_flag(input: &DeriveInput) -> bool {
+    matches!(&input.data, Data::Struct(data) if matches!(data.fields, Fields::Unit))
+}
+
+fn component<'a>(
+    input: &'a DeriveInput,
+    attributes: &'a Attributes,
+    source: Source<'a>,
+    indices: &[Index],
+    errors: &mut Errors,
+) -> Component<'a> {
+    let (own, given, former_names) = match source {
+        Source::Itself => {
+            let name = attributes.name.as_ref().filter(|name| check_word(name, errors));
+            (&input.ident, name, &attributes.former_names[..])
+        }
+        Source::Alias(alias) => (alias, None, &[][..]),
+        Source::Instance(it) => (&input.ident, Some(&it.name), &it.former_names[..]),
+    };
+    let name = given.map_or_else(|| names::of_type(own), LitStr::value);
+    // The type that has the fields, which an alias wraps.
+    let (inner, trait_prefix) = match source {
+        Source::Instance(instance) => (instance.ty.clone(), name.to_upper_camel_case()),
+        _ => (ConcreteType::plain(&input.ident), own.unraw().to_string()),
+    };
+    let wraps = matches!(source, Source::Alias(_));
+    let prefix = attributes.flag_prefix.as_ref().map(LitStr::value);
+    let flag = match prefix.as_deref().filter(|prefix| names::is_word(prefix)) {
+        _ if !is_flag(input) => None,
+        None | Some("is") => Some((format!("is_{name}"), format!("set_{name}"))),
+        Some(prefix) => Some((format!("{prefix}_{name}"), format!("set_{prefix}_{name}"))),
+    };
+    let constructor = match &input.data {
+        _ if wraps && flag.is_some() => whole(input, Vec::new(), quote!(#own(#inner))),
+        _ if wraps => whole(input, vec![quote!(value: #inner)], quote!(#own(value))),
+        Data::Struct(data) if attributes.whole.is_none() || flag.is_some() => {
+            from_fields(input, &inner, &data.fields)
+        }
+        _ => whole(input, vec![quote!(value: #inner)], quote!(value)),
+    };
+    let within = |index: &Index| {
+        let (wrapper, path) = (wraps.then(|| quote!(.0)), &index.path);
+        Index { key: inner.substitute(&index.key), path: quote!(#wrapper #path), ..index.clone() }
+    };
+    let indices = indices.iter().map(within).collect();
+    Component {
+        attributes,
+        ty: if wraps { ConcreteType::plain(own) } else { inner },
+        trait_prefix,
+        visibility: generated_visibility(&input.vis),
+        name,
+        former_names,
+        name_source: given.map_or_else(|| own.to_token_stream(), ToTokens::to_token_stream),
+        span: generated_at(given.map_or_else(|| own.span(), LitStr::span)),
+        flag,
+        constructor,
+        indices,
     }
 }
 
-fn check_word(text: &syn::LitStr, errors: &mut Errors) -> bool {
-    let is_word = names::is_word(&text.value());
-    if !is_word {
-        errors.at(text, "this cannot be part of a method's name; use letters, digits and underscores, and start with a letter");
+/// Whether components can be made of this kind of type.
+fn check_shape(input: &DeriveInput, attributes: &Attributes, errors: &mut Errors) -> bool {
+    if let Some(lifetime) = input.generics.lifetimes().next() {
+        errors.at(lifetime, "a component cannot borrow; own the data, or hold an entity's id");
+    } else if let Data::Union(data) = &input.data {
+        errors.at(data.union_token, "a union cannot be a component; wrap it in a struct");
+    } else if !input.generics.params.is_empty() && attributes.instances.is_none() {
+        let example = instances::example(input);
+        errors.at(
+            &input.generics,
+            format!("each use of a generic component needs a name; list them, as in `#[component(instances({example}))]`"),
+        );
+    } else {
+        return instances::check_fields(input, errors);
     }
-    is_word
+    false
 }
 
 fn check_options(attributes: &Attributes, is_flag: bool, errors: &mut Errors) {
@@ -150,7 +179,21 @@ fn check_options(attributes: &Attributes, is_flag: bool, errors: &mut Errors) {
             "a flag has no value to be a key; to find its holders, use a group or `unique`",
         );
     }
-    if attributes.aliases.is_some() {
+    if attributes.instances.is_some() {
+        if let Some(name) = &attributes.name {
+            errors.at(name, "each instance has its own name; remove `name`");
+        }
+        for name in &attributes.former_names {
+            let value = name.token();
+            errors.at(name, format!("a former name is one instance's; write that one's name as `(\"name\", former_name = {value})`"));
+        }
+        if let Some(alias) = attributes.aliases.iter().flatten().next() {
+            errors.at(
+                alias,
+                "a generic type cannot have aliases; remove them, and list an instance for each",
+            );
+        }
+    } else if attributes.aliases.is_some() {
         for name in attributes.name.iter().chain(&attributes.former_names) {
             errors.at(name, "the aliases cannot share one name; rename the aliases themselves, or declare each as a struct");
         }
@@ -172,7 +215,7 @@ fn indices(input: &DeriveInput, attributes: &Attributes, errors: &mut Errors) ->
                 indices.push(Index {
                     kind,
                     suffix,
-                    key: outside(&field.ty, &input.ident),
+                    key: field.ty.to_token_stream(),
                     path: quote!(.#member),
                 });
             }
@@ -192,14 +235,8 @@ fn indices(input: &DeriveInput, attributes: &Attributes, errors: &mut Errors) ->
         }
         Data::Union(_) => {}
     }
-    let is_flag = matches!(&input.data, Data::Struct(data) if matches!(data.fields, Fields::Unit));
-    if let Some(&(kind, _)) = attributes.index.as_ref().filter(|_| !is_flag) {
-        indices.push(Index {
-            kind,
-            suffix: String::new(),
-            key: input.ident.to_token_stream(),
-            path: quote!(),
-        });
+    if let Some(&(kind, _)) = attributes.index.as_ref().filter(|_| !is_flag(input)) {
+        indices.push(Index { kind, suffix: String::new(), key: quote!(Self), path: quote!() });
     }
     if let [only] = &mut indices[..] {
         only.suffix.clear();
@@ -207,26 +244,12 @@ fn indices(input: &DeriveInput, attributes: &Attributes, errors: &mut Errors) ->
     indices
 }
 
-/// A field's type as it is written outside its struct, where `Self` means something else.
-fn outside(ty: &impl ToTokens, owner: &Ident) -> TokenStream {
-    let replace = |token| match token {
-        TokenTree::Ident(ident) if ident == "Self" => TokenTree::Ident(owner.clone()),
-        TokenTree::Group(group) => {
-            let mut replaced = Group::new(group.delimiter(), outside(&group.stream(), owner));
-            replaced.set_span(group.span());
-            TokenTree::Group(replaced)
-        }
-        other => other,
-    };
-    ty.to_token_stream().into_iter().map(replace).collect()
-}
-
 fn whole(input: &DeriveInput, parameters: Vec<TokenStream>, value: TokenStream) -> Constructor {
     Constructor { parameters, value, visibility: generated_visibility(&input.vis) }
 }
 
-fn from_fields(input: &DeriveInput, fields: &Fields) -> Constructor {
-    let (owner, mut parameters, mut values) = (&input.ident, Vec::new(), Vec::new());
+fn from_fields(input: &DeriveInput, owner: &ConcreteType, fields: &Fields) -> Constructor {
+    let (mut parameters, mut values) = (Vec::new(), Vec::new());
     for (field, member) in fields.iter().zip(fields.members()) {
         let mut parameter = match &member {
             Member::Named(name) => name.clone(),
@@ -234,8 +257,8 @@ fn from_fields(input: &DeriveInput, fields: &Fields) -> Constructor {
             Member::Unnamed(position) => format_ident!("value_{}", position.index),
         };
         parameter.set_span(Span::mixed_site());
-        let ty = outside(&field.ty, owner);
-        if is_string(&field.ty) {
+        let ty = owner.substitute(&field.ty);
+        if syn::parse2(ty.clone()).is_ok_and(|ty| is_string(&ty)) {
             parameters.push(quote!(#parameter: impl ::core::convert::Into<#ty>));
             values.push(quote!(#member: ::core::convert::Into::into(#parameter)));
         } else {

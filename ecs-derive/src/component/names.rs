@@ -1,8 +1,9 @@
 //! The names of components and of their methods.
 
 use super::methods::Role;
+use crate::options::Errors;
 use heck::ToSnakeCase;
-use proc_macro2::{Ident, Span};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 
 /// The built-in methods that a generated one may not hide. These lists never grow: any other
@@ -69,6 +70,38 @@ pub fn of_type(ty: &Ident) -> String {
 /// Whether `text` can be part of a method's name, and can begin it.
 pub fn is_word(text: &str) -> bool {
     syn::parse::Parser::parse_str(Ident::parse_any, text).is_ok_and(|ident| ident.unraw() == text)
+}
+
+/// Reports a name that is not a word.
+pub fn check_word(text: &syn::LitStr, errors: &mut Errors) -> bool {
+    let is_word = is_word(&text.value());
+    if !is_word {
+        errors.at(text, "this cannot be part of a method's name; use letters, digits and underscores, and start with a letter");
+    }
+    is_word
+}
+
+/// A type as people write it: `Pair<u8, [u8; 2]>`. The spaces of `to_string` vary by compiler.
+pub fn label(ty: &TokenStream) -> String {
+    let mut text = String::new();
+    for token in ty.clone() {
+        let piece = match token {
+            TokenTree::Ident(ident) => ident.unraw().to_string(),
+            TokenTree::Group(group) => match (group.delimiter(), label(&group.stream())) {
+                (Delimiter::Parenthesis, inner) => format!("({inner})"),
+                (Delimiter::Bracket, inner) => format!("[{inner}]"),
+                (Delimiter::Brace, inner) => format!("{{{inner}}}"),
+                (Delimiter::None, inner) => inner,
+            },
+            other => other.to_string(),
+        };
+        let in_word = |sign: char| sign.is_alphanumeric() || sign == '_';
+        if text.ends_with([',', ';']) || (text.ends_with(in_word) && piece.starts_with(in_word)) {
+            text.push(' ');
+        }
+        text.push_str(&piece);
+    }
+    text
 }
 
 pub fn can_spell(method: &str) -> bool {

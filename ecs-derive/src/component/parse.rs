@@ -1,5 +1,6 @@
 //! Reads the attributes of a component, each by itself.
 
+use super::instances::{self, Instance};
 use crate::inherited;
 use crate::options::{Core, Errors, Opt, arguments, core_path, parse_list, split};
 use proc_macro2::{Ident, TokenStream};
@@ -7,7 +8,7 @@ use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, DeriveInput, LitInt, LitStr, Meta, Path, Token};
 
-const OPTIONS: [&str; 14] = [
+const OPTIONS: [&str; 15] = [
     "unique",
     "name",
     "former_name",
@@ -19,6 +20,7 @@ const OPTIONS: [&str; 14] = [
     "cleanup",
     "event",
     "aliases",
+    "instances",
     "transient",
     "allocator",
     "crate",
@@ -73,6 +75,8 @@ pub struct Attributes {
     pub cleanup: Option<Ident>,
     pub events: Vec<Event>,
     pub aliases: Option<Vec<Ident>>,
+    /// Empty if every entry was refused.
+    pub instances: Option<Vec<Instance>>,
     pub transient: Option<Ident>,
     /// The `static` that gives its values their memory.
     pub allocator: Option<Path>,
@@ -97,6 +101,13 @@ pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
             "allocator" => option.set(&mut all.allocator, option.assigned("ARENA", errors), errors),
             "cleanup" => option.set(&mut all.cleanup, cleanup(&option, errors), errors),
             "aliases" => option.set(&mut all.aliases, Some(aliases(&option, errors)), errors),
+            "instances" if input.generics.params.is_empty() => errors.at(
+                &option.name,
+                "only a generic type has instances; remove this, or use `aliases` for several components of one type",
+            ),
+            "instances" => {
+                instances::parse(&option, input, all.instances.get_or_insert_default(), errors)
+            }
             "event" => event(&option, &mut all.events, errors),
             "index" | "primary_index" => {
                 add_index(&mut all.index, &option, option.to_token_stream(), errors)
