@@ -1,5 +1,6 @@
 //! Writes a component's declaration and its methods.
 
+use super::keys;
 use super::methods::{self, Method, Role};
 use super::model::Component;
 use super::names;
@@ -29,6 +30,8 @@ pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream 
     let editable = component.is_editable().then(|| quote!(impl #core::Editable for #ty {}));
     let unique =
         component.attributes.unique.as_ref().map(|_| quote!(impl #core::Unique for #ty {}));
+    let keys =
+        component.indices.iter().enumerate().map(|(at, index)| keys::checked_alias(at, index));
     let allow = &component.attributes.allow;
     quote! {
         #traits
@@ -37,6 +40,7 @@ pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream 
             // An impl that names a type of this block is not a `non_local_definitions`, even when
             // the component is declared in a function and its context outside.
             type __Local<T> = T;
+            #(#keys)*
             #impls
             #editable
             #unique
@@ -100,8 +104,9 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
         options.extend(quote!(.events(&[#(#events),*])));
     }
     if !component.indices.is_empty() {
-        let indices = component.indices.iter().map(|index| {
-            let (name, key, path) = (component.index_name(index), &index.key, &index.path);
+        let indices = component.indices.iter().enumerate().map(|(number, index)| {
+            let (name, path) = (component.index_name(index), &index.path);
+            let key = names::key_alias(number);
             let kind = match index.kind {
                 IndexKind::Primary => quote!(primary),
                 IndexKind::Plain => quote!(plain),
@@ -113,7 +118,7 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
         options.extend(quote!(.indices(|list| { #(#indices)* })));
     }
     let rekey = component.indices.first().filter(|_| component.indices.len() == 1).map(|index| {
-        let (key, path) = (&index.key, &index.path);
+        let (key, path) = (names::key_alias(0), &index.path);
         let kind = if index.kind == IndexKind::Primary { quote!(primary) } else { quote!(plain) };
         quote! {
             #[inline(always)]

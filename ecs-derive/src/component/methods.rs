@@ -1,6 +1,7 @@
 //! The methods that a component generates in one context. Each body is one call into `ecs-core`.
 
 use super::model::Component;
+use super::names;
 use super::parse::IndexKind;
 use crate::options::Core;
 use proc_macro2::TokenStream;
@@ -233,6 +234,7 @@ impl Methods<'_> {
         let (ty, entity) = (&component.ty, quote!(#core::Entity<#context>));
         for (number, index) in component.indices.iter().enumerate() {
             let (name, key) = (component.index_name(index), &index.key);
+            let checked_key = names::key_alias(number);
             let (function, doc, output) = match index.kind {
                 IndexKind::Primary => (
                     quote!(entity_with),
@@ -251,7 +253,7 @@ impl Methods<'_> {
                     #key: ::core::borrow::Borrow<__Key>,
                     __Key: ::core::hash::Hash + ::core::cmp::Eq + ?::core::marker::Sized
             };
-            let body = quote!(#core::__private::#function::<#context, #ty, #key, __Key>(self, #number, key));
+            let body = quote!(#core::__private::#function::<#context, #ty, #checked_key, __Key>(self, #number, key));
             self.push(Role::Context, &format!("{function}_{name}"), doc, signature, body);
             if index.kind == IndexKind::Ordered {
                 self.push(
@@ -259,7 +261,7 @@ impl Methods<'_> {
                     &format!("entities_with_{name}_in"),
                     "The entities whose {} has a key in this range, by ascending key.",
                     quote!(<'s>(&'s self, range: impl ::core::ops::RangeBounds<#key> + 's) -> impl ::core::iter::DoubleEndedIterator<Item = #entity> + 's),
-                    quote!(#core::__private::entities_in::<#context, #ty, #key, _>(self, #number, range)),
+                    quote!(#core::__private::entities_in::<#context, #ty, #checked_key, _>(self, #number, range)),
                 );
             }
         }

@@ -4,6 +4,7 @@
 mod aliases;
 mod emit;
 mod instances;
+mod keys;
 mod methods;
 mod model;
 mod names;

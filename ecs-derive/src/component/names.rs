@@ -113,3 +113,8 @@ pub fn can_spell(method: &str) -> bool {
 pub fn spell(method: &str, span: Span) -> Option<Ident> {
     can_spell(method).then(|| Ident::new_raw(method, span))
 }
+
+/// The alias, inside the generated block, of the key type of a component's index.
+pub fn key_alias(number: usize) -> Ident {
+    quote::format_ident!("__Key{number}")
+}
