@@ -72,51 +72,57 @@
 //! | `tracing` | A span for each system |
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-mod commands;
-mod component;
-mod context;
-mod describe;
-mod error;
-mod hierarchy;
-mod hint;
-mod id;
-mod marker;
-mod matcher;
-mod message;
-mod origin;
-mod panics;
-mod query;
-mod resource;
-#[cfg(feature = "serde")]
-mod save;
-mod serial_list;
-mod snapshot;
+// The layers, from the bottom up. Each imports only those before it.
+mod base;
+
 mod storage;
-mod system;
-mod trigger;
+
+mod error;
+
+mod matcher;
+
 mod watch;
+
 mod world;
 
-pub use commands::{CommandTarget, Commands, NewEntity};
-pub use component::{Component, ComponentInfo, Editable, Unique};
+mod context;
+
+mod query;
+
+#[cfg(feature = "serde")]
+mod save;
+
+#[cfg(feature = "serde")]
+pub mod by_name;
+
+mod system;
+
+mod ext;
+
+pub use base::id::{AnyEntity, Entity};
+pub use base::marker::{ClosureIn, Context, Local, Shared, Threading, ValueIn};
+pub use context::commands::{CommandTarget, Commands, NewEntity};
+pub use context::describe::{
+    AnyComponent, CollectorDescription, ComponentDescription, ContextDescription, GroupDescription,
+    IndexDescription, IndexKind, PackDescription,
+};
+pub use context::snapshot::{ContextsApi, Snapshot};
 pub use context::{
     AnyContext, AnyContextMut, Bundle, Collector, ContextApi, ContextSet, EntityMut, EntityRef,
     EntityWrite, Group, GroupEvent, Has, Index, ListenerId, RemovedCollector, Store,
     SubscriptionId,
 };
-pub use describe::{
-    AnyComponent, CollectorDescription, ComponentDescription, ContextDescription, GroupDescription,
-    IndexDescription, IndexKind, PackDescription,
-};
 pub use ecs_derive::{Component, Contexts, context, reactive};
-pub use error::Error;
-pub use hierarchy::ChildOf;
-pub use id::{AnyEntity, Entity};
-pub use marker::{ClosureIn, Context, Local, Shared, Threading, ValueIn};
+#[cfg(feature = "serde")]
+pub use error::save::{SaveError, SaveErrorKind};
+pub use error::{Error, Failure};
+pub use ext::hierarchy::ChildOf;
+pub use ext::message::{Message, Reader};
+pub use ext::resource::{ResourceCache, ResourceError, ResourceHandle, ResourceLoader};
+pub use matcher::trigger::Trigger;
 pub use matcher::{Matcher, MatcherApi};
-pub use message::{Message, Reader};
 #[cfg(feature = "parallel")]
-pub use query::lend::{
+pub use query::param::{
     DataMut, DataRef, Inbox, Indexed, Outbox, QueryView, QueryViewIter, SystemParam, UniqueMut,
     UniqueRef,
 };
@@ -124,37 +130,19 @@ pub use query::{
     ChunkData, EntityChunk, Lookup, LookupMut, Mut, Query, QueryData, QueryFilter, QueryIter,
     QueryMut, ReadOnlyData,
 };
-pub use resource::{ResourceCache, ResourceError, ResourceHandle, ResourceLoader};
 #[cfg(feature = "serde")]
-pub use save::{Difference, LoadOptions, LoadReport, Save, SaveError, SaveErrorKind, Skipped};
-pub use snapshot::{ContextsApi, Snapshot};
+pub use save::{Difference, LoadOptions, LoadReport, Save, Skipped};
+pub use storage::component::{Component, ComponentInfo, Editable, Unique};
 #[cfg(feature = "parallel")]
 pub use system::Schedule;
 pub use system::{
-    Failure, Feature, FixedStep, IntoSystem, LocalFeature, MultiReactiveSystem, ReactiveFn,
-    ReactiveSystem, System, SystemHandle, SystemInfo, SystemKey, SystemKind, SystemStatistics,
-    Triggers,
+    Feature, FixedStep, IntoSystem, LocalFeature, MultiReactiveSystem, ReactiveFn, ReactiveSystem,
+    System, SystemHandle, SystemInfo, SystemKey, SystemKind, SystemStatistics, Triggers,
 };
-pub use trigger::Trigger;
 pub use watch::GroupChange;
 
-#[cfg(feature = "serde")]
-pub mod by_name;
 pub mod prelude;
 
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
-
-/// Calls a macro for each length of tuple, with each element's type parameter and position.
-macro_rules! for_each_tuple {
-    ($each:ident) => {
-        $crate::for_each_tuple!($each [] T0 0, T1 1, T2 2, T3 3, T4 4, T5 5, T6 6, T7 7, T8 8, T9 9, T10 10, T11 11,);
-    };
-    ($each:ident [$($done:ident $at:tt,)*] $next:ident $position:tt, $($rest:tt)*) => {
-        $each!($($done $at,)* $next $position);
-        $crate::for_each_tuple!($each [$($done $at,)* $next $position,] $($rest)*);
-    };
-    ($each:ident [$($done:tt)*]) => {};
-}
-use for_each_tuple;

@@ -1,7 +1,7 @@
 //! What the macros' output and the tests use. None of it is public API.
 
-pub use crate::component::{Cleanup, Declared, EventKind, Probe};
 pub use crate::context::forwarded::*;
+pub use crate::storage::component::{Cleanup, Declared, EventKind, Probe};
 pub use crate::system::EntityId;
 pub use crate::watch::{IndexList, SoleIndex};
 pub use inventory::submit;
@@ -10,7 +10,7 @@ pub use serde;
 
 /// All that a declaration needs in scope, as one import. The user's types must stay visible.
 pub mod declaring {
-    pub use crate::component::{Declared as __Declared, Fallback as _, Probe as __Probe};
+    pub use crate::storage::component::{Declared as __Declared, Fallback as _, Probe as __Probe};
 }
 
 /// For the project's own tests: panics if a context's storage is inconsistent, and lists each state

@@ -1,7 +1,7 @@
 //! Components of any type, to and from serde.
 
 use super::Error;
-use crate::describe::Sink;
+use crate::context::describe::Sink;
 use crate::storage::Column;
 use crate::{AnyComponent, ComponentInfo};
 use serde::ser::Error as _;

@@ -1,7 +1,7 @@
 //! Reading a context whose type is not known.
 
 use super::Error;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use crate::storage::Pool;
 use crate::world::World;
 use crate::{AnyComponent, AnyContext, AnyEntity, ComponentInfo, ContextDescription};

@@ -1,10 +1,10 @@
 //! Work on many entities at once.
 #![allow(private_interfaces)]
 
-use crate::component::info_of;
+use crate::base::id::RawId;
 use crate::error::OrRaise;
-use crate::id::RawId;
 use crate::query::Access;
+use crate::storage::component::info_of;
 use crate::storage::{Columns, ValueRef, raw_ids};
 use crate::world::World;
 use crate::{Component, ComponentInfo, Context, Entity, Error, Store};
@@ -53,7 +53,7 @@ macro_rules! bundle {
     };
 }
 
-crate::for_each_tuple!(bundle);
+crate::base::for_each_tuple!(bundle);
 
 impl<C: Context> Store<C> {
     /// Creates an entity for each tuple of components, and returns their ids.

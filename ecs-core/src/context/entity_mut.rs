@@ -1,8 +1,8 @@
 //! Changing one entity.
 
 use super::entity_ref::read;
+use crate::base::id::RawId;
 use crate::error::OrRaise;
-use crate::id::RawId;
 use crate::storage::Fenced;
 use crate::world::World;
 use crate::{Component, Context, Editable, Entity, EntityRef, Error, Matcher};

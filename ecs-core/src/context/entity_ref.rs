@@ -1,8 +1,8 @@
 //! Reading one entity.
 
-use crate::component::info_of;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use crate::matcher::Expr;
+use crate::storage::component::info_of;
 use crate::storage::{Fenced, Storage};
 use crate::{AnyComponent, AnyEntity, Component, ComponentInfo, Context, Entity, Error, Matcher};
 use std::fmt;

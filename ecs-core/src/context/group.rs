@@ -1,9 +1,9 @@
 //! Groups, and callbacks on groups and on the life of entities.
 
-use crate::commands::AnyCommands;
-use crate::component::info_of;
+use crate::base::origin::Origin;
+use crate::context::commands::AnyCommands;
 use crate::matcher::Expr;
-use crate::origin::Origin;
+use crate::storage::component::info_of;
 use crate::storage::typed_ids;
 use crate::watch::{Callback, Lease, Notice, Topic};
 use crate::{ClosureIn, Commands, Component, ComponentInfo, Context, Entity, EntityRef, Error};

@@ -1,8 +1,8 @@
 //! Looking entities up by key.
 
 use super::group::single;
-use crate::component::info_of;
-use crate::id::RawId;
+use crate::base::id::RawId;
+use crate::storage::component::info_of;
 use crate::storage::{Storage, typed_ids};
 use crate::watch::{Few, Holders, Keyed, Lease};
 use crate::{ClosureIn, Component, Context, Entity, EntityRef, Error, Matcher, Store, ValueIn};

@@ -1,10 +1,10 @@
 //! How components lie in memory: packs, sorting and capacity. None of it changes which entities a
 //! query visits.
 
-use crate::component::info_of;
 use crate::error::OrRaise;
 use crate::matcher::Expr;
 use crate::storage::PackSpec;
+use crate::storage::component::info_of;
 use crate::{Bundle, Component, Context, Error, Matcher, MatcherApi, Store};
 use std::cmp::Ordering;
 

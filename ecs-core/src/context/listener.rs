@@ -1,9 +1,9 @@
 //! Adding and removing the listeners of `#[component(event(..))]`.
 
-use crate::component::{EventKind, info_of};
+use crate::base::id::RawId;
+use crate::base::origin::Origin;
 use crate::error::OrRaise;
-use crate::id::RawId;
-use crate::origin::Origin;
+use crate::storage::component::{EventKind, info_of};
 use crate::watch::Hear;
 use crate::world::World;
 use crate::{ClosureIn, Component, Context, EntityMut, EntityRef, Store};

@@ -2,6 +2,8 @@
 
 mod bulk;
 mod collector;
+pub(crate) mod commands;
+pub(crate) mod describe;
 mod entity_mut;
 mod entity_ref;
 mod group;
@@ -10,6 +12,7 @@ mod layout;
 mod listener;
 mod removed;
 mod set;
+pub(crate) mod snapshot;
 mod unique;
 
 pub use bulk::Bundle;
@@ -31,9 +34,9 @@ pub(crate) mod forwarded {
     pub use super::unique::set_unique_flag;
 }
 
-use crate::component::info_of;
 use crate::error::OrRaise;
 use crate::storage::Fenced;
+use crate::storage::component::info_of;
 use crate::world::World;
 use crate::{Component, Context, Entity, Error, Feature, Local, Matcher};
 use std::any::TypeId;
@@ -175,7 +178,7 @@ impl<C: Context> Store<C> {
     /// [query](Self::query) is cheaper.
     #[must_use]
     pub fn entities(&self, matcher: impl Borrow<Matcher<C>>) -> Vec<Entity<C>> {
-        matcher.borrow().expr.select(&self.0.0.storage, crate::id::RawId::typed)
+        matcher.borrow().expr.select(&self.0.0.storage, crate::base::id::RawId::typed)
     }
 
     /// Makes a component known to contexts of this type.

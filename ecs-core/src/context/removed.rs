@@ -1,7 +1,7 @@
 //! Collecting the values that leave a pool.
 
-use crate::component::info_of;
 use crate::error::OrRaise;
+use crate::storage::component::info_of;
 use crate::watch::Lease;
 use crate::{Component, Context, Entity, Error, Store};
 use std::fmt;

@@ -1,8 +1,8 @@
 //! Components that at most one entity has, reached through the context.
 
-use crate::component::info_of;
+use crate::base::id::RawId;
 use crate::error::OrRaise;
-use crate::id::RawId;
+use crate::storage::component::info_of;
 use crate::{Component, Context, Editable, Entity, Error, Store, Unique};
 
 /// The generic forms of `score()`, `set_score(..)` and the rest.

@@ -1,9 +1,9 @@
 //! Which components a query borrows, and the refusal of one that is borrowed twice.
 
 use super::data::Fetch;
-use crate::component::registry;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use crate::storage::Storage;
+use crate::storage::component::registry;
 use crate::world::World;
 use crate::{ComponentInfo, Error};
 

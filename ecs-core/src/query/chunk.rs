@@ -1,7 +1,7 @@
 //! Runs of entities, handed out as slices.
 
 use super::data::QueryData;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use crate::storage::typed_ids;
 use crate::{Component, Context, Editable, Entity};
 use std::fmt;
@@ -122,4 +122,4 @@ macro_rules! chunk_tuple {
     };
 }
 
-crate::for_each_tuple!(chunk_tuple);
+crate::base::for_each_tuple!(chunk_tuple);

@@ -8,7 +8,7 @@ use super::access::Borrows;
 use super::data::Fetch;
 use super::filter::Test;
 use super::run::Run;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use crate::storage::{AHEAD, Audience, Lead, Span, Storage, Walk};
 use std::num::NonZeroU32;
 

@@ -2,8 +2,8 @@
 
 use super::access::{Access, Borrows};
 use super::report::{Mut, Report, Written};
-use crate::component::info_of;
-use crate::id::RawId;
+use crate::base::id::RawId;
+use crate::storage::component::info_of;
 use crate::storage::{Audience, Lead, Place, PoolView, Span, Storage};
 use crate::{Component, Context, Editable, Entity};
 
@@ -488,4 +488,4 @@ macro_rules! fetch_tuple {
     };
 }
 
-crate::for_each_tuple!(fetch_tuple);
+crate::base::for_each_tuple!(fetch_tuple);

@@ -9,8 +9,8 @@ use super::data::QueryData;
 use super::filter::Test;
 use super::report::Report;
 use crate::Context;
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
 use std::cell::Cell;
 
 /// Hears of the watched writes of a loop. It must not change the storage.

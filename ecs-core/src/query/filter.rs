@@ -160,7 +160,7 @@ macro_rules! narrowing_methods {
         pub fn with<T: $crate::Component<C>>(
             self,
         ) -> $query<'a, C, Q, impl QueryFilter + use<C, Q, F, T>> {
-            let component = $crate::component::info_of::<C, T>();
+            let component = $crate::storage::component::info_of::<C, T>();
             self.narrowed(|rest| $crate::query::filter::Needs::<F, true> {
                 rest,
                 component,
@@ -173,7 +173,7 @@ macro_rules! narrowing_methods {
         pub fn without<T: $crate::Component<C>>(
             self,
         ) -> $query<'a, C, Q, impl QueryFilter + use<C, Q, F, T>> {
-            let component = $crate::component::info_of::<C, T>();
+            let component = $crate::storage::component::info_of::<C, T>();
             self.narrowed(|rest| $crate::query::filter::Needs::<F, false> {
                 rest,
                 component,
@@ -196,7 +196,7 @@ macro_rules! narrowing_methods {
         pub fn in_order_of<T: $crate::Component<C>>(
             self,
         ) -> $query<'a, C, Q, impl QueryFilter + use<C, Q, F, T>> {
-            let component = $crate::component::info_of::<C, T>();
+            let component = $crate::storage::component::info_of::<C, T>();
             self.narrowed(|rest| $crate::query::filter::Needs::<F, true> {
                 rest,
                 component,

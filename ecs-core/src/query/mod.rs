@@ -20,14 +20,16 @@ mod data;
 mod driver;
 mod filter;
 mod iter;
-#[cfg(feature = "parallel")]
-pub(crate) mod lend;
 mod lookup;
 #[cfg(feature = "parallel")]
 mod parallel;
+#[cfg(feature = "parallel")]
+pub(crate) mod param;
 mod read;
 mod report;
 mod run;
+#[cfg(feature = "parallel")]
+pub(crate) mod task;
 mod write;
 
 pub(crate) use access::Access;

@@ -3,7 +3,7 @@
 use super::data::{Fetch, QueryData};
 use super::report::Report;
 use crate::Context;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use std::cell::Cell;
 
 /// Odd-sized values are visited this many at a time. The optimiser unrolls a small body over such

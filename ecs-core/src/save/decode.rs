@@ -2,8 +2,8 @@
 
 use super::SaveError;
 use super::draft::not_a_save;
-use super::error::Position;
 use super::parse::cut_off;
+use crate::error::save::Position;
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use std::borrow::Cow;
 

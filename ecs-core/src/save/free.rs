@@ -1,7 +1,7 @@
 //! The ids to be issued next, as runs. After a spike there are millions of them.
 
 use super::id::{Plain, Written, WrittenVisitor};
-use crate::id::RawId;
+use crate::base::id::RawId;
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
 use serde::{Serialize, Serializer};
 use std::fmt;

@@ -1,7 +1,7 @@
 //! How an entity id is written and read.
 
 use super::names;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use crate::{Context, Entity};
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Unexpected, Visitor};
 use serde::{Serialize, Serializer};

@@ -11,7 +11,6 @@ mod codec;
 mod decode;
 mod diff;
 mod draft;
-mod error;
 mod file;
 mod free;
 pub(crate) mod id;
@@ -35,13 +34,12 @@ mod write;
 pub(crate) use checksum::checksum_of;
 pub(crate) use codec::{Readers, Writers};
 pub use diff::Difference;
-pub use error::{SaveError, SaveErrorKind};
 pub use options::LoadOptions;
 pub use report::{LoadReport, Skipped};
 pub(crate) use ron_adapter::read_component;
 pub use write::Save;
 
-use crate::{Context, Store};
+use crate::{Context, SaveError, SaveErrorKind, Store};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::path::Path;
 

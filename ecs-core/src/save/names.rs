@@ -6,7 +6,7 @@
 use super::free::Run;
 use super::id::Written;
 use super::{SaveError, SaveErrorKind};
-use crate::id::RawId;
+use crate::base::id::RawId;
 use crate::storage::Entities;
 use indexmap::IndexMap;
 use std::any::TypeId;

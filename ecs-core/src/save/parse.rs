@@ -3,12 +3,12 @@
 use super::binary::{Envelope, MAGIC};
 use super::canonical::Target;
 use super::draft::Reading;
-use super::error::Position;
 use super::ron_adapter::RonMode;
 use super::stack::with_large_stack;
 use super::text_read::{Pass, Reader};
 use super::wire::Wire;
 use super::{SaveError, SaveErrorKind, decode};
+use crate::error::save::Position;
 use serde::Deserializer;
 use std::collections::HashMap;
 

@@ -1,8 +1,8 @@
 //! What a load did.
 
-use super::error::tame;
 use super::id::Written;
-use crate::id::RawId;
+use crate::base::id::RawId;
+use crate::error::save::tame;
 use crate::storage::typed_ids;
 use crate::{Context, Entity};
 use indexmap::IndexMap;

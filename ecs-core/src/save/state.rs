@@ -2,8 +2,8 @@
 
 use super::{SaveError, SaveErrorKind};
 use crate::ComponentInfo;
-use crate::id::RawId;
-use crate::snapshot::Part;
+use crate::base::id::RawId;
+use crate::context::snapshot::Part;
 use crate::storage::{self, Entities, Place, ValueRef, Values};
 use crate::world::World;
 

@@ -6,7 +6,7 @@ use super::id::Plain;
 use super::state::State;
 use super::value::Node;
 use super::{FORMAT, SaveError};
-use crate::id::RawId;
+use crate::base::id::RawId;
 use serde::ser::{Error as _, SerializeSeq, SerializeStruct};
 use serde::{Serialize, Serializer};
 use std::cell::Cell;

@@ -9,8 +9,8 @@ use super::moves::Vacated;
 use super::place::{PAGE_ROWS, Place};
 use super::pool::Pool;
 use super::{Column, Storage};
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
 use crate::{Component, Context, Entity};
 
 /// The most components in a tuple.
@@ -60,7 +60,7 @@ macro_rules! columns {
     };
 }
 
-crate::for_each_tuple!(columns);
+crate::base::for_each_tuple!(columns);
 
 impl Pool {
     /// The column that a batch writes. `first` is the end of its family, or `NONE` if it has none.

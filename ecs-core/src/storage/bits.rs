@@ -1,6 +1,6 @@
 //! A few bits for each entity index, side by side in memory.
 
-use crate::id::RawId;
+use crate::base::id::RawId;
 use std::ops::Range;
 
 /// A column of a [`BitRows`].

@@ -1,6 +1,6 @@
 //! The few conversions that let the layers above erase types and stay safe.
 
-use crate::id::RawId;
+use crate::base::id::RawId;
 use crate::{Context, Entity, Shared};
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;

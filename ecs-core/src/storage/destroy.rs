@@ -8,8 +8,8 @@ use super::place::Place;
 use super::pool::Pool;
 use super::prefetch::{prefetch, prefetch_at};
 use super::value::Loose;
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
 use std::mem;
 use std::ptr::NonNull;
 

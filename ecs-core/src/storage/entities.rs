@@ -1,6 +1,6 @@
 //! Which ids are alive, and which comes next.
 
-use crate::id::RawId;
+use crate::base::id::RawId;
 use std::cmp::Reverse;
 use std::num::NonZeroU32;
 

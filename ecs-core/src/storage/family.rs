@@ -7,7 +7,7 @@
 use super::Storage;
 use super::place::{MAX_PAGES, PAGE_ROWS, Place};
 use super::sparse::{NONE, spread};
-use crate::id::RawId;
+use crate::base::id::RawId;
 use hashbrown::HashTable;
 
 /// Fewer entities than this get no family, and a component with fewer holders is part of none.

@@ -9,7 +9,7 @@ use super::family::{MIN_FAMILY, hash_slots};
 use super::members::RARE;
 use super::moves::Vacated;
 use super::sparse::{NONE, spread};
-use crate::id::RawId;
+use crate::base::id::RawId;
 use hashbrown::HashTable;
 use std::cell::Cell;
 use std::mem;

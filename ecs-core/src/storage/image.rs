@@ -11,8 +11,8 @@ use super::place::Place;
 use super::pool::Pool;
 use super::values::Values;
 use super::{Entities, Loose, Storage};
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
 use crate::{ComponentInfo, Error};
 use std::mem;
 

@@ -4,7 +4,7 @@ use super::churn::{Churn, Kind};
 use super::filing::Schedule;
 use super::place::{MAX_UNFILED, Place};
 use super::{Column, Entities, Storage};
-use crate::id::RawId;
+use crate::base::id::RawId;
 use std::mem;
 use std::num::NonZeroU32;
 

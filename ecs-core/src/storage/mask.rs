@@ -6,7 +6,7 @@
 use super::Storage;
 use super::members::RARE;
 use super::pool::Pool;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use std::num::NonZeroU32;
 
 /// Set in every [`Word`], so that "never" and "ask the pools" need no branch of their own.

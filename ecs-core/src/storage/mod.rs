@@ -13,6 +13,7 @@ mod bits;
 mod cast;
 mod churn;
 mod column;
+pub(crate) mod component;
 mod destroy;
 mod entities;
 mod exceptions;
@@ -66,8 +67,8 @@ pub(crate) use view::{PoolView, Presence};
 pub(crate) use walk::{Lead, Span, Walk};
 
 use crate::ComponentInfo;
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
 use members::{Members, RARE};
 use std::ptr::NonNull;
 

@@ -7,7 +7,7 @@ use super::members::RARE;
 use super::place::{PAGE_ROWS, Place};
 use super::pool::Pool;
 use super::value::copy_value;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use std::mem;
 
 /// The unfiled rows of one pool whose values have just been filed.

@@ -11,7 +11,7 @@ use super::sparse::Sparse;
 use super::value::{Loose, ValueRef, copy_value, swap_values};
 use super::values::Values;
 use crate::ComponentInfo;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use std::ptr::NonNull;
 
 #[repr(C)] // What reads and quick writes use comes first, in few cache lines.

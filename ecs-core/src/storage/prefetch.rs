@@ -3,7 +3,7 @@
 
 use super::Storage;
 use super::pool::Pool;
-use crate::component::Declared;
+use crate::storage::component::Declared;
 
 /// How many entities ahead a loop asks for their memory.
 pub(crate) const AHEAD: usize = 12;

@@ -5,8 +5,8 @@ use super::Storage;
 use super::hooks::{Audience, Hooks};
 use super::place::Place;
 use super::pool::Pool;
-use crate::component::Declared;
-use crate::id::RawId;
+use crate::base::id::RawId;
+use crate::storage::component::Declared;
 use std::ptr::{self, NonNull};
 
 /// What `quick_write` did.

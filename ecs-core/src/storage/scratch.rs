@@ -4,7 +4,7 @@
 //! Those are kept between uses, and only the entries of its own entities are ever touched.
 
 use super::{Entities, Rows, Storage};
-use crate::id::RawId;
+use crate::base::id::RawId;
 use foldhash::HashMap;
 use std::mem;
 use std::num::NonZeroU32;

@@ -1,7 +1,7 @@
 //! Maps from entity indices: an array where entities are dense, a hash table where they are rare.
 
 use super::bits::resize_exact;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use hashbrown::HashTable;
 
 /// No row.

@@ -260,7 +260,7 @@ impl Loose<'_> {
     /// Hands `value` to `receiver` with its type erased.
     #[inline]
     pub fn with<C, T, R>(
-        declared: &'static crate::component::Declared<C, T>,
+        declared: &'static crate::storage::component::Declared<C, T>,
         value: T,
         receiver: impl FnOnce(Loose<'_>) -> R,
     ) -> R {

@@ -4,7 +4,7 @@ use super::column::Column;
 use super::place::Place;
 use super::value::ValueRef;
 use crate::ComponentInfo;
-use crate::panics::Panics;
+use crate::base::panics::Panics;
 use std::ptr::NonNull;
 
 pub(crate) struct Values {

@@ -11,7 +11,7 @@ use super::pool::Pool;
 use super::prefetch::prefetch_at;
 use super::walk::Span;
 use crate::ComponentInfo;
-use crate::component::Declared;
+use crate::storage::component::Declared;
 use std::marker::PhantomData;
 use std::ptr;
 

@@ -8,7 +8,7 @@ use super::Storage;
 use super::exceptions::{Exceptions, PageBits};
 use super::place::Place;
 use super::pool::Pool;
-use crate::id::RawId;
+use crate::base::id::RawId;
 use std::ptr::{self, NonNull};
 
 /// The most unfiled rows in a span. Another pool is in line with a whole span or not at all.

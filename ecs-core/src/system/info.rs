@@ -5,6 +5,7 @@
 
 use super::order::Constraint;
 use super::stats::SystemStatistics;
+use crate::base::type_name::short_name;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -88,7 +89,7 @@ pub struct SystemInfo {
     pub(super) defers_commands: bool,
     /// What a system with parameters touches.
     #[cfg(feature = "parallel")]
-    pub(super) claims: Option<Arc<crate::query::lend::Claims>>,
+    pub(super) claims: Option<Arc<crate::query::param::claim::Claims>>,
     /// The stage that it last began.
     #[cfg(feature = "parallel")]
     pub(super) stage: Option<Box<super::stages::KnownStage>>,
@@ -280,20 +281,4 @@ impl fmt::Display for SystemInfo {
 pub(super) fn printable(name: &str) -> String {
     let spelled = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.into() };
     name.chars().map(spelled).collect()
-}
-
-/// A type's name without its modules: `game::Spawn<game::Orc>` gives `Spawn<Orc>`.
-pub(crate) fn short_name(full: &str) -> String {
-    if full.ends_with("{{closure}}") {
-        return "closure".to_owned();
-    }
-    let mut short = String::new();
-    for piece in full.split_inclusive(|c| "<>()[],;& ".contains(c)) {
-        let last = piece.rsplit("::").next().unwrap_or(piece);
-        if piece.starts_with("::") {
-            short.push_str("::");
-        }
-        short.push_str(last.trim_start_matches("r#"));
-    }
-    short
 }

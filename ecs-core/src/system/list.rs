@@ -140,7 +140,7 @@ impl<W, F: FnMut(&W) -> bool + 'static, N: Node<W>> Node<W> for Conditional<F, N
     }
 
     #[cfg(feature = "parallel")]
-    fn task(&mut self) -> Option<&mut crate::query::lend::Task> {
+    fn task(&mut self) -> Option<&mut crate::query::task::Task> {
         self.node.task()
     }
 

@@ -1,6 +1,5 @@
 //! Systems, and the features that run them.
 
-mod failure;
 mod feature;
 mod find;
 mod generated;
@@ -19,12 +18,9 @@ mod step;
 #[cfg(feature = "parallel")]
 mod tasks;
 
-pub use failure::{Failure, Outcome};
 pub use feature::{Feature, LocalFeature};
 pub use find::SystemKey;
 pub(crate) use generated::{cleanup_systems, event_systems};
-#[cfg(feature = "parallel")]
-pub(crate) use info::short_name;
 pub use info::{SystemHandle, SystemInfo, SystemKind};
 pub use multi::{MultiReactiveSystem, Triggers};
 pub use node::IntoSystem;
@@ -33,6 +29,8 @@ pub use reactive::{EntityId, ReactiveFn, ReactiveSystem};
 pub use schedule::Schedule;
 pub use stats::SystemStatistics;
 pub use step::FixedStep;
+
+use crate::error::{Failure, Outcome};
 
 /// Game logic over `W`: one context, or a struct of them. Every phase is optional.
 ///

@@ -72,7 +72,7 @@ pub trait Node<W>: 'static {
 
     /// For a system with parameters, what its feature runs in place of `run`.
     #[cfg(feature = "parallel")]
-    fn task(&mut self) -> Option<&mut crate::query::lend::Task> {
+    fn task(&mut self) -> Option<&mut crate::query::task::Task> {
         None
     }
 

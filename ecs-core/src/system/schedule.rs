@@ -3,7 +3,7 @@
 use super::SystemInfo;
 use super::info::printable;
 use super::stages::stage_len;
-use crate::query::lend::Wait;
+use crate::query::param::claim::Wait;
 use crate::world::World;
 use std::fmt::{self, Write};
 

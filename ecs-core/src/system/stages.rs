@@ -1,7 +1,7 @@
 //! Where a parallel feature's list of systems is cut into stages.
 
 use super::SystemInfo;
-use crate::query::lend::{Claims, Wait};
+use crate::query::param::claim::{Claims, Wait};
 use crate::watch::WiringVersion;
 use crate::world::World;
 use std::sync::Arc;

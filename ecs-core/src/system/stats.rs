@@ -1,6 +1,6 @@
 //! What a system has cost, and what it was handed.
 
-use crate::id::RawId;
+use crate::base::id::RawId;
 use crate::{AnyEntity, Context, Entity};
 use std::time::{Duration, Instant};
 

@@ -10,8 +10,9 @@ use super::node::{Collecting, Executor, IntoSystem, Node, Phase, Ran};
 use super::stages::remembered_stage_len;
 use super::{Failure, SystemInfo, SystemKind};
 use crate::ContextSet;
-use crate::panics::Panics;
-use crate::query::lend::{Call, Ending, Step, Task, TaskFn, run_alone, run_together};
+use crate::base::panics::Panics;
+use crate::query::param::lend::Step;
+use crate::query::task::{Call, Ending, Task, TaskFn, run_alone, run_together};
 use std::marker::PhantomData;
 use std::panic::resume_unwind;
 

@@ -3,8 +3,8 @@
 use super::notify::Crossing;
 use super::wiring::{Observer, Role};
 use super::{GroupChange, Watchers};
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
 use crate::storage::{OldValues, Storage};
 
 impl Watchers {

@@ -1,9 +1,9 @@
 //! Closures that are called as soon as something happens, and the commands that they queue.
 
 use crate::ComponentInfo;
-use crate::commands::AnyCommands;
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
+use crate::context::commands::AnyCommands;
 use crate::storage::{OldValues, Storage};
 
 /// What happened to an entity in a group.

@@ -6,9 +6,9 @@
 
 use super::lease::Tenancy;
 use super::vacancies::Vacancies;
-use crate::id::RawId;
+use crate::base::id::RawId;
+use crate::matcher::trigger::Clause;
 use crate::storage::{Bit, BitRows, Entities, Inbox, Storage, for_each_bit};
-use crate::trigger::Clause;
 
 /// A system's collector is not pruned for fewer destroyed entities than this.
 const FEWEST_TO_PRUNE: usize = 32;

@@ -4,9 +4,9 @@
 use super::Watchers;
 use super::collectors::CollectorState;
 use super::index::AnyIndex;
-use crate::id::RawId;
+use crate::base::id::RawId;
+use crate::matcher::trigger::print_clauses;
 use crate::storage::Storage;
-use crate::trigger::print_clauses;
 use crate::{CollectorDescription, GroupDescription, IndexDescription};
 
 impl Watchers {

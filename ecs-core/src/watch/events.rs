@@ -3,13 +3,13 @@
 use super::lease::{Lease, Tenancy};
 use super::{Clause, Watchers};
 use crate::ComponentInfo;
-use crate::component::EventKind;
-use crate::id::RawId;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
+use crate::base::serial_list::SerialList;
 use crate::matcher::Expr;
-use crate::panics::Panics;
-use crate::serial_list::SerialList;
+use crate::matcher::trigger::Fires;
+use crate::storage::component::EventKind;
 use crate::storage::{SparseMap, Storage};
-use crate::trigger::Fires;
 use std::collections::BTreeMap;
 
 pub(crate) type Hear = Box<dyn FnMut(&Storage, RawId)>;

@@ -5,8 +5,8 @@ use super::index::IndexImage;
 use super::removed::RemovedValues;
 use super::{Tie, Watchers, members_of};
 use crate::Error;
+use crate::base::panics::Panics;
 use crate::matcher::Expr;
-use crate::panics::Panics;
 use crate::storage::{IdSet, Storage};
 use std::sync::Arc;
 

@@ -12,7 +12,7 @@ pub(crate) struct Tie {
     /// they are cleared even if user code has meanwhile swapped the context for another.
     pub applying: AtomicBool,
     pub delivering: AtomicBool,
-    pub origin: crate::origin::Origin,
+    pub origin: crate::base::origin::Origin,
 }
 
 impl Tie {

@@ -30,12 +30,12 @@ pub(crate) use notify::Taken;
 #[cfg(feature = "parallel")]
 pub(crate) use reach::WiringVersion;
 
-use crate::component::EventKind;
-use crate::id::RawId;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
 use crate::matcher::Expr;
-use crate::panics::Panics;
+use crate::matcher::trigger::Clause;
+use crate::storage::component::EventKind;
 use crate::storage::{IdSet, Storage};
-use crate::trigger::Clause;
 use crate::{ComponentInfo, Error};
 use callbacks::{Callbacks, Subscriber};
 use collectors::Collectors;

@@ -6,8 +6,8 @@
 use super::wiring::{Observer, Role};
 use super::{GroupChange, Watchers};
 use crate::ComponentInfo;
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
 use crate::storage::{Audience, Hooks, Loose, Pool, Storage, ValueRef};
 
 /// From this many entities on, a condition is tried on their family before it is on each.

@@ -2,7 +2,7 @@
 
 use super::Watchers;
 use super::wiring::{Observer, Role};
-use crate::origin::Origin;
+use crate::base::origin::Origin;
 
 /// Differs between contexts, and whenever the answers of this module or a pool's hooks may differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

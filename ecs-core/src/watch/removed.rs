@@ -2,8 +2,8 @@
 
 use super::lease::Tenancy;
 use crate::ComponentInfo;
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
 use crate::storage::{Column, Loose};
 
 pub(crate) struct RemovedValues {

@@ -7,8 +7,8 @@ use super::Watchers;
 use super::callbacks::Topic;
 use super::collectors::Mark;
 use crate::matcher::Expr;
+use crate::matcher::trigger::Fires;
 use crate::storage::{Audience, Hooks, Mask, Storage, Word};
-use crate::trigger::Fires;
 
 /// Something that follows which entities match.
 pub(super) struct Observer {

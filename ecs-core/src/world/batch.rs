@@ -2,9 +2,9 @@
 //! callbacks' commands wait, and a panic in user code does not stop the rest.
 
 use super::{Mode, World};
-use crate::component::Cleanup;
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
+use crate::storage::component::Cleanup;
 use crate::storage::{AHEAD, Column, ValueRef};
 use crate::{ComponentInfo, Error};
 use std::mem;

@@ -5,13 +5,13 @@ mod write;
 
 pub(crate) use write::Mode;
 
-use crate::commands::Queue;
-use crate::component::registry;
-use crate::hierarchy::Hierarchy;
-use crate::id::RawId;
-use crate::message::Messages;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
+use crate::context::commands::Queue;
+use crate::ext::hierarchy::Hierarchy;
+use crate::ext::message::Messages;
 use crate::storage::Storage;
+use crate::storage::component::registry;
 use crate::watch::{IndexList, Tenancy, Watchers};
 use crate::{AnyEntity, ComponentInfo, Error};
 use std::any::TypeId;

@@ -6,9 +6,9 @@
 //! until the last one is done.
 
 use super::World;
-use crate::component::Declared;
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
+use crate::storage::component::Declared;
 use crate::storage::{Audience, Hooks, Loose, OldValues, Quick};
 use crate::watch::{SoleIndex, Taken};
 use crate::{Component, ComponentInfo, Context, Error};

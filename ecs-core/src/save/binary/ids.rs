@@ -1,6 +1,6 @@
 //! The id tables of a binary save: the generations, the free ids, and each column's holders.
 
-use crate::id::RawId;
+use crate::base::id::RawId;
 use crate::save::SaveError;
 use crate::save::codec::{Encoder, encoder, put};
 use crate::save::free::Run;

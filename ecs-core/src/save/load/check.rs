@@ -1,7 +1,7 @@
 //! Refuses a save that breaks a rule of its context: links, unique components and primary keys.
 
 use super::staged::Staged;
-use crate::hierarchy::check_links;
+use crate::ext::hierarchy::check_links;
 use crate::save::{SaveError, SaveErrorKind};
 use crate::storage::{Column, Rows, ValueRef};
 use crate::world::World;

@@ -1,7 +1,7 @@
 //! Moves an accepted save into its context. Nothing here can refuse it.
 
 use super::staged::{Ids, Staged};
-use crate::panics::Panics;
+use crate::base::panics::Panics;
 use crate::save::LoadOptions;
 use crate::save::names::Names;
 use crate::save::report::Loaded;

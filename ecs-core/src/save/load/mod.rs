@@ -10,7 +10,7 @@ pub(super) use check::{check_keys, has_keys};
 use super::draft::{Read, Reading};
 use super::state::check_distinct;
 use super::{LoadOptions, LoadReport, SaveError};
-use crate::panics::Panics;
+use crate::base::panics::Panics;
 use crate::world::World;
 use staged::Staged;
 use std::mem;

@@ -1,6 +1,6 @@
 //! The entities of a save with their final ids, not yet in a context.
 
-use crate::id::RawId;
+use crate::base::id::RawId;
 use crate::save::SaveError;
 use crate::save::draft::Draft;
 use crate::save::names::Names;

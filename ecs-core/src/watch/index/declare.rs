@@ -3,9 +3,9 @@
 use super::few::{Few, Holders};
 use super::sorted::Sorted;
 use super::{Keyed, Source, StoredIndex};
-use crate::component::{KeyParser, KeyPrinter, info_of};
-use crate::id::RawId;
-use crate::panics::Panics;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
+use crate::storage::component::{KeyParser, KeyPrinter, info_of};
 use crate::{Component, ComponentInfo, Context, ValueIn};
 use std::fmt;
 use std::hash::Hash;

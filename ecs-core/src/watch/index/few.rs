@@ -1,6 +1,6 @@
 //! The entities under one key.
 
-use crate::id::RawId;
+use crate::base::id::RawId;
 use std::mem;
 
 /// A list that keeps a single item inline.

@@ -14,10 +14,10 @@ pub(crate) use few::{Few, Holders};
 pub(crate) use typed::Keyed;
 
 use super::Taken;
-use crate::component::{KeyParser, KeyPrinter};
-use crate::id::RawId;
+use crate::base::id::RawId;
+use crate::base::panics::Panics;
 use crate::matcher::Expr;
-use crate::panics::Panics;
+use crate::storage::component::{KeyParser, KeyPrinter};
 use crate::storage::{Storage, Tagged, ValueRef};
 use crate::{IndexDescription, IndexKind};
 use buckets::{Buckets, Spot};

@@ -1,0 +1,110 @@
+//! The component that links a child to its parent.
+
+use crate::base::id::RawId;
+use crate::storage::component::{Declared, Probe};
+use crate::storage::{Loose, Storage, ValueRef};
+use crate::{Component, Context, Entity, ValueIn};
+use std::fmt;
+use std::marker::PhantomData;
+
+/// The component that an entity has while it has a parent. Every context has it built in.
+///
+/// [`set_parent`](crate::Store::set_parent) writes it and
+/// [`clear_parent`](crate::Store::clear_parent) removes it. Name it to query or to watch the
+/// hierarchy, or to give a parent in a batch or a command: however it is written, a dead parent
+/// and a cycle are refused. It cannot be changed in place.
+///
+/// ```
+/// use ecs_core::{ChildOf, prelude::*};
+/// # context!(Game);
+///
+/// let mut game = GameContext::new();
+/// let moved = game.create_collector(GameMatcher::of::<ChildOf<Game>>().added());
+///
+/// let ship = game.create_entity().id();
+/// let guns = game.create_batch([(ChildOf::new(ship),); 2]);
+/// assert!(game.children_of(ship).eq(guns.clone()));
+/// assert_eq!(moved.entities(&game), guns);
+/// ```
+pub struct ChildOf<C> {
+    pub(super) link: Link,
+    context: PhantomData<fn() -> C>,
+}
+
+/// A [`ChildOf`] of any context.
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    pub parent: RawId,
+    /// The sibling before it. The hierarchy writes this without telling watchers, and ignores what
+    /// a new value brings, unless that comes from a file.
+    pub after: Option<RawId>,
+}
+
+impl<C> ChildOf<C> {
+    /// A link to `parent`.
+    #[inline]
+    #[must_use]
+    pub fn new(parent: Entity<C>) -> Self {
+        Self { link: Link { parent: parent.raw, after: None }, context: PhantomData }
+    }
+
+    /// The parent. While the component is on an entity, that is alive.
+    #[inline]
+    #[must_use]
+    pub fn parent(&self) -> Entity<C> {
+        self.link.parent.typed()
+    }
+}
+
+/// How code that does not know the context's type reads and writes its [`ChildOf`]s.
+pub(crate) struct LinkAccess {
+    pub(super) read: fn(ValueRef<'_>) -> Link,
+    pub(super) loose: for<'a> fn(&'a mut Loose<'_>) -> &'a mut Link,
+    pub(super) stored: fn(&mut Storage, RawId) -> Option<&mut Link>,
+}
+
+impl<C: Context> Declared<C, ChildOf<C>>
+where
+    ChildOf<C>: Component<C> + ValueIn<C::Threading>,
+{
+    /// What `context!` declares.
+    pub const fn child_of() -> Self {
+        #[cfg(not(feature = "serde"))]
+        use crate::storage::component::Fallback as _;
+        type Of<C> = Probe<ChildOf<C>>;
+
+        let mut declared = Self::new("ecs_child_of", "ChildOf", Of::<C>::CLONER)
+            .hooks(Of::<C>::PRINTER, Of::<C>::SAVER, Of::<C>::LOADER)
+            .no_accessors();
+        declared.info.link = Some(&LinkAccess {
+            read: |value| value.expect::<ChildOf<C>>().link,
+            loose: |value| &mut value.expect_mut::<ChildOf<C>>().link,
+            stored: |storage, id| Some(&mut storage.get_mut(ChildOf::<C>::declared(), id)?.0.link),
+        });
+        declared
+    }
+}
+
+impl<C> Clone for ChildOf<C> {
+    #[inline]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C> Copy for ChildOf<C> {}
+
+/// Two are equal if they name the same parent.
+impl<C> PartialEq for ChildOf<C> {
+    fn eq(&self, other: &Self) -> bool {
+        self.parent() == other.parent()
+    }
+}
+
+impl<C> Eq for ChildOf<C> {}
+
+impl<C: Context> fmt::Debug for ChildOf<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ChildOf").field(&self.parent()).finish()
+    }
+}

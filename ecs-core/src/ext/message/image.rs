@@ -1,0 +1,91 @@
+//! The messages' part of a snapshot.
+
+use super::Messages;
+use super::channel::{AnyChannel, Channel};
+use crate::base::panics::Panics;
+use crate::watch::Tie;
+use std::any::{Any, TypeId};
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+/// The messages of one type that somebody has yet to get.
+pub(super) struct Backlog<M> {
+    /// For the readers, from the first that one of them has not read.
+    pub log: Vec<M>,
+    /// For the subscribers, each with its age: those of `send_now`, and those of `send`.
+    pub urgent: VecDeque<(u64, M)>,
+    pub queued: VecDeque<(u64, M)>,
+}
+
+impl<M> Default for Backlog<M> {
+    fn default() -> Self {
+        Self { log: Vec::new(), urgent: VecDeque::new(), queued: VecDeque::new() }
+    }
+}
+
+impl<M: Clone> Backlog<M> {
+    pub fn clear(&mut self) {
+        self.log.clear();
+        self.urgent.clear();
+        self.queued.clear();
+    }
+
+    pub fn copy_from(&mut self, source: &Self) {
+        self.log.clone_from(&source.log);
+        self.urgent.clone_from(&source.urgent);
+        self.queued.clone_from(&source.queued);
+    }
+}
+
+pub(super) trait AnyBacklog: Any {
+    /// An empty channel for this type of message.
+    fn new_channel(&self) -> Box<dyn AnyChannel>;
+}
+
+impl<M: Clone + 'static> AnyBacklog for Backlog<M> {
+    fn new_channel(&self) -> Box<dyn AnyChannel> {
+        Channel::<M>::boxed()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct MessagesImage {
+    /// The context that it was taken from. Readers mean nothing in any other.
+    tie: Option<Arc<Tie>>,
+    posted: u64,
+    /// A backlog is `None` only while it is being copied.
+    backlogs: Vec<(TypeId, Option<Box<dyn AnyBacklog>>)>,
+    /// Each reader's serial and position, by ascending serial.
+    readers: Vec<(u64, usize)>,
+}
+
+impl Messages {
+    pub fn save_image(&self, tie: &Arc<Tie>, image: &mut MessagesImage) {
+        (image.tie, image.posted) = (Some(Arc::clone(tie)), self.posted);
+        image.readers.clear();
+        image.backlogs.resize_with(self.channels.len(), || (TypeId::of::<()>(), None));
+        for ((&message, channel), saved) in self.channels.iter().zip(&mut image.backlogs) {
+            *saved = (message, Some(channel.save(saved.1.take())));
+            image.readers.extend(channel.cursors().positions());
+        }
+        image.readers.sort_unstable();
+    }
+
+    /// The half of a restore that runs user code, and changes nothing.
+    pub fn stage_image(&mut self, image: &MessagesImage) {
+        self.channels.values_mut().for_each(|channel| channel.stage(None));
+        for (message, backlog) in &image.backlogs {
+            let Some(backlog) = backlog.as_deref() else { continue };
+            let channel = self.channels.entry(*message).or_insert_with(|| backlog.new_channel());
+            channel.stage(Some(backlog));
+        }
+    }
+
+    pub fn restore_image(&mut self, tie: &Arc<Tie>, image: &MessagesImage, panics: &mut Panics) {
+        let own = image.tie.as_ref().is_some_and(|source| Arc::ptr_eq(source, tie));
+        self.posted = self.posted.max(image.posted);
+        for channel in self.channels.values_mut() {
+            panics.run(|| channel.commit(if own { &image.readers } else { &[] }));
+        }
+    }
+}

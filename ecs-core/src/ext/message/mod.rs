@@ -1,0 +1,122 @@
+//! Typed messages between systems: queued for readers, or delivered to subscribers.
+//!
+//! They live in the context, one channel for each type, so that a snapshot holds them.
+
+mod channel;
+mod cursors;
+mod dispatch;
+mod image;
+mod reader;
+
+pub(crate) use image::MessagesImage;
+pub use reader::Reader;
+
+use crate::base::panics::Panics;
+use crate::{Context, Store, ValueIn};
+use channel::{AnyChannel, Channel};
+use indexmap::IndexMap;
+use std::any::{Any, TypeId};
+
+/// A value that can be [sent](Store::send) in the context `C`: any that is `Clone` and, unless the
+/// context is local, `Send + Sync`. There is nothing to derive or register.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a message of the context `{C}`",
+    note = "a message is `Clone`, and `Send + Sync` unless the context is local"
+)]
+pub trait Message<C: Context>: Clone + ValueIn<C::Threading> {}
+
+impl<C: Context, M: Clone + ValueIn<C::Threading>> Message<C> for M {}
+
+/// All the messages of one context.
+#[derive(Default)]
+pub(crate) struct Messages {
+    /// By message type. A channel lasts as long as its context, and keeps its position.
+    channels: IndexMap<TypeId, Box<dyn AnyChannel>, foldhash::fast::FixedState>,
+    /// How many messages have been given a place in the order of delivery. It never goes back.
+    posted: u64,
+}
+
+impl Messages {
+    /// The position of the channel of `M`, which is made if it is new.
+    fn open<M: Clone + 'static>(&mut self) -> usize {
+        let entry = self.channels.entry(TypeId::of::<M>());
+        let position = entry.index();
+        entry.or_insert_with(Channel::<M>::boxed);
+        position
+    }
+
+    #[inline]
+    fn channel<M: 'static>(&self, position: usize) -> &Channel<M> {
+        (&*self.channels[position] as &dyn Any).downcast_ref().expect("it is the channel of `M`")
+    }
+
+    #[inline]
+    fn channel_mut<M: 'static>(&mut self, position: usize) -> &mut Channel<M> {
+        let channel = &mut *self.channels[position] as &mut dyn Any;
+        channel.downcast_mut().expect("it is the channel of `M`")
+    }
+
+    #[inline]
+    fn post<M: Clone + 'static>(&mut self, messages: impl Iterator<Item = M>, urgent: bool) {
+        let channel = self.channels.get_mut(&TypeId::of::<M>());
+        match channel.and_then(|channel| (&mut **channel as &mut dyn Any).downcast_mut()) {
+            Some(channel) => Channel::post(channel, messages, urgent, &mut self.posted),
+            None => messages.for_each(drop),
+        }
+    }
+
+    pub fn unsubscribe(&mut self, serial: u64) -> bool {
+        self.channels.values_mut().any(|channel| channel.unsubscribe(serial))
+    }
+
+    /// Drops every message that is still unread or undelivered.
+    pub fn clear(&mut self, panics: &mut Panics) {
+        for channel in self.channels.values_mut() {
+            panics.run(|| {
+                channel.stage(None);
+                channel.commit(&[]);
+            });
+        }
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.channels.values_mut().for_each(|channel| channel.shrink_to_fit());
+    }
+}
+
+impl<C: Context> Store<C> {
+    /// Queues a message for each [`Reader`] of its type, and for the
+    /// [subscribers](Self::on_message), who get it at the next [`deliver_all`](Self::deliver_all).
+    /// If there are neither, it is dropped.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # context!(Game);
+    /// #[derive(Clone, Debug, PartialEq)]
+    /// struct Scored(u32);
+    ///
+    /// let mut game = GameContext::new();
+    /// let mut scores = game.create_reader::<Scored>();
+    /// game.send(Scored(10));
+    /// assert_eq!(scores.read(&mut game), [Scored(10)]);
+    /// assert_eq!(scores.read(&mut game), []);
+    /// ```
+    #[inline]
+    pub fn send<M: Message<C>>(&mut self, message: M) {
+        self.send_batch([message]);
+    }
+
+    /// Like [`send`](Self::send), for each message in turn.
+    #[inline]
+    pub fn send_batch<M: Message<C>>(&mut self, messages: impl IntoIterator<Item = M>) {
+        self.world_mut().messages.post(messages.into_iter(), false);
+    }
+
+    /// Drops every message that is still unread or undelivered, as for a new level. Readers and
+    /// subscribers go on working.
+    pub fn clear_messages(&mut self) {
+        let mut panics = Panics::default();
+        self.world_mut().messages.clear(&mut panics);
+        panics.resume();
+    }
+}

@@ -1,0 +1,5 @@
+//! Features that are built on the layers below. None of those imports this one.
+
+pub(crate) mod hierarchy;
+pub(crate) mod message;
+pub(crate) mod resource;

@@ -1,0 +1,310 @@
+//! A query as a parameter.
+
+use super::claim::Claim;
+use super::lend::{Lend, SharedContext, Step, store_of};
+use super::write_log::Journal;
+use crate::base::panics::Panics;
+use crate::query::cursor::Cursor;
+use crate::query::filter::narrowing_methods;
+use crate::query::iter::{Items, iterator};
+use crate::query::lookup::Resolved;
+use crate::query::parallel::{EachChunk, EachItem, Work};
+use crate::query::report::Report;
+use crate::storage::{Audience, Fenced};
+use crate::{
+    ChunkData, Context, Entity, Error, Index, QueryData, QueryFilter, QueryIter, ReadOnlyData,
+    Shared, Store,
+};
+use std::borrow::Borrow;
+use std::fmt;
+use std::hash::Hash;
+use std::iter::FusedIterator;
+
+/// A [parameter](crate::SystemParam) that lends the components of the query `Q`, for loops and by id.
+///
+/// It is narrowed and run as a [`QueryMut`](crate::QueryMut) is. Watchers hear of its writes when
+/// the system has returned, so a `for` loop may also write a component that has an index.
+///
+/// ```
+/// # use ecs_core::prelude::*;
+/// # context!(Game);
+/// # #[derive(Component)] #[context(Game)] struct Position(f32);
+/// # #[derive(Component)] #[context(Game)] struct Velocity(f32);
+/// # #[derive(Component)] #[context(Game)] struct Frozen;
+/// fn movement(bodies: QueryView<Game, (&mut Position, &Velocity)>) {
+///     for (position, velocity) in bodies.without::<Frozen>() {
+///         position.0 += velocity.0;
+///     }
+/// }
+///
+/// let mut game = GameContext::new();
+/// let ship = game.create_entity().add_position(1.0).add_velocity(2.0).id();
+/// Feature::new("physics").parallel().add(movement).execute(&mut game);
+/// assert_eq!(game.entity(ship).position().0, 3.0);
+/// ```
+///
+/// An item must be gone before the view is used again:
+///
+/// ```compile_fail,E0499
+/// # use ecs_core::prelude::*;
+/// # context!(Game);
+/// # #[derive(Component)] #[context(Game)] struct Health(i32);
+/// fn twice(mut healths: QueryView<Game, &mut Health>) {
+///     let (a, b) = (healths.iter_mut().next(), healths.iter_mut().next());
+///     drop((a, b));
+/// }
+/// ```
+#[must_use = "a view does nothing until it is run"]
+pub struct QueryView<'a, C: Context, Q: QueryData<C>, F = ()> {
+    /// For `'a` it keeps its structure, and nothing else writes what `Q` reads or touches what it
+    /// writes. Other values in it may be in use on other threads.
+    store: &'a Store<C>,
+    pools: Fenced<C, Resolved<C, Q>>,
+    journal: &'a mut Journal,
+    filter: F,
+}
+
+impl<C: SharedContext, Q: QueryData<C> + 'static> Lend for QueryView<'static, C, Q> {
+    type Part = C::Owner;
+    type State = Journal;
+    type Item<'a> = QueryView<'a, C, Q>;
+
+    fn declare(claims: &mut Vec<Claim>) -> Result<Journal, String> {
+        Ok(Journal::new::<C, Q>(claims))
+    }
+
+    #[inline]
+    unsafe fn lend<'a>(journal: &'a mut Journal, part: *mut C::Owner) -> Self::Item<'a> {
+        // SAFETY: the caller vouches for the part, and the journal claimed all that `Q` borrows.
+        let store = unsafe { store_of::<C>(part) };
+        let pools = Resolved::new(&store.world().storage);
+        // SAFETY: the pools have just been resolved.
+        journal.watched = unsafe { pools.audience() } != Audience::Nobody;
+        QueryView { store, pools: Fenced::new(pools), journal, filter: () }
+    }
+
+    fn step(
+        step: Step,
+        journal: &mut Journal,
+        context: &mut C::Owner,
+        panics: &mut Panics,
+    ) -> Result<(), Error> {
+        journal.step(step, context.world_mut(), panics);
+        Ok(())
+    }
+}
+
+/// Loops.
+impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryView<'a, C, Q, F> {
+    #[inline(always)]
+    fn narrowed<G>(self, narrow: impl FnOnce(F) -> G) -> QueryView<'a, C, Q, G> {
+        let Self { store, pools, journal, filter } = self;
+        QueryView { store, pools, journal, filter: narrow(filter) }
+    }
+
+    narrowing_methods!(QueryView);
+
+    #[inline(always)]
+    fn cursor(&mut self) -> Cursor<C, Q, F> {
+        let cursor = Cursor::new(&self.store.world().storage, &self.filter);
+        if Q::writes_state() {
+            self.journal.count_visits(cursor.candidates());
+        }
+        cursor
+    }
+
+    /// An iterator over the items of a view that only reads.
+    #[inline(always)]
+    pub fn iter(&self) -> QueryIter<'a, C, Q, F>
+    where
+        Q: ReadOnlyData<C>,
+    {
+        let cursor = Cursor::new(&self.store.world().storage, &self.filter);
+        // SAFETY: see `store`; and `Q` writes nothing.
+        unsafe { QueryIter::new(cursor, Report::Silent) }
+    }
+
+    /// An iterator over its items.
+    #[inline(always)]
+    pub fn iter_mut(&mut self) -> QueryViewIter<'_, C, Q, F> {
+        // SAFETY: see `store`. Both are this view's, which is borrowed for as long as its journal.
+        unsafe { QueryViewIter::new(self.cursor(), self.journal) }
+    }
+
+    /// Calls `visit` with each item. This optimises better than a `for` loop.
+    #[inline]
+    pub fn for_each(mut self, visit: impl FnMut(Q::Item<'_>)) {
+        let (cursor, mut panics) = (self.cursor(), Panics::default());
+        // SAFETY: see `store`.
+        unsafe {
+            if !Q::WRITES || !self.journal.watched {
+                return cursor.for_each(visit);
+            }
+            cursor.for_each_logged(self.journal, visit, &mut panics);
+        }
+        panics.resume();
+    }
+
+    /// Calls `visit` with slices, as [`QueryMut::for_each_chunk`](crate::QueryMut::for_each_chunk) does.
+    #[inline]
+    pub fn for_each_chunk(mut self, visit: impl FnMut(Q::Chunk<'_>))
+    where
+        Q: ChunkData<C>,
+    {
+        let mut panics = Panics::default();
+        // SAFETY: see `store`.
+        unsafe { self.cursor().for_each_chunk_logged(self.journal, visit, &mut panics) };
+        panics.resume();
+    }
+
+    fn run_in_parallel(mut self, work: &impl Work<C, Q>) {
+        let mut flags = std::mem::take(&mut self.journal.spare);
+        // SAFETY: see `store`.
+        let panics = unsafe { self.cursor().run_in_parallel(work, &mut flags, self.journal) };
+        self.journal.spare = flags;
+        panics.resume();
+    }
+
+    /// Like [`for_each`](Self::for_each), on rayon's threads. Watchers hear the same.
+    pub fn par_for_each(self, visit: impl Fn(Q::Item<'_>) + Sync) {
+        self.run_in_parallel(&EachItem(visit));
+    }
+
+    /// Like [`for_each_chunk`](Self::for_each_chunk), on rayon's threads.
+    pub fn par_for_each_chunk(self, visit: impl Fn(Q::Chunk<'_>) + Sync)
+    where
+        Q: ChunkData<C>,
+    {
+        self.run_in_parallel(&EachChunk(visit));
+    }
+}
+
+/// Before it is narrowed.
+impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>> QueryView<'a, C, Q> {
+    /// The same view for a shorter time, so that a loop need not use this one up.
+    #[inline]
+    pub fn reborrow(&mut self) -> QueryView<'_, C, Q> {
+        QueryView { store: self.store, pools: self.pools, journal: self.journal, filter: () }
+    }
+
+    /// An entity's item in a view that only reads, if it is alive and has what `Q` asks for.
+    #[inline(always)]
+    #[must_use]
+    pub fn get(&self, id: Entity<C>) -> Option<Q::Item<'a>>
+    where
+        Q: ReadOnlyData<C>,
+    {
+        // SAFETY: see `store`; and `Q` writes nothing.
+        unsafe { self.pools.0.item(id, || Report::Silent) }
+    }
+
+    /// An entity's item, if it is alive and has what `Q` asks for. As in a loop, `&mut T` counts
+    /// as a change.
+    #[inline(always)]
+    pub fn get_mut(&mut self, id: Entity<C>) -> Option<Q::Item<'_>> {
+        self.reborrow().into_item(id)
+    }
+
+    #[inline(always)]
+    pub(super) fn into_item(self, id: Entity<C>) -> Option<Q::Item<'a>> {
+        let report = || {
+            if !self.journal.watched {
+                return Report::Silent;
+            }
+            self.journal.trim();
+            self.journal.enter(id.raw)
+        };
+        // SAFETY: see `store`. The item takes over the borrow of the journal, whose entries
+        // therefore stay put.
+        unsafe { self.pools.0.item(id, report) }
+    }
+
+    /// The entities that have `key` in an index from [`create_index`](Store::create_index).
+    ///
+    /// # Panics
+    /// If the index's matcher names a component that `Q` does not, since a write to that could
+    /// leave the answer stale; or if the index is another context's.
+    #[track_caller]
+    #[must_use]
+    pub fn entities_with<K, R>(&self, index: &Index<C, K>, key: &R) -> &'a [Entity<C>]
+    where
+        Q: ReadOnlyData<C>,
+        K: Hash + Eq + Clone + Borrow<R> + 'static,
+        R: Hash + Eq + ?Sized,
+    {
+        let mut undeclared = None;
+        index.matcher.expr.for_each_leaf(&mut |leaf| {
+            undeclared = undeclared.or((!self.journal.borrows(leaf.slot)).then_some(leaf.info));
+        });
+        if let Some(component) = undeclared {
+            panic!(
+                "cannot read this index through this view: it follows `{component}`, which the \
+                 view does not name; add `Option<&{component}>` to the view"
+            );
+        }
+        index.get(self.store, key)
+    }
+}
+
+impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> IntoIterator
+    for QueryView<'a, C, Q, F>
+{
+    type Item = Q::Item<'a>;
+    type IntoIter = QueryViewIter<'a, C, Q, F>;
+
+    #[inline(always)]
+    fn into_iter(mut self) -> Self::IntoIter {
+        // SAFETY: see `store`. Both are this view's, which is borrowed for as long as its journal.
+        unsafe { QueryViewIter::new(self.cursor(), self.journal) }
+    }
+}
+
+impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> IntoIterator
+    for &'a mut QueryView<'_, C, Q, F>
+{
+    type Item = Q::Item<'a>;
+    type IntoIter = QueryViewIter<'a, C, Q, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
+    }
+}
+
+impl<'a, C: Context<Threading = Shared>, Q: ReadOnlyData<C>, F: QueryFilter> IntoIterator
+    for &QueryView<'a, C, Q, F>
+{
+    type Item = Q::Item<'a>;
+    type IntoIter = QueryIter<'a, C, Q, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+/// The iterator of a [`QueryView`].
+#[must_use = "iterators do nothing unless consumed"]
+pub struct QueryViewIter<'a, C: Context, Q: QueryData<C>, F: QueryFilter = ()> {
+    items: Items<C, Q, F, Option<&'a mut Journal>>,
+}
+
+impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryViewIter<'a, C, Q, F> {
+    /// # Safety
+    /// Both must be of one view, which stays borrowed for `'a`.
+    #[inline(always)]
+    unsafe fn new(cursor: Cursor<C, Q, F>, journal: &'a mut Journal) -> Self {
+        if journal.watched {
+            journal.reserve(cursor.candidates());
+        }
+        Self { items: Items::new(cursor, journal.watched.then_some(journal)) }
+    }
+}
+
+iterator!(QueryViewIter);
+
+impl<C: Context, Q: QueryData<C>, F> fmt::Debug for QueryView<'_, C, Q, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QueryView").finish_non_exhaustive()
+    }
+}

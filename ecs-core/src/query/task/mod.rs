@@ -1,0 +1,152 @@
+//! A function together with the state of its parameters.
+#![allow(missing_debug_implementations)]
+
+mod stage;
+mod waits;
+
+pub(crate) use stage::{Call, Ending, run_alone, run_together};
+
+use crate::base::panics::Panics;
+use crate::base::type_name::short_name;
+use crate::error::Outcome;
+use crate::query::param::claim::{Claim, Claims};
+use crate::query::param::lend::{Lend, Step, SystemParam};
+use crate::{ContextSet, Error, Failure, Has};
+use std::any::{Any, TypeId, type_name};
+use std::sync::Arc;
+use waits::Waits;
+
+/// A [`ContextSet`] of any type.
+pub trait Parts {
+    fn for_each<'a>(&'a mut self, visit: &mut dyn FnMut(&'a mut dyn Any));
+}
+
+impl<W: ContextSet + 'static> Parts for W {
+    fn for_each<'a>(&'a mut self, visit: &mut dyn FnMut(&'a mut dyn Any)) {
+        W::__for_each_part(self, visit);
+    }
+}
+
+/// Where the parts are that some tasks have claimed, by type.
+#[derive(Default)]
+pub struct Loans(Vec<(TypeId, *mut ())>);
+
+// SAFETY: a parameter's bounds say that what it does with its part may be done on any thread.
+unsafe impl Send for Loans {}
+// SAFETY: as above.
+unsafe impl Sync for Loans {}
+
+impl Loans {
+    fn of<T: Any>(&self) -> *mut T {
+        let loan = self.0.iter().find(|loan| loan.0 == TypeId::of::<T>());
+        loan.unwrap_or_else(|| not_a_part(type_name::<T>())).1.cast()
+    }
+}
+
+fn part_of<T: Any>(parts: &mut dyn Parts) -> &mut T {
+    let mut found = None;
+    parts.for_each(&mut |part| found = part.downcast_mut().or(found.take()));
+    found.unwrap_or_else(|| not_a_part(type_name::<T>()))
+}
+
+#[cold]
+fn not_a_part(name: &str) -> ! {
+    panic!(
+        "cannot lend `{0}` to a system's parameter: it is not a field under `#[derive(Contexts)]`; \
+         make it one, or add the system to a feature over the struct or context that `{0}` is",
+        short_name(name)
+    )
+}
+
+pub trait Body: Send {
+    /// # Safety
+    /// As for `Lend::lend`, for each parameter and until this returns.
+    unsafe fn run(&mut self, loans: &Loans) -> Result<(), Failure>;
+
+    fn step(&mut self, step: Step, parts: &mut dyn Parts, panics: &mut Panics)
+    -> Result<(), Error>;
+}
+
+pub struct Task {
+    /// Those of `body`.
+    claims: Arc<Claims>,
+    body: Box<dyn Body>,
+    /// Memory for when it runs alone.
+    loans: Loans,
+    /// Those of the stage that it last began.
+    waits: Option<Arc<Waits>>,
+}
+
+impl Task {
+    pub(crate) fn claims(&self) -> Arc<Claims> {
+        Arc::clone(&self.claims)
+    }
+
+    /// # Errors
+    /// The first refused command.
+    pub(crate) fn step(
+        &mut self,
+        step: Step,
+        parts: &mut dyn Parts,
+        panics: &mut Panics,
+    ) -> Result<(), Error> {
+        self.body.step(step, parts, panics)
+    }
+}
+
+/// A function whose parameters are all found in `W`. `Form` is its signature.
+pub trait TaskFn<W, Form> {
+    /// # Errors
+    /// Why it is refused, in words.
+    fn into_task(self) -> Result<Task, String>;
+}
+
+struct Bound<F, Form, States>(F, States, std::marker::PhantomData<Form>);
+
+macro_rules! task_fn {
+    ($($param:ident $at:tt),+) => {
+        impl<W, F, R, $($param),+> TaskFn<W, fn($($param),+) -> R> for F
+        where
+            // The first bound infers the parameters, and the second lets them borrow.
+            F: FnMut($($param),+) -> R + for<'a> FnMut($($param::Item<'a>),+) -> R + Send + 'static,
+            R: Outcome + 'static,
+            $($param: SystemParam, W: Has<$param::Part>,)+
+        {
+            fn into_task(self) -> Result<Task, String> {
+                let mut claims = Vec::<Claim>::new();
+                let states = ($($param::declare(&mut claims)?,)+);
+                Ok(Task {
+                    claims: Arc::new(Claims::new(claims, R::CAN_FAIL)?),
+                    body: Box::new(Bound::<F, fn($($param),+) -> R, _>(self, states, Default::default())),
+                    loans: Loans::default(),
+                    waits: None,
+                })
+            }
+        }
+
+        impl<F, R: Outcome, $($param: Lend),+> Body for Bound<F, fn($($param),+) -> R, ($($param::State,)+)>
+        where
+            F: for<'a> FnMut($($param::Item<'a>),+) -> R + Send,
+        {
+            unsafe fn run(&mut self, loans: &Loans) -> Result<(), Failure> {
+                let Self(function, states, _) = self;
+                // SAFETY: the caller vouches for the loans, and no two of these claims clash. The
+                // function takes any lifetime, so the items are gone when it returns.
+                function($(unsafe { $param::lend(&mut states.$at, loans.of()) }),+).into_result()
+            }
+
+            fn step(&mut self, step: Step, parts: &mut dyn Parts, panics: &mut Panics) -> Result<(), Error> {
+                let mut first = Ok(());
+                $(
+                    let mut inner = Panics::default();
+                    let done = panics.run(|| $param::step(step, &mut self.1.$at, part_of(parts), &mut inner));
+                    panics.run(|| inner.resume());
+                    first = first.and(done.unwrap_or(Ok(())));
+                )+
+                first
+            }
+        }
+    };
+}
+
+crate::base::for_each_tuple!(task_fn);

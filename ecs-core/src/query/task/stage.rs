@@ -1,0 +1,139 @@
+//! Runs tasks while the contexts are lent out.
+
+use super::waits::Waits;
+use super::{Loans, Parts, Task};
+use crate::Failure;
+use crate::query::param::claim::Claims;
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// What a task returned, or its panic.
+pub(crate) type Ending = std::thread::Result<Result<(), Failure>>;
+
+/// The call of a task, for its caller to time.
+pub(crate) type Call<'a> = &'a mut dyn FnMut() -> Result<(), Failure>;
+
+/// Fills `loans` with pointers that are valid until `parts` is next used.
+fn borrow<'a>(
+    parts: &mut dyn Parts,
+    claims: impl Iterator<Item = &'a Claims> + Clone,
+    loans: &mut Loans,
+) {
+    loans.0.clear();
+    parts.for_each(&mut |part| {
+        let id = Any::type_id(&*part);
+        let claims = claims.clone().flat_map(|claims| &claims.list);
+        if let Some((name, (_, is_store))) = (claims.filter(|claim| claim.part == id))
+            .find_map(|claim| Some((claim.part_name, claim.context?)))
+        {
+            assert!(is_store(part), "cannot lend `{name}` to a system: declare it with `context!`");
+        }
+        loans.0.push((id, std::ptr::from_mut(part).cast()));
+    });
+}
+
+/// Runs one task on this thread, inside `around`.
+pub(crate) fn run_alone(
+    parts: &mut dyn Parts,
+    task: &mut Task,
+    around: impl FnOnce(Call<'_>) -> Result<(), Failure>,
+) -> Ending {
+    let Task { claims, body, loans, .. } = task;
+    catch_unwind(AssertUnwindSafe(|| {
+        borrow(parts, [&**claims].into_iter(), loans);
+        // SAFETY: `parts` is borrowed and unused until this function returns.
+        around(&mut || unsafe { body.run(loans) })
+    }))
+}
+
+struct Job<'a, X> {
+    /// Locked once, by the thread that runs it.
+    work: Mutex<(&'a mut Task, X, Option<Ending>)>,
+    /// The later jobs that wait for it.
+    next: &'a [usize],
+    waits: AtomicUsize,
+    /// One that it waits for has failed, panicked or been cancelled.
+    cancelled: AtomicBool,
+}
+
+struct Stage<'a, X, A> {
+    jobs: Vec<Job<'a, X>>,
+    loans: Loans,
+    around: A,
+}
+
+/// Runs each task inside `around`, on rayon's threads and this one. A task waits for each earlier
+/// one that it clashes with or that can fail, and has no ending if that did not end well.
+pub(crate) fn run_together<X: Send>(
+    parts: &mut dyn Parts,
+    mut tasks: Vec<(&mut Task, X)>,
+    around: impl Fn(&mut X, Call<'_>) -> Result<(), Failure> + Sync,
+) -> Vec<Option<Ending>> {
+    let Some((first, _)) = tasks.first() else { return Vec::new() };
+    let claims = tasks.iter().map(|(task, _)| &task.claims);
+    let known = first.waits.clone().filter(|waits| waits.is_for(claims.clone()));
+    let known = known.unwrap_or_else(|| Arc::new(Waits::of(claims.cloned().collect())));
+    tasks[0].0.waits = Some(Arc::clone(&known));
+    let (next, waits) = (&known.next, &known.counts);
+    let mut loans = Loans::default();
+    borrow(parts, tasks.iter().map(|(task, _)| &*task.claims), &mut loans);
+    let jobs = tasks.into_iter().zip(next).zip(waits).map(|(((task, extra), next), &waits)| Job {
+        work: Mutex::new((task, extra, None)),
+        next,
+        waits: waits.into(),
+        cancelled: false.into(),
+    });
+    let stage = Stage { jobs: jobs.collect(), loans, around };
+
+    if rayon::current_num_threads() == 1 {
+        (0..waits.len()).for_each(|job| stage.run(job));
+    } else {
+        let ready = (0..waits.len()).filter(|&job| waits[job] == 0);
+        rayon::in_place_scope(|scope| {
+            let own = stage.share_out(scope, ready);
+            stage.work(scope, own);
+        });
+    }
+    let works = stage.jobs.into_iter().map(|job| job.work.into_inner());
+    works.map(|work| work.unwrap_or_else(PoisonError::into_inner).2).collect()
+}
+
+impl<X: Send, A: Fn(&mut X, Call<'_>) -> Result<(), Failure> + Sync> Stage<'_, X, A> {
+    /// Keeps the first of these jobs for this thread, and offers the rest to the others.
+    fn share_out<'s>(
+        &'s self,
+        scope: &rayon::Scope<'s>,
+        mut ready: impl Iterator<Item = usize>,
+    ) -> Option<usize> {
+        let own = ready.next()?;
+        ready.for_each(|job| scope.spawn(move |scope| self.work(scope, Some(job))));
+        Some(own)
+    }
+
+    fn work<'s>(&'s self, scope: &rayon::Scope<'s>, mut own: Option<usize>) {
+        while let Some(job) = own {
+            self.run(job);
+            let ready = (self.jobs[job].next.iter().copied())
+                .filter(|&later| self.jobs[later].waits.fetch_sub(1, Ordering::AcqRel) == 1);
+            own = self.share_out(scope, ready);
+        }
+    }
+
+    /// Every job that this one waits for must have ended.
+    fn run(&self, job: usize) {
+        let job = &self.jobs[job];
+        let (task, extra, ending) = &mut *job.work.lock().unwrap_or_else(PoisonError::into_inner);
+        if !job.cancelled.load(Ordering::Relaxed) {
+            // SAFETY: the parts are borrowed and unused until the stage is over. Each task that
+            // clashes with this one has ended or waits for it, and `waits` orders their accesses.
+            let mut call = || unsafe { task.body.run(&self.loans) };
+            *ending = Some(catch_unwind(AssertUnwindSafe(|| (self.around)(extra, &mut call))));
+        }
+        if !matches!(ending, Some(Ok(Ok(())))) {
+            let later = job.next.iter().map(|&later| &self.jobs[later]);
+            later.for_each(|later| later.cancelled.store(true, Ordering::Relaxed));
+        }
+    }
+}
