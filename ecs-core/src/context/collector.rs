@@ -1,7 +1,7 @@
 //! Collectors: the entities for which a trigger has fired.
 
 use crate::storage::typed_ids;
-use crate::watch::Lease;
+use crate::watch::Handle;
 use crate::{Context, Entity, Store, Trigger};
 use std::fmt;
 use std::marker::PhantomData;
@@ -26,7 +26,7 @@ use std::marker::PhantomData;
 /// ```
 #[must_use = "a collector ends when its last handle is dropped"]
 pub struct Collector<C> {
-    lease: Lease,
+    handle: Handle,
     context: PhantomData<fn(C) -> C>,
 }
 
@@ -40,8 +40,8 @@ impl<C: Context> Store<C> {
     pub(crate) fn collector(&mut self, trigger: Trigger<C>, for_system: bool) -> Collector<C> {
         let world = self.world_mut();
         trigger.clauses.iter().for_each(|clause| world.prepare_to_watch(&clause.gated));
-        let lease = world.watch.add_collector(&mut world.storage, trigger.clauses, for_system);
-        Collector { lease, context: PhantomData }
+        let handle = world.watch.add_collector(&mut world.storage, trigger.clauses, for_system);
+        Collector { handle, context: PhantomData }
     }
 }
 
@@ -49,7 +49,7 @@ impl<C: Context> Collector<C> {
     #[inline]
     #[track_caller]
     fn key(&self, context: &Store<C>) -> usize {
-        self.lease.key(&context.world().watch.tie, "collector or reactive system")
+        self.handle.key(&context.world().watch.token, "collector or reactive system")
     }
 
     /// The entities collected so far.
@@ -118,7 +118,7 @@ impl<C: Context> Collector<C> {
 
 impl<C> Clone for Collector<C> {
     fn clone(&self) -> Self {
-        Self { lease: self.lease.clone(), context: PhantomData }
+        Self { handle: self.handle.clone(), context: PhantomData }
     }
 }
 

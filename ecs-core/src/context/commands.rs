@@ -4,7 +4,7 @@ use crate::base::id::RawId;
 use crate::base::origin::Origin;
 use crate::error::OrRaise;
 use crate::storage::component::info_of;
-use crate::storage::{Fenced, Loose};
+use crate::storage::{OwnedValue, SendIfShared};
 use crate::world::{Mode, World};
 use crate::{ClosureIn, Component, ComponentInfo, Context, Entity, Error, Store};
 use std::any::Any;
@@ -70,15 +70,15 @@ enum Command {
 
 /// The queued values of one component type.
 trait Values: Any {
-    fn pop(&mut self, receiver: &mut dyn FnMut(Loose<'_>));
+    fn pop(&mut self, receiver: &mut dyn FnMut(OwnedValue<'_>));
 }
 
 struct ValuesOf<C, T>(VecDeque<T>, PhantomData<fn() -> C>);
 
 impl<C: Context, T: Component<C>> Values for ValuesOf<C, T> {
-    fn pop(&mut self, receiver: &mut dyn FnMut(Loose<'_>)) {
+    fn pop(&mut self, receiver: &mut dyn FnMut(OwnedValue<'_>)) {
         let value = self.0.pop_front().expect("each write has a value");
-        Loose::with(T::declared(), value, receiver);
+        OwnedValue::with(T::declared(), value, receiver);
     }
 }
 
@@ -195,13 +195,13 @@ impl<C: Context> AnyCommands for Commands<C> {
 /// assert_eq!(game.query::<&Loot>().iter().count(), 1);
 /// assert_eq!(game.len(), 1);
 /// ```
-pub struct Commands<C>(Fenced<C, Queue>, Origin);
+pub struct Commands<C>(SendIfShared<C, Queue>, Origin);
 
 impl<C: Context> Commands<C> {
     /// An empty buffer.
     #[must_use]
     pub fn new() -> Self {
-        Self(Fenced::new(Queue::default()), Origin::default())
+        Self(SendIfShared::new(Queue::default()), Origin::default())
     }
 
     /// How many commands are waiting.
@@ -311,7 +311,7 @@ impl<C: Context> Commands<C> {
         &mut self,
         closure: impl FnOnce(&mut C::Owner) + ClosureIn<C::Threading>,
     ) -> &mut Self {
-        let run = move |world: &mut World| Store::<C>::lend(world, closure);
+        let run = move |world: &mut World| Store::<C>::as_owner(world, closure);
         self.queue().start_round();
         self.queue().commands.push_back(Command::Run(Box::new(run)));
         self
@@ -326,7 +326,7 @@ impl<C: Context> Commands<C> {
     ) -> &mut Self {
         let target = self.target(entity);
         let run = move |world: &mut World, id: RawId| {
-            Store::<C>::lend(world, |owner| closure(owner, id.typed()))
+            Store::<C>::as_owner(world, |owner| closure(owner, id.typed()))
         };
         self.push(target, Action::Run(Box::new(run)))
     }
@@ -349,7 +349,7 @@ impl<C: Context> Store<C> {
     /// [`Error::Command`] for the first command that is refused, such as an `add` of what is
     /// there. Those before it have been applied, and those after it are still in the buffer.
     pub fn try_apply(&mut self, commands: &mut Commands<C>) -> Result<usize, Error> {
-        self.world_mut().settle();
+        self.world_mut().flush();
         commands.queue().apply(self.world_mut())?;
         Ok(commands.queue().take_skipped())
     }

@@ -3,7 +3,7 @@
 use super::entity_ref::read;
 use crate::base::id::RawId;
 use crate::error::OrRaise;
-use crate::storage::Fenced;
+use crate::storage::SendIfShared;
 use crate::world::World;
 use crate::{Component, Context, Editable, Entity, EntityRef, Error, Matcher};
 use std::fmt;
@@ -12,14 +12,14 @@ use std::ops::DerefMut;
 /// Reads and changes one entity. `GameEntityMut` dereferences to it, and adds the generated
 /// methods and those of [`EntityWrite`].
 pub struct EntityMut<'a, C> {
-    world: Fenced<C, &'a mut World>,
+    world: SendIfShared<C, &'a mut World>,
     id: RawId,
 }
 
 impl<'a, C: Context> EntityMut<'a, C> {
     #[inline(always)]
     pub(crate) fn new(world: &'a mut World, id: RawId) -> Self {
-        Self { world: Fenced::new(world), id }
+        Self { world: SendIfShared::new(world), id }
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use crate::base::id::RawId;
 use crate::matcher::Expr;
 use crate::storage::component::info_of;
-use crate::storage::{Fenced, Storage};
+use crate::storage::{SendIfShared, Storage};
 use crate::{AnyComponent, AnyEntity, Component, ComponentInfo, Context, Entity, Error, Matcher};
 use std::fmt;
 
@@ -12,7 +12,7 @@ use std::fmt;
 /// Filters, listeners and callbacks may be handed one whose entity has been destroyed. It has no
 /// components. `Debug` lists the components, with their values where those are `Debug`.
 pub struct EntityRef<'a, C> {
-    storage: Fenced<C, &'a Storage>,
+    storage: SendIfShared<C, &'a Storage>,
     id: RawId,
     alive: bool,
     /// For the key of an index: the matcher whose components it may read.
@@ -23,7 +23,7 @@ impl<'a, C: Context> EntityRef<'a, C> {
     #[inline(always)]
     pub(crate) fn new(storage: &'a Storage, id: RawId) -> Self {
         Self {
-            storage: Fenced::new(storage),
+            storage: SendIfShared::new(storage),
             id,
             alive: storage.entities().contains(id),
             scope: None,

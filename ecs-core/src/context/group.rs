@@ -5,7 +5,7 @@ use crate::context::commands::AnyCommands;
 use crate::matcher::Expr;
 use crate::storage::component::info_of;
 use crate::storage::typed_ids;
-use crate::watch::{Callback, Lease, Notice, Topic};
+use crate::watch::{Callback, Handle, Notice, Topic};
 use crate::{ClosureIn, Commands, Component, ComponentInfo, Context, Entity, EntityRef, Error};
 use crate::{GroupChange, Matcher, Store};
 use std::any::Any;
@@ -17,7 +17,7 @@ use std::marker::PhantomData;
 /// This is a handle: the group lives in its context, for as long as that does, and each method
 /// panics if given another context.
 pub struct Group<C> {
-    lease: Lease,
+    handle: Handle,
     matcher: Matcher<C>,
 }
 
@@ -30,7 +30,7 @@ pub struct SubscriptionId<C> {
 
 impl<C> SubscriptionId<C> {
     pub(crate) fn new(serial: u64, context: &Store<C>) -> Self {
-        Self { serial, origin: context.world().watch.tie.origin, context: PhantomData }
+        Self { serial, origin: context.world().watch.token.origin, context: PhantomData }
     }
 }
 
@@ -101,7 +101,7 @@ impl<C: Context> Group<C> {
     #[track_caller]
     fn members<'a>(&self, context: &'a Store<C>) -> &'a crate::storage::IdSet {
         let watch = &context.world().watch;
-        &watch.groups[self.lease.key(&watch.tie, "group")].members
+        &watch.groups[self.handle.key(&watch.token, "group")].members
     }
 
     /// What its entities match.
@@ -157,7 +157,7 @@ impl<C: Context> Group<C> {
         context: &mut Store<C>,
         mut callback: impl FnMut(&mut GroupEvent<'_, C>) + ClosureIn<C::Threading>,
     ) -> SubscriptionId<C> {
-        let group = self.lease.key(&context.world().watch.tie, "group");
+        let group = self.handle.key(&context.world().watch.token, "group");
         let callback: Callback = Box::new(move |notice, commands| {
             callback(&mut GroupEvent { commands: typed(commands), notice });
         });
@@ -185,7 +185,7 @@ impl<C: Context> Store<C> {
         let world = self.world_mut();
         world.prepare_to_watch(&matcher.expr);
         let group = world.watch.group(&mut world.storage, matcher.expr.clone());
-        Group { lease: Lease::unwatched(&world.watch.tie, group), matcher }
+        Group { handle: Handle::unwatched(&world.watch.token, group), matcher }
     }
 
     fn add_subscriber(&mut self, topic: Topic, callback: Callback) -> SubscriptionId<C> {
@@ -229,20 +229,20 @@ impl<C: Context> Store<C> {
     #[track_caller]
     pub fn unsubscribe(&mut self, id: SubscriptionId<C>) -> bool {
         let world = self.world_mut();
-        id.origin.check(world.watch.tie.origin, "subscription");
+        id.origin.check(world.watch.token.origin, "subscription");
         world.messages.unsubscribe(id.serial) || world.watch.unsubscribe(id.serial)
     }
 }
 
 impl<C> Clone for Group<C> {
     fn clone(&self) -> Self {
-        Self { lease: self.lease.clone(), matcher: self.matcher.clone() }
+        Self { handle: self.handle.clone(), matcher: self.matcher.clone() }
     }
 }
 
 impl<C> PartialEq for Group<C> {
     fn eq(&self, other: &Self) -> bool {
-        self.lease == other.lease
+        self.handle == other.handle
     }
 }
 

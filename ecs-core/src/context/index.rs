@@ -4,7 +4,7 @@ use super::group::single;
 use crate::base::id::RawId;
 use crate::storage::component::info_of;
 use crate::storage::{Storage, typed_ids};
-use crate::watch::{Few, Holders, Keyed, Lease};
+use crate::watch::{Few, Handle, Holders, Keyed};
 use crate::{ClosureIn, Component, Context, Entity, EntityRef, Error, Matcher, Store, ValueIn};
 use std::borrow::Borrow;
 use std::fmt;
@@ -34,7 +34,7 @@ use std::ops::RangeBounds;
 /// ```
 #[must_use = "an index ends when its last handle is dropped"]
 pub struct Index<C, K> {
-    lease: Lease,
+    handle: Handle,
     pub(crate) matcher: Matcher<C>,
     key: PhantomData<fn(K) -> K>,
 }
@@ -77,8 +77,8 @@ impl<C: Context> Store<C> {
             keys(EntityRef::new(storage, id).within(&scope), found);
         };
         let index = Keyed::over_closure(Box::new(keys), several);
-        let lease = world.watch.add_match_index(&mut world.storage, matcher.expr.clone(), index);
-        Index { lease, matcher, key: PhantomData }
+        let handle = world.watch.add_match_index(&mut world.storage, matcher.expr.clone(), index);
+        Index { handle, matcher, key: PhantomData }
     }
 }
 
@@ -92,7 +92,8 @@ impl<C: Context, K: Hash + Eq + Clone + 'static> Index<C, K> {
         K: Borrow<Q>,
     {
         let world = context.world();
-        let entry = world.watch.match_indices[self.lease.key(&world.watch.tie, "index")].as_ref();
+        let entry =
+            world.watch.match_indices[self.handle.key(&world.watch.token, "index")].as_ref();
         let holders = entry.and_then(|entry| Keyed::<K>::get(&entry.index, &world.storage, key));
         typed_ids(holders.expect("this handle keeps it"))
     }
@@ -116,7 +117,7 @@ impl<C: Context, K: Hash + Eq + Clone + 'static> Index<C, K> {
 
 impl<C, K> Clone for Index<C, K> {
     fn clone(&self) -> Self {
-        Self { lease: self.lease.clone(), matcher: self.matcher.clone(), key: PhantomData }
+        Self { handle: self.handle.clone(), matcher: self.matcher.clone(), key: PhantomData }
     }
 }
 

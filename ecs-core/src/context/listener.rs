@@ -22,7 +22,7 @@ super::id_impls!(ListenerId);
 impl<C> ListenerId<C> {
     #[track_caller]
     fn remove_from(self, world: &mut World) -> bool {
-        self.origin.check(world.watch.tie.origin, "listener");
+        self.origin.check(world.watch.token.origin, "listener");
         world.watch.events.remove(self.serial, self.owner)
     }
 }
@@ -61,7 +61,7 @@ fn listen<C: Context, T: Component<C>, F: ClosureIn<C::Threading>>(
     let slot = world.slot(info_of::<C, T>());
     let hear: Hear =
         Box::new(move |storage, id| call(&mut listener, EntityRef::new(storage, id).into()));
-    let (serial, origin) = (world.watch.listen(slot, kind, owner, hear), world.watch.tie.origin);
+    let (serial, origin) = (world.watch.listen(slot, kind, owner, hear), world.watch.token.origin);
     ListenerId { serial, origin, owner, context: PhantomData }
 }
 

@@ -35,7 +35,7 @@ pub(crate) mod forwarded {
 }
 
 use crate::error::OrRaise;
-use crate::storage::Fenced;
+use crate::storage::SendIfShared;
 use crate::storage::component::info_of;
 use crate::world::World;
 use crate::{Component, Context, Entity, Error, Feature, Local, Matcher};
@@ -48,7 +48,7 @@ use std::ops::DerefMut;
 ///
 /// `GameContext` dereferences to a `Store<Game>`, so these are its built-in methods. A method
 /// that a component generates always wins over one of these with the same name.
-pub struct Store<C>(Fenced<C, World>);
+pub struct Store<C>(SendIfShared<C, World>);
 
 impl<C> Store<C> {
     #[inline(always)]
@@ -64,7 +64,7 @@ impl<C> Store<C> {
 
 impl<C: Context> Store<C> {
     /// Lends a world of this context's type to `user_code` as a `GameContext`.
-    pub(crate) fn lend<R>(world: &mut World, user_code: impl FnOnce(&mut C::Owner) -> R) -> R {
+    pub(crate) fn as_owner<R>(world: &mut World, user_code: impl FnOnce(&mut C::Owner) -> R) -> R {
         struct Loan<'a, C: Context>(&'a mut World, C::Owner);
 
         impl<C: Context> Drop for Loan<'_, C> {
@@ -74,7 +74,7 @@ impl<C: Context> Store<C> {
         }
 
         assert!(world.context == TypeId::of::<C>());
-        let owner = Self(Fenced::new(world.take())).into();
+        let owner = Self(SendIfShared::new(world.take())).into();
         user_code(&mut Loan::<C>(world, owner).1)
     }
 
@@ -204,7 +204,7 @@ impl<C: Context> Default for Store<C> {
     #[track_caller]
     fn default() -> Self {
         let local = TypeId::of::<C::Threading>() == TypeId::of::<Local>();
-        Self(Fenced::new(World::new(TypeId::of::<C>(), C::NAME, local)))
+        Self(SendIfShared::new(World::new(TypeId::of::<C>(), C::NAME, local)))
     }
 }
 

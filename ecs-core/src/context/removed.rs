@@ -2,7 +2,7 @@
 
 use crate::error::OrRaise;
 use crate::storage::component::info_of;
-use crate::watch::Lease;
+use crate::watch::Handle;
 use crate::{Component, Context, Entity, Error, Store};
 use std::fmt;
 use std::marker::PhantomData;
@@ -28,7 +28,7 @@ use std::marker::PhantomData;
 /// ```
 #[must_use = "collecting ends when the last handle is dropped"]
 pub struct RemovedCollector<C, T> {
-    lease: Lease,
+    handle: Handle,
     types: PhantomData<fn(C) -> T>,
 }
 
@@ -53,8 +53,8 @@ impl<C: Context> Store<C> {
         let world = self.world_mut();
         let slot = world.slot(info_of::<C, T>());
         world.sweep();
-        let lease = world.watch.collect_removed(&mut world.storage, slot)?;
-        Ok(RemovedCollector { lease, types: PhantomData })
+        let handle = world.watch.collect_removed(&mut world.storage, slot)?;
+        Ok(RemovedCollector { handle, types: PhantomData })
     }
 }
 
@@ -71,7 +71,7 @@ impl<C: Context, T: Component<C>> RemovedCollector<C, T> {
     #[track_caller]
     pub fn drain_into(&self, context: &mut Store<C>, values: &mut Vec<(Entity<C>, T)>) {
         let watch = &mut context.world_mut().watch;
-        let slot = self.lease.key(&watch.tie, "collector of removed values");
+        let slot = self.handle.key(&watch.token, "collector of removed values");
         let removed = watch.slots[slot].removed.as_mut().expect("this handle keeps it");
         let mut ids = removed.ids.drain(..);
         removed
@@ -82,7 +82,7 @@ impl<C: Context, T: Component<C>> RemovedCollector<C, T> {
 
 impl<C, T> Clone for RemovedCollector<C, T> {
     fn clone(&self) -> Self {
-        Self { lease: self.lease.clone(), types: PhantomData }
+        Self { handle: self.handle.clone(), types: PhantomData }
     }
 }
 

@@ -66,7 +66,7 @@ impl<W> Snapshot<W> {
             let part = parts[count].get_mut();
             storage.save_image(&mut part.storage);
             watch.save_image(storage, &mut part.watch);
-            messages.save_image(&watch.tie, &mut part.messages);
+            messages.save_image(&watch.token, &mut part.messages);
             count += 1;
         });
         whole.0.truncate(count);
@@ -75,7 +75,7 @@ impl<W> Snapshot<W> {
     }
 
     /// # Panics
-    /// If the snapshot is spoilt.
+    /// If the snapshot is incomplete.
     #[track_caller]
     pub(crate) fn whole_parts(&self, action: &str) -> impl Iterator<Item = &Part> {
         assert!(
@@ -100,13 +100,13 @@ impl<W> Snapshot<W> {
     }
 }
 
-/// Marks a snapshot as spoilt unless it was completed.
+/// Marks a snapshot as incomplete unless it was completed.
 struct Whole<'a>(&'a mut Vec<ThreadBound<Part>>, bool);
 
 impl Drop for Whole<'_> {
     fn drop(&mut self) {
         if !self.1 {
-            self.0.iter_mut().for_each(|part| part.get_mut().storage.spoil());
+            self.0.iter_mut().for_each(|part| part.get_mut().storage.mark_incomplete());
         }
     }
 }
@@ -149,8 +149,8 @@ fn commit(world: &mut World, part: &Part, mut staged: WatchContents, panics: &mu
         panics.drop(watch.offer(slot, id, value));
     });
     watch.restore_image(storage, &part.watch, &mut staged, panics);
-    departing.into_iter().for_each(|id| watch.events.bury(id, panics));
-    messages.restore_image(&watch.tie, &part.messages, panics);
+    departing.into_iter().for_each(|id| watch.events.on_destroy(id, panics));
+    messages.restore_image(&watch.token, &part.messages, panics);
     // Commands that were still waiting belong to the time that has been undone.
     panics.drop(watch.callbacks.commands.as_mut().map(|commands| std::mem::take(commands.queue())));
     storage.drop_staged(panics);

@@ -113,14 +113,14 @@ impl Expr {
         self.eval(&|slot| storage.has(slot, index))
     }
 
-    /// Whether the members of a family match, if its slots settle that for all of them.
+    /// Whether the members of a family match, if its slots decide that for all of them.
     pub fn matches_family(&self, storage: &Storage, slots: &[u32]) -> Option<bool> {
         let has = |slot: usize| slots.contains(&(slot as u32));
-        let mut settled = true;
+        let mut is_decided = true;
         self.for_each_leaf(&mut |leaf| {
-            settled &= has(leaf.slot) || storage.pools()[leaf.slot].is_all_filed();
+            is_decided &= has(leaf.slot) || storage.pools()[leaf.slot].is_all_filed();
         });
-        settled.then(|| self.eval(&has))
+        is_decided.then(|| self.eval(&has))
     }
 
     /// Its form for the storage's present layout.

@@ -242,18 +242,20 @@ macro_rules! fetch_component {
                 if const { !$write } {
                     return body(rows);
                 }
-                // Through a pointer, or rustc would inline the call and drop what it says.
-                let lend: fn(&mut [T], _) -> R = lend;
+                // Called through a function pointer: inlining in MIR would drop the argument's
+                // `noalias`, which is what lets the loop vectorise.
+                let call: fn(&mut [T], _) -> R = with_noalias;
                 // SAFETY: the caller vouches for the run, and that nothing else touches it.
-                lend(unsafe { &mut *std::ptr::slice_from_raw_parts_mut(rows, len) }, body)
+                call(unsafe { &mut *std::ptr::slice_from_raw_parts_mut(rows, len) }, body)
             }
         }
     };
 }
 
-/// Only as a parameter does a `&mut` tell LLVM that it has no alias.
+/// Hands `values` to `body`. rustc marks a `&mut` as `noalias` only where it is a function's
+/// parameter, and LLVM keeps that fact for the inlined `body`.
 #[inline]
-fn lend<T, R, F: FnOnce(*mut T) -> R>(values: &mut [T], body: F) -> R {
+fn with_noalias<T, R, F: FnOnce(*mut T) -> R>(values: &mut [T], body: F) -> R {
     body(values.as_mut_ptr())
 }
 

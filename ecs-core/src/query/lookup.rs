@@ -7,7 +7,7 @@ use super::report::{Announcer, Report};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::error::OrRaise;
-use crate::storage::{Audience, Fenced, Place, Storage};
+use crate::storage::{Audience, Place, SendIfShared, Storage};
 use crate::world::World;
 use crate::{Context, Entity, Error, Store};
 use std::cell::Cell;
@@ -72,7 +72,7 @@ impl<C: Context, Q: QueryData<C>> Resolved<C, Q> {
 /// [`QueryMut::lookup`](crate::QueryMut::lookup) one for use inside a loop.
 #[must_use]
 pub struct Lookup<'a, C: Context, Q: ReadOnlyData<C>> {
-    pools: Fenced<C, Resolved<C, Q>>,
+    pools: SendIfShared<C, Resolved<C, Q>>,
     borrow: PhantomData<&'a ()>,
 }
 
@@ -81,7 +81,7 @@ impl<'a, C: Context, Q: ReadOnlyData<C>> Lookup<'a, C, Q> {
     /// During `'a` the storage must keep its structure, and nothing may write what `Q` reads.
     #[inline(always)]
     pub(super) unsafe fn new(storage: &Storage) -> Self {
-        Self { pools: Fenced::new(Resolved::new(storage)), borrow: PhantomData }
+        Self { pools: SendIfShared::new(Resolved::new(storage)), borrow: PhantomData }
     }
 
     /// The entity's item, if it is alive and has what `Q` asks for.
@@ -154,7 +154,7 @@ impl<C: Context> Store<C> {
     #[inline(always)]
     pub fn try_lookup_mut<Q: QueryData<C>>(&mut self) -> Result<LookupMut<'_, C, Q>, Error> {
         checked_borrows::<C, Q>();
-        self.world_mut().settle();
+        self.world_mut().flush();
         let World { storage, watch, .. } = self.world_mut();
         let pools = Resolved::new(storage);
         // SAFETY: the pools have just been resolved.
@@ -201,7 +201,7 @@ impl<C: Context> Store<C> {
         if a == b {
             return Err(Error::SameEntity { entity: a.into() });
         }
-        world.settle();
+        world.flush();
         let pools = Resolved::<C, Q>::new(&world.storage);
         // SAFETY: the storage has not changed since it was resolved.
         let find =

@@ -12,7 +12,7 @@ use super::filter::{QueryFilter, Test};
 use super::report::Announcer;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::storage::{Audience, Fenced};
+use crate::storage::{Audience, SendIfShared};
 use crate::world::World;
 use crate::{Context, Query, QueryMut, Shared};
 use rayon::prelude::*;
@@ -92,7 +92,7 @@ impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
         work: impl Fn(Self, Flags<'_>, &mut Panics) + Sync,
     ) -> Panics {
         // A cursor points to a shared context's values and ids, and to no closure.
-        let (cursor, len) = (&Fenced::<C, _>::new(self), part_len(self.candidates()));
+        let (cursor, len) = (&SendIfShared::<C, _>::new(self), part_len(self.candidates()));
         let failures = Mutex::new(Vec::new());
         let run = |(nth, flags): (usize, &mut [u32])| {
             let mut panics = Panics::default();

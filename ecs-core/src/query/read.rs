@@ -6,7 +6,7 @@ use super::data::ReadOnlyData;
 use super::filter::{QueryFilter, narrowing_methods};
 use super::iter::QueryIter;
 use super::report::Report;
-use crate::storage::{Fenced, Storage};
+use crate::storage::{SendIfShared, Storage};
 use crate::{Context, Store};
 use std::fmt;
 use std::marker::PhantomData;
@@ -16,7 +16,7 @@ use std::marker::PhantomData;
 /// It never changes the order of anything, so rendering and debugging code can use it freely.
 #[must_use = "a query does nothing until it is run"]
 pub struct Query<'a, C, Q, F = ()> {
-    storage: Fenced<C, &'a Storage>,
+    storage: SendIfShared<C, &'a Storage>,
     filter: F,
     data: PhantomData<fn() -> Q>,
 }
@@ -43,7 +43,7 @@ impl<C: Context> Store<C> {
     /// ```
     #[inline]
     pub fn query<Q: ReadOnlyData<C>>(&self) -> Query<'_, C, Q> {
-        Query { storage: Fenced::new(&self.world().storage), filter: (), data: PhantomData }
+        Query { storage: SendIfShared::new(&self.world().storage), filter: (), data: PhantomData }
     }
 }
 

@@ -10,7 +10,7 @@ use super::lookup::Lookup;
 use super::report::{Announcer, Report};
 use crate::base::panics::Panics;
 use crate::error::OrRaise;
-use crate::storage::{Audience, Fenced, Storage};
+use crate::storage::{Audience, SendIfShared, Storage};
 use crate::world::World;
 use crate::{Context, Error, Store};
 use std::fmt;
@@ -22,11 +22,11 @@ use std::marker::PhantomData;
 /// written through it.
 #[must_use = "a query does nothing until it is run"]
 pub struct QueryMut<'a, C, Q, F = ()> {
-    pub(super) world: Fenced<C, &'a mut World>,
+    pub(super) world: SendIfShared<C, &'a mut World>,
     pub(super) filter: F,
     /// A `Lookup` points into the storage, which therefore must not be changed, nor borrowed
     /// mutably, by anything that this query does.
-    lending: bool,
+    has_lookup: bool,
     data: PhantomData<fn() -> Q>,
 }
 
@@ -60,14 +60,14 @@ impl<C: Context> Store<C> {
     #[inline(always)]
     pub fn query_mut<Q: QueryData<C>>(&mut self) -> QueryMut<'_, C, Q> {
         const { assert!(!Q::ACCESS.conflicts(), "this query borrows a component twice, once mutably") };
-        self.world_mut().settle();
+        self.world_mut().flush();
         if Q::writes_state() {
             self.world_mut().storage.file_if_due();
         }
         QueryMut {
-            world: Fenced::new(self.world_mut()),
+            world: SendIfShared::new(self.world_mut()),
             filter: (),
-            lending: false,
+            has_lookup: false,
             data: PhantomData,
         }
     }
@@ -79,7 +79,7 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
         QueryMut {
             world: self.world,
             filter: narrow(self.filter),
-            lending: self.lending,
+            has_lookup: self.has_lookup,
             data: PhantomData,
         }
     }
@@ -106,7 +106,7 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
     }
 
     pub(super) fn finish(self, panics: Panics) {
-        if self.lending { panics.resume() } else { self.world.0.finish(panics) }
+        if self.has_lookup { panics.resume() } else { self.world.0.finish(panics) }
     }
 
     /// Lends other components, of any entity, for the time of the loop.
@@ -150,8 +150,8 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
             )
         };
         L::borrow(&mut Borrows::of::<C, Q>(), false);
-        self.lending = true;
-        // SAFETY: the world is borrowed for `'a` by this query alone, which is now lending, and
+        self.has_lookup = true;
+        // SAFETY: the world is borrowed for `'a` by this query alone, which now has a lookup, and
         // `borrow` has just checked that it writes nothing that `L` reads.
         let lookup = unsafe { Lookup::new(&self.world.0.storage) };
         (self, lookup)

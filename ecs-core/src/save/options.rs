@@ -186,7 +186,7 @@ impl LoadOptions {
         version: u32,
         step: impl Fn(&mut C::Owner) -> Result<(), Box<dyn Error>> + Send + Sync + 'static,
     ) -> Self {
-        let run = Arc::new(move |world: &mut World| Store::<C>::lend(world, &step));
+        let run = Arc::new(move |world: &mut World| Store::<C>::as_owner(world, &step));
         self.migrations.push(Migration { before: version, context: TypeId::of::<C>(), run });
         self.migrations.sort_by_key(|migration| migration.before);
         self.version(version)

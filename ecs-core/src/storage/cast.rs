@@ -24,9 +24,9 @@ pub(crate) fn raw_ids<C>(ids: &[Entity<C>]) -> &[RawId] {
 ///
 /// Whoever puts something into such state must demand `ValueIn<C::Threading>` of a value and
 /// `ClosureIn<C::Threading>` of a closure, and must call a closure only through `&mut` or a mutex.
-pub(crate) struct Fenced<C, T>(pub T, PhantomData<fn(C) -> C>);
+pub(crate) struct SendIfShared<C, T>(pub T, PhantomData<fn(C) -> C>);
 
-impl<C, T> Fenced<C, T> {
+impl<C, T> SendIfShared<C, T> {
     #[inline(always)]
     pub fn new(state: T) -> Self {
         Self(state, PhantomData)
@@ -39,19 +39,19 @@ impl<C, T> Fenced<C, T> {
     }
 }
 
-impl<C, T: Copy> Clone for Fenced<C, T> {
+impl<C, T: Copy> Clone for SendIfShared<C, T> {
     #[inline]
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<C, T: Copy> Copy for Fenced<C, T> {}
+impl<C, T: Copy> Copy for SendIfShared<C, T> {}
 
 // SAFETY: a shared context holds only `Send + Sync` values and `Send` closures; see the type.
-unsafe impl<C: Context<Threading = Shared>, T> Send for Fenced<C, T> {}
+unsafe impl<C: Context<Threading = Shared>, T> Send for SendIfShared<C, T> {}
 // SAFETY: as above, and `&` reaches no closure except through a mutex.
-unsafe impl<C: Context<Threading = Shared>, T> Sync for Fenced<C, T> {}
+unsafe impl<C: Context<Threading = Shared>, T> Sync for SendIfShared<C, T> {}
 
 /// A boxed trait object that can be downcast without a virtual call.
 pub(crate) struct Tagged<D: ?Sized> {

@@ -1,6 +1,6 @@
 //! A `Vec` of one component type that is known only at run time.
 
-use super::value::{Loose, ValueRef, copy_value, swap_values};
+use super::value::{OwnedValue, ValueRef, copy_value, swap_values};
 use crate::ComponentInfo;
 use std::alloc::{Layout, handle_alloc_error};
 use std::mem;
@@ -170,7 +170,7 @@ impl Column {
     }
 
     #[inline]
-    pub fn push_loose(&mut self, value: Loose<'_>) {
+    pub fn push_owned(&mut self, value: OwnedValue<'_>) {
         assert!(value.info() == self.info());
         self.reserve(1);
         // SAFETY: the types agree and there is room. Forgetting `value` completes the move.
@@ -179,14 +179,14 @@ impl Column {
         self.len += 1;
     }
 
-    pub fn pop(&mut self) -> Option<Loose<'_>> {
+    pub fn pop(&mut self) -> Option<OwnedValue<'_>> {
         self.len = self.len.checked_sub(1)?;
         // SAFETY: the value is initialised and no longer counted, and `self` stays borrowed.
-        Some(unsafe { Loose::from_raw(self.at(self.len), self.info()) })
+        Some(unsafe { OwnedValue::from_raw(self.at(self.len), self.info()) })
     }
 
     /// Hands every value to `receiver`, first to last.
-    pub fn drain(&mut self, mut receiver: impl FnMut(Loose<'_>)) {
+    pub fn drain(&mut self, mut receiver: impl FnMut(OwnedValue<'_>)) {
         (0..self.len / 2).for_each(|row| self.swap(row, self.len - 1 - row));
         while let Some(value) = self.pop() {
             receiver(value);

@@ -7,7 +7,7 @@ use super::members::RARE;
 use super::place::Place;
 use super::pool::Pool;
 use super::prefetch::{prefetch, prefetch_at};
-use super::value::Loose;
+use super::value::OwnedValue;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use std::mem;
@@ -64,7 +64,7 @@ fn bits_of(mut word: u64) -> impl Iterator<Item = usize> {
 }
 
 impl Storage {
-    /// Destroys an entity if it lives and all its pools are quiet.
+    /// Destroys an entity if it lives and each of its pools `can_quick_destroy`.
     #[inline]
     pub fn quick_destroy(&mut self, id: RawId) -> bool {
         // Otherwise the pools' entries would be waited for one by one, after the entity's word.
@@ -72,14 +72,14 @@ impl Storage {
         if !self.entities.contains(id) {
             return false;
         }
-        let Some(word) = self.members.bits.take_within(id.index, self.quiet) else {
+        let Some(word) = self.members.bits.take_within(id.index, self.quick_destroy_bits) else {
             return self.quick_destroy_by_slots(id);
         };
         self.likely_word = word;
         let mut departure = Departure::new(&mut self.families, id);
         let (slots, pools) = (self.members.slots.as_ptr(), self.pools.as_mut_ptr());
         for number in bits_of(word) {
-            // SAFETY: each bit of `quiet` is that of a pool, whose slot is listed under it. The word
+            // SAFETY: each bit of `quick_destroy_bits` is that of a pool, whose slot is listed under it. The word
             // names exactly the pools that hold the entity.
             unsafe { departure.leave::<false, true>(&mut *pools.add(*slots.add(number) as usize)) };
         }
@@ -91,7 +91,9 @@ impl Storage {
     #[inline(never)]
     fn quick_destroy_by_slots(&mut self, id: RawId) -> bool {
         let Self { members, pools, families, order: slots, .. } = self;
-        if members.bits.word(id.index) & !(self.quiet | u64::from(RARE.mask) | 1 << 63) != 0 {
+        if members.bits.word(id.index) & !(self.quick_destroy_bits | u64::from(RARE.mask) | 1 << 63)
+            != 0
+        {
             return false;
         }
         slots.clear();
@@ -99,7 +101,7 @@ impl Storage {
             pools[slot as usize].prefetch_fields();
             slots.push(slot);
         });
-        if !slots.iter().all(|&slot| pools[slot as usize].quiet) {
+        if !slots.iter().all(|&slot| pools[slot as usize].can_quick_destroy) {
             return false;
         }
         let mut departure = Departure::new(families, id);
@@ -119,7 +121,7 @@ impl Storage {
         id: RawId,
         show_all: bool,
         panics: &mut Panics,
-        after: impl FnOnce(&Self, &mut [Option<Loose<'_>>], &mut Panics),
+        after: impl FnOnce(&Self, &mut [Option<OwnedValue<'_>>], &mut Panics),
     ) {
         assert!(self.entities.contains(id));
         let (mut values, mut slots) = (mem::take(&mut self.departed), mem::take(&mut self.order));
@@ -134,7 +136,7 @@ impl Storage {
             // or dropped by a panic.
             unsafe {
                 if show_all || !pool.can_forget() {
-                    values.push(Some(Loose::from_raw(
+                    values.push(Some(OwnedValue::from_raw(
                         departure.leave::<true, false>(pool),
                         pool.info(),
                     )));
@@ -154,12 +156,12 @@ impl Storage {
         self.departed = values;
     }
 
-    /// The quiet pools that the next entity to be destroyed is likely to be in.
+    /// The pools that `can_quick_destroy` and that the next entity to be destroyed is likely to be in.
     #[inline(always)]
     fn likely_pools(&self) -> impl Iterator<Item = &Pool> {
         let (slots, pools) = (self.members.slots.as_ptr(), self.pools.as_ptr());
-        // SAFETY: each bit of `quiet` is that of a pool, whose slot is listed under it.
-        bits_of(self.likely_word & self.quiet)
+        // SAFETY: each bit of `quick_destroy_bits` is that of a pool, whose slot is listed under it.
+        bits_of(self.likely_word & self.quick_destroy_bits)
             .map(move |at| unsafe { &*pools.add(*slots.add(at) as usize) })
     }
 

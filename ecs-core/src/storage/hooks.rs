@@ -7,7 +7,7 @@ use super::bits::Bit;
 pub(crate) enum Audience {
     #[default]
     Nobody,
-    /// The one clause of one collector, whatever else the entity has: [`Hooks::inbox`].
+    /// The one clause of one collector, whatever else the entity has: [`Hooks::sole_collector`].
     OneCollector,
     /// Collectors, which need only the entity. Up to here, telling runs no user code.
     Collectors,
@@ -23,7 +23,7 @@ pub(crate) struct Hooks {
     /// Whether anybody must hear of additions and removals.
     pub structure: bool,
     pub values: Audience,
-    pub inbox: Inbox,
+    pub sole_collector: SoleCollector,
     /// All who hear of a new value are collectors and one index that the component declares.
     pub sole_index: bool,
     /// Whether any collector hears of a new value.
@@ -32,7 +32,7 @@ pub(crate) struct Hooks {
 
 /// A collector, and the bit that says which entities it holds.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Inbox {
+pub(crate) struct SoleCollector {
     pub collector: u32,
     pub held: Bit,
 }

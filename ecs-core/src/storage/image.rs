@@ -10,7 +10,7 @@ use super::members::{Members, RARE};
 use super::place::Place;
 use super::pool::Pool;
 use super::values::Values;
-use super::{Entities, Loose, Storage};
+use super::{Entities, OwnedValue, Storage};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::{ComponentInfo, Error};
@@ -69,7 +69,7 @@ impl Image {
         self.whole
     }
 
-    pub fn spoil(&mut self) {
+    pub fn mark_incomplete(&mut self) {
         self.whole = false;
     }
 }
@@ -182,11 +182,11 @@ impl Storage {
 
     /// Becomes the image, which must have been staged.
     ///
-    /// An entity that lives on keeps its transient components. `orphaned` gets the others'.
+    /// An entity that lives on keeps its transient components. `left_behind` gets the others'.
     pub fn restore_image(
         &mut self,
         image: &Image,
-        mut orphaned: impl FnMut(usize, RawId, Loose<'_>),
+        mut left_behind: impl FnMut(usize, RawId, OwnedValue<'_>),
     ) {
         assert!(image.whole && image.pools.len() <= self.pools.len());
         assert!(self.staged.len() == self.pools.len());
@@ -225,7 +225,7 @@ impl Storage {
         }
         self.lay_out();
 
-        let mut orphans = Vec::new();
+        let mut left_values = Vec::new();
         for (slot, ids) in transients {
             let mut lost = (slot, Vec::new(), Column::new(self.pools[slot].info()));
             let mut ids = ids.into_iter();
@@ -238,18 +238,19 @@ impl Storage {
                     }
                     (id, false) => {
                         lost.1.push(id);
-                        lost.2.push_loose(value);
+                        lost.2.push_owned(value);
                     }
                 }
             });
             let before = image.pools.get(slot).map_or(&[][..], |saved| &saved.unfiled);
             let kept = before.iter().map(|id| id.index).filter(|&index| pool.contains(index));
             pool.arrange(&kept.collect::<Vec<_>>());
-            orphans.push(lost);
+            left_values.push(lost);
         }
-        for (slot, ids, mut values) in orphans {
+        for (slot, ids, mut values) in left_values {
             let mut ids = ids.into_iter();
-            values.drain(|value| orphaned(slot, ids.next().expect("an id for each value"), value));
+            values
+                .drain(|value| left_behind(slot, ids.next().expect("an id for each value"), value));
         }
     }
 

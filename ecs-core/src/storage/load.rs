@@ -54,7 +54,7 @@ impl Storage {
     }
 
     /// Uses up a living id that has no components, and of which no watcher has heard.
-    pub fn burn(&mut self, id: RawId) {
+    pub fn use_up(&mut self, id: RawId) {
         assert!(self.quick_destroy(id));
     }
 

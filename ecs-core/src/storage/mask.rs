@@ -1,6 +1,6 @@
 //! Conditions on an entity's components, compiled to tests on its first 63 member bits.
 //!
-//! A mask is good for one [`Storage::layout`]. Where the bits do not settle the question, because
+//! A mask is good for one [`Storage::layout`]. Where the bits do not decide the question, because
 //! a rare pool or a later bit is involved, it says so and the caller asks pool by pool.
 
 use super::Storage;
@@ -71,7 +71,7 @@ impl Mask {
 }
 
 impl Pool {
-    /// Its bit in a word, or zero if that comes too late.
+    /// The pool's bit in a [`Word`]. Zero for bit 63 and above, which a word cannot hold.
     pub(super) fn find_word_bit(&self) -> u64 {
         const { assert!(RARE.byte == 0 && RARE.mask as u64 == HAS_RARE) };
         1u64.checked_shl(self.bit.number() as u32).unwrap_or(0) & !ALWAYS
@@ -129,7 +129,7 @@ impl Storage {
     /// Recomputes all that follows from the pools' bits.
     pub(super) fn lay_out(&mut self) {
         self.layout += 1;
-        (self.quiet, self.stable) = (0, 0);
+        (self.quick_destroy_bits, self.stable) = (0, 0);
         for number in 0..self.members.slots.len() {
             let slot = self.members.slots[number] as usize;
             if slot < self.pools.len() {

@@ -64,7 +64,7 @@ impl Members {
         });
     }
 
-    /// Whether any pool's bit comes too late for an entity's word.
+    /// Whether some pool has bit 63 or above, which an entity's word cannot hold.
     #[inline]
     pub fn exceed_a_word(&self) -> bool {
         self.slots.len() > 63

@@ -43,10 +43,10 @@ mod walk;
 
 pub(crate) use batch::Columns;
 pub(crate) use bits::{Bit, BitRows, for_each_bit};
-pub(crate) use cast::{Fenced, Tagged, ThreadBound, raw_ids, typed_ids};
+pub(crate) use cast::{SendIfShared, Tagged, ThreadBound, raw_ids, typed_ids};
 pub(crate) use column::Column;
 pub(crate) use entities::Entities;
-pub(crate) use hooks::{Audience, Hooks, Inbox};
+pub(crate) use hooks::{Audience, Hooks, SoleCollector};
 pub(crate) use image::Image;
 #[cfg(feature = "serde")]
 pub(crate) use load::Rows;
@@ -60,7 +60,7 @@ pub(crate) use quick::Quick;
 pub(crate) use scratch::{BlankTables, UsedIds};
 pub(crate) use sparse::{IdSet, Sparse, SparseMap};
 pub use value::Cloner;
-pub(crate) use value::{Loose, ValueRef, ValueType};
+pub(crate) use value::{OwnedValue, ValueRef, ValueType};
 #[cfg(feature = "serde")]
 pub(crate) use values::Values;
 pub(crate) use view::{PoolView, Presence};
@@ -83,8 +83,8 @@ pub(crate) struct Storage {
     /// less than the entities' extent.
     reach: usize,
     members: Members,
-    /// The word bits of the common pools that are quiet, and of those that are stable.
-    quiet: u64,
+    /// The word bits of the common pools that `can_quick_destroy`, and of those that are stable.
+    quick_destroy_bits: u64,
     stable: u64,
     /// The word of the entity that was destroyed last, as a guess at the next one's.
     likely_word: u64,
@@ -102,16 +102,16 @@ pub(crate) struct Storage {
     /// Memory kept for reordering pools, and for an entity's slots.
     order: Vec<u32>,
     /// Memory kept for the values of an entity being destroyed; empty between calls.
-    departed: Vec<Option<Loose<'static>>>,
+    departed: Vec<Option<OwnedValue<'static>>>,
 }
 
 /// The values that an operation took out of their pools.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct OldValues<'a>(pub &'a [Option<Loose<'a>>]);
+pub(crate) struct OldValues<'a>(pub &'a [Option<OwnedValue<'a>>]);
 
 impl<'a> OldValues<'a> {
     pub fn get(self, info: &ComponentInfo) -> Option<ValueRef<'a>> {
-        self.0.iter().flatten().find(|value| value.info() == info).map(Loose::as_ref)
+        self.0.iter().flatten().find(|value| value.info() == info).map(OwnedValue::as_ref)
     }
 }
 
@@ -174,7 +174,8 @@ impl Storage {
         let pool = &mut self.pools[slot];
         pool.refresh();
         let bit = if pool.bit == RARE { 0 } else { pool.word_bit };
-        self.quiet = self.quiet & !bit | if pool.quiet { bit } else { 0 };
+        self.quick_destroy_bits =
+            self.quick_destroy_bits & !bit | if pool.can_quick_destroy { bit } else { 0 };
         self.stable = self.stable & !bit | if pool.churn.is_stable() { bit } else { 0 };
     }
 
@@ -277,7 +278,7 @@ impl Storage {
 
     /// Gives a living entity a component that it lacks.
     #[inline]
-    pub fn insert(&mut self, slot: usize, id: RawId, value: Loose<'_>) {
+    pub fn insert(&mut self, slot: usize, id: RawId, value: OwnedValue<'_>) {
         assert!(self.entities.contains(id) && !self.has(slot, id.index));
         self.consider_promoting(slot, 1);
         let pool = &mut self.pools[slot];
@@ -288,7 +289,7 @@ impl Storage {
 
     /// Exchanges `value` with the entity's.
     #[inline]
-    pub fn exchange(&mut self, slot: usize, index: u32, value: &mut Loose<'_>) {
+    pub fn exchange(&mut self, slot: usize, index: u32, value: &mut OwnedValue<'_>) {
         self.pools[slot].exchange(index, value);
     }
 
@@ -304,12 +305,12 @@ impl Storage {
         &mut self,
         slot: usize,
         index: u32,
-        after: impl FnOnce(&Self, Loose<'_>) -> R,
+        after: impl FnOnce(&Self, OwnedValue<'_>) -> R,
     ) -> R {
         let value = self.take::<true>(slot, index);
         // SAFETY: the value lies in the pool's spare room. `after` cannot change the storage, and
         // cannot keep the value's memory.
-        after(self, unsafe { Loose::from_raw(value, self.pools[slot].info()) })
+        after(self, unsafe { OwnedValue::from_raw(value, self.pools[slot].info()) })
     }
 
     /// Takes a component off an entity that has it. See [`Pool::take_unfiled_row`].

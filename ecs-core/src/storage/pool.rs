@@ -8,7 +8,7 @@ use super::hooks::{Audience, Hooks};
 use super::members::RARE;
 use super::place::{MAX_UNFILED, Place};
 use super::sparse::Sparse;
-use super::value::{Loose, ValueRef, copy_value, swap_values};
+use super::value::{OwnedValue, ValueRef, copy_value, swap_values};
 use super::values::Values;
 use crate::ComponentInfo;
 use crate::base::id::RawId;
@@ -25,14 +25,14 @@ pub(crate) struct Pool {
     /// The room for unfiled rows if the pool is common and adding to it needs no check and runs no
     /// user code, and else zero: one comparison admits a quick insert.
     pub(super) quick_capacity: usize,
-    /// The same if the pool is also plain.
-    pub(super) plain_capacity: usize,
+    /// The same if the pool is also unwatched.
+    pub(super) unwatched_capacity: usize,
     pub(super) churn: Churn,
     pub(super) bit: Bit,
     /// An entity can leave it with no watcher to tell and nothing to drop.
-    pub(super) quiet: bool,
+    pub(super) can_quick_destroy: bool,
     /// The pool is common, and adding and removing concern no watcher.
-    pub(super) plain: bool,
+    pub(super) unwatched: bool,
     /// Its place among the context's components by name: the order for anything observable.
     pub(crate) rank: u32,
     pub(crate) hooks: Hooks,
@@ -69,11 +69,11 @@ impl Pool {
             sparse: Sparse::default(),
             unfiled: Vec::new(),
             quick_capacity: 0,
-            plain_capacity: 0,
+            unwatched_capacity: 0,
             churn: Churn::new(info),
             bit: RARE,
-            quiet: info.value.drop.is_none(),
-            plain: false,
+            can_quick_destroy: info.value.drop.is_none(),
+            unwatched: false,
             rank: 0,
             hooks: Hooks::default(),
             word_bit: RARE.mask.into(),
@@ -122,7 +122,7 @@ impl Pool {
 
     /// Exchanges a holder's value with `other`.
     #[inline]
-    pub(super) fn exchange(&mut self, index: u32, other: &mut Loose<'_>) {
+    pub(super) fn exchange(&mut self, index: u32, other: &mut OwnedValue<'_>) {
         assert!(other.info() == self.info());
         let own = self.locate(index).expect("the entity has the component");
         // SAFETY: two values of one type, each with its own owner.
@@ -146,11 +146,11 @@ impl Pool {
 
     /// Recomputes the fields that admit the quick paths.
     pub(super) fn refresh(&mut self) {
-        self.plain = self.bit != RARE && !self.hooks.structure;
+        self.unwatched = self.bit != RARE && !self.hooks.structure;
         self.word_bit = self.find_word_bit();
         self.quick_capacity = if self.admits_quick_inserts() { self.unfiled_capacity() } else { 0 };
-        self.plain_capacity = if self.plain { self.quick_capacity } else { 0 };
-        self.quiet = !self.hooks.structure && self.can_forget();
+        self.unwatched_capacity = if self.unwatched { self.quick_capacity } else { 0 };
+        self.can_quick_destroy = !self.hooks.structure && self.can_forget();
     }
 
     /// Whether a value that leaves need not be dropped, nor be shown to anybody.
@@ -194,9 +194,9 @@ impl Pool {
 
     /// Adds an unfiled row for an entity that is not in the pool.
     #[inline]
-    pub(super) fn push(&mut self, id: RawId, value: Loose<'_>) {
+    pub(super) fn push(&mut self, id: RawId, value: OwnedValue<'_>) {
         self.reserve(1);
-        self.values.unfiled.push_loose(value);
+        self.values.unfiled.push_owned(value);
         self.sparse.set(id.index, Place::unfiled(self.unfiled.len()));
         self.unfiled.push(id);
     }

@@ -1,5 +1,10 @@
-//! Typed access. The writes here handle the common case inline, and otherwise decline and leave
-//! the operation to the general write path.
+//! Typed access, and the first two of the three ways in which a write is made.
+//!
+//! | Who watches the pool | The write is |
+//! |---|---|
+//! | Nobody | Made here, inlined into the caller |
+//! | Only collectors and groups, which run no user code | Made here, and `world` then tells them |
+//! | Indices, callbacks or extensions; or the pool is rare, unique or full | Declined, and made by `World::write` |
 
 use super::Storage;
 use super::hooks::{Audience, Hooks};
@@ -93,7 +98,7 @@ impl Storage {
     /// Adds a component if the entity lives and lacks it, and the pool admits that and has room.
     /// With `overwrite`, also replaces one that only collectors watch.
     ///
-    /// With `WATCHED` the pool need not be plain. Then the watchers must be told of an addition.
+    /// With `WATCHED` the pool need not be unwatched. Then the watchers must be told of an addition.
     #[inline(always)]
     pub fn quick_write<const WATCHED: bool, C, T>(
         &mut self,
@@ -131,7 +136,7 @@ impl Storage {
                     Quick::Present(value, old.as_mut(), &pool.hooks)
                 };
             }
-            if len >= if WATCHED { pool.quick_capacity } else { pool.plain_capacity } {
+            if len >= if WATCHED { pool.quick_capacity } else { pool.unwatched_capacity } {
                 return Quick::Declined(value);
             }
             let (values, ids) =
@@ -147,7 +152,7 @@ impl Storage {
         }
     }
 
-    /// Removes a component if the entity lives and has it in an unfiled row, and the pool is plain.
+    /// Removes a component if the entity lives and has it in an unfiled row, and the pool is unwatched.
     #[inline(always)]
     pub fn quick_remove<C, T>(
         &mut self,
@@ -158,7 +163,7 @@ impl Storage {
             return None;
         }
         let pool = Self::quick_pool(self.pools.as_mut_slice(), declared)?;
-        if !pool.plain {
+        if !pool.unwatched {
             return None;
         }
         let (byte, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);

@@ -243,13 +243,13 @@ impl fmt::Debug for ValueRef<'_> {
 }
 
 /// An owned component value in memory that is borrowed for `'a`. Dropping it drops the value.
-pub(crate) struct Loose<'a> {
+pub(crate) struct OwnedValue<'a> {
     pub(super) value: NonNull<u8>,
     info: &'static ComponentInfo,
     borrow: PhantomData<&'a mut ()>,
 }
 
-impl Loose<'_> {
+impl OwnedValue<'_> {
     /// # Safety
     /// `value` must point to a value of `info`'s type, which the result owns from here on.
     #[inline]
@@ -262,12 +262,12 @@ impl Loose<'_> {
     pub fn with<C, T, R>(
         declared: &'static crate::storage::component::Declared<C, T>,
         value: T,
-        receiver: impl FnOnce(Loose<'_>) -> R,
+        receiver: impl FnOnce(OwnedValue<'_>) -> R,
     ) -> R {
         let mut value = ManuallyDrop::new(value);
         // SAFETY: `declared` describes `T`, and `ManuallyDrop` gives up ownership. The receiver
         // takes any lifetime, so it cannot keep the pointer.
-        receiver(unsafe { Loose::from_raw(NonNull::from(&mut value).cast(), &declared.info) })
+        receiver(unsafe { OwnedValue::from_raw(NonNull::from(&mut value).cast(), &declared.info) })
     }
 
     #[inline]
@@ -298,7 +298,7 @@ impl Loose<'_> {
     }
 }
 
-impl Drop for Loose<'_> {
+impl Drop for OwnedValue<'_> {
     #[inline]
     fn drop(&mut self) {
         if let Some(drop) = self.info.value.drop {

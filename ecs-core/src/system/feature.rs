@@ -277,7 +277,7 @@ macro_rules! feature {
                     W::for_each_context_mut(contexts, &mut |context| report_missing_systems(context.0));
                 }
                 let ran = take_turn(&mut self.list, phase, contexts, &mut self.info);
-                W::for_each_context_mut(contexts, &mut |context| context.0.settle());
+                W::for_each_context_mut(contexts, &mut |context| context.0.flush());
                 ran
             }
 
@@ -399,7 +399,7 @@ macro_rules! feature {
                     return Err(Error::Outermost { name: self.name().into() });
                 }
                 let ran = self.list.remove(&route, contexts, &mut self.info);
-                W::for_each_context_mut(contexts, &mut |context| context.0.settle());
+                W::for_each_context_mut(contexts, &mut |context| context.0.flush());
                 ran.map_err(|error| *error)
             }
 

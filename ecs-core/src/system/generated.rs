@@ -5,19 +5,22 @@
 
 use super::node::{Collecting, Node, Phase, Ran};
 use super::{SystemInfo, SystemKind};
-use crate::watch::Lease;
+use crate::watch::Handle;
 use crate::world::World;
 use crate::{ContextApi, Feature};
 
-struct CleanupSystems(Option<Lease>);
+struct CleanupSystems(Option<Handle>);
 
 impl<W: ContextApi> Node<W> for CleanupSystems {
     fn attach(&mut self, context: &mut W, _: &mut SystemInfo) {
         let world = context.world_mut();
         let renewed = || {
-            world.cleanup_systems.renew().unwrap_or_else(|| Lease::unwatched(&world.watch.tie, 0))
+            world
+                .cleanup_systems
+                .upgrade()
+                .unwrap_or_else(|| Handle::unwatched(&world.watch.token, 0))
         };
-        world.cleanup_systems = self.0.get_or_insert_with(renewed).tenancy();
+        world.cleanup_systems = self.0.get_or_insert_with(renewed).downgrade();
     }
 
     fn run(&mut self, phase: Phase, context: &mut W, _: &mut SystemInfo) -> Ran {
@@ -28,11 +31,11 @@ impl<W: ContextApi> Node<W> for CleanupSystems {
     }
 }
 
-struct EventSystems(Option<Lease>);
+struct EventSystems(Option<Handle>);
 
 impl EventSystems {
     fn own<'a>(&self, world: &'a mut World) -> &'a mut World {
-        self.0.iter().for_each(|lease| _ = lease.key(&world.watch.tie, "feature"));
+        self.0.iter().for_each(|handle| _ = handle.key(&world.watch.token, "feature"));
         world
     }
 }
@@ -75,18 +78,18 @@ pub(crate) fn event_systems<W: ContextApi>() -> Feature<W> {
 /// Says, once for each context, that its cleanup components or its listeners have no system.
 pub(super) fn report_missing_systems(world: &mut World) {
     let name = world.name;
-    if !world.reported.0
+    if !world.warned_of_cleanup
         && world.cleanup_systems.has_ended()
         && let Some(component) = world.next_to_clean(None)
     {
-        world.reported.0 = true;
+        world.warned_of_cleanup = true;
         eprintln!(
             "warning: `{component}` has a `cleanup` option, but no system cleans it up; \
              add `.add({name}Context::cleanup_systems())` to a feature"
         );
     }
-    if !world.reported.1 && world.watch.events.is_unheard() {
-        world.reported.1 = true;
+    if !world.warned_of_events && world.watch.events.is_unheard() {
+        world.warned_of_events = true;
         eprintln!(
             "warning: a `{name}` context has listeners, but no system calls them; \
              add `.add({name}Context::event_systems())` to a feature"

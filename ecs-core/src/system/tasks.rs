@@ -120,7 +120,7 @@ impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Run<'_, W, N> {
         if !rest[0].enabled || rest[0].claims.is_none() {
             return 1;
         }
-        W::for_each_context_mut(self.contexts, &mut |context| context.0.settle());
+        W::for_each_context_mut(self.contexts, &mut |context| context.0.flush());
         if !parallel {
             return 1;
         }

@@ -1,14 +1,26 @@
 //! The state of collectors.
 //!
-//! Whether a collector holds an entity is a bit in that entity's row, which is wiped when the
-//! entity dies. So collecting costs the same however many entities exist, and a newcomer at the
-//! same index inherits nothing.
+//! A collector is a list of ids, and a bit in each entity's row that says whether the list has it.
+//! So collecting costs the same however many entities exist. The row is cleared when the entity is
+//! destroyed, so a later entity at the same index inherits nothing.
+//!
+//! An entry of the list is in one of four states:
+//!
+//! | The entity | How that is recorded | At a delivery |
+//! |---|---|---|
+//! | Lives, and its trigger holds | Its `held` bit is set | Is delivered |
+//! | Lives, and a trigger may have stopped holding | It is also in `to_recheck`, or `recheck_all` is set | Is tested again |
+//! | Was destroyed, and a `removed` or unfiltered clause had fired | It is in `destroyed_pending` | Is delivered |
+//! | Was destroyed otherwise | Only `has_destroyed` is set | Is counted as lost |
+//!
+//! A load can bring back the id of a pending destroyed entity. `ids_may_return` says so, and
+//! `merge_returned_ids` then makes one entry of the two.
 
-use super::lease::Tenancy;
+use super::handle::WeakHandle;
 use super::vacancies::Vacancies;
 use crate::base::id::RawId;
 use crate::matcher::trigger::Clause;
-use crate::storage::{Bit, BitRows, Entities, Inbox, Storage, for_each_bit};
+use crate::storage::{Bit, BitRows, Entities, SoleCollector, Storage, for_each_bit};
 
 /// A system's collector is not pruned for fewer destroyed entities than this.
 const FEWEST_TO_PRUNE: usize = 32;
@@ -33,21 +45,21 @@ pub(crate) struct CollectorState {
     pruned: usize,
     /// Tells it from earlier collectors in the same place.
     pub(super) serial: u64,
-    pub(super) tenancy: Tenancy,
+    pub(super) weak_handle: WeakHandle,
     /// Set for the living among `entities`.
     held: Bit,
     /// For each clause, set for the living that it fired for. A sole clause uses `held`.
     fired: Vec<Bit>,
     /// The dead among `entities` that are still to be delivered, once for each clause that fired.
-    mourned: Vec<Mourned>,
+    destroyed_pending: Vec<DestroyedEntry>,
     /// A load has come since some of those died, so their ids may be issued again.
-    haunted: bool,
+    ids_may_return: bool,
     /// One of `entities` has been destroyed.
-    bereaved: bool,
+    has_destroyed: bool,
     /// Those for which a trigger may have stopped holding, with repeats.
-    doubted: Vec<RawId>,
+    to_recheck: Vec<RawId>,
     /// That may be so for any of `entities`.
-    doubts_all: bool,
+    recheck_all: bool,
 }
 
 impl CollectorState {
@@ -92,11 +104,11 @@ impl CollectorState {
 type SavedMark = (u32, u32);
 
 /// A destroyed entity, and the position of a clause that had fired for it.
-type Mourned = (RawId, u32);
+type DestroyedEntry = (RawId, u32);
 
-/// `mourned` must be sorted.
-fn is_among(mourned: &[Mourned], id: RawId) -> bool {
-    mourned.binary_search_by_key(&id, |at| at.0).is_ok()
+/// `destroyed_pending` must be sorted.
+fn is_among(destroyed_pending: &[DestroyedEntry], id: RawId) -> bool {
+    destroyed_pending.binary_search_by_key(&id, |at| at.0).is_ok()
 }
 
 /// What to set when one clause fires.
@@ -109,9 +121,9 @@ pub(super) struct Mark {
 
 impl Mark {
     /// The same, if it sets just one bit.
-    pub fn inbox(self) -> Option<Inbox> {
-        let inbox = Inbox { collector: self.collector as u32, held: self.held };
-        (self.fired == self.held).then_some(inbox)
+    pub fn sole_collector(self) -> Option<SoleCollector> {
+        let sole_collector = SoleCollector { collector: self.collector as u32, held: self.held };
+        (self.fired == self.held).then_some(sole_collector)
     }
 }
 
@@ -139,10 +151,10 @@ pub(crate) struct Collectors {
 pub(super) struct CollectorImage {
     serial: u64,
     active: bool,
-    doubtful: bool,
-    haunted: bool,
+    recheck_all: bool,
+    ids_may_return: bool,
     entities: Vec<RawId>,
-    mourned: Vec<Mourned>,
+    destroyed_pending: Vec<DestroyedEntry>,
     destroyed: usize,
     pruned: usize,
     marks: Vec<SavedMark>,
@@ -159,7 +171,7 @@ impl Collectors {
         collector: usize,
         clauses: Vec<Clause>,
         serial: u64,
-        tenancy: Tenancy,
+        weak_handle: WeakHandle,
         for_system: bool,
     ) {
         self.list[collector] = CollectorState {
@@ -167,7 +179,7 @@ impl Collectors {
             active: true,
             for_system,
             serial,
-            tenancy,
+            weak_handle,
             ..Default::default()
         };
         self.assign_bits(collector);
@@ -192,7 +204,7 @@ impl Collectors {
     pub(super) fn sweep(&mut self) {
         let bits_before = self.owners.len();
         for collector in 0..self.list.len() {
-            let has_ended = self.list[collector].tenancy.has_ended();
+            let has_ended = self.list[collector].weak_handle.has_ended();
             if has_ended || !self.list[collector].active {
                 self.clear(collector);
             }
@@ -235,8 +247,10 @@ impl Collectors {
         self.needs_pruning = false;
         for state in self.list.iter_mut().filter(|state| state.needs_pruning()) {
             let before = state.entities.len();
-            state.mourned.sort_unstable();
-            state.entities.retain(|&id| living.contains(id) || is_among(&state.mourned, id));
+            state.destroyed_pending.sort_unstable();
+            state
+                .entities
+                .retain(|&id| living.contains(id) || is_among(&state.destroyed_pending, id));
             state.pruned = state.pruned.saturating_add(before - state.entities.len());
             state.destroyed = 0;
         }
@@ -246,8 +260,8 @@ impl Collectors {
         self.bits.drop_trailing_empty_rows();
         for state in &mut self.list {
             state.entities.shrink_to_fit();
-            state.mourned.shrink_to_fit();
-            state.doubted.shrink_to_fit();
+            state.destroyed_pending.shrink_to_fit();
+            state.to_recheck.shrink_to_fit();
         }
     }
 
@@ -272,9 +286,9 @@ impl Collectors {
 
     /// `collect`, for a mark that sets just one bit.
     #[inline(always)]
-    pub fn post(&mut self, inbox: Inbox, id: RawId) {
-        if self.bits.set(id.index, inbox.held) {
-            self.list[inbox.collector as usize].entities.push(id);
+    pub fn collect_for(&mut self, sole_collector: SoleCollector, id: RawId) {
+        if self.bits.set(id.index, sole_collector.held) {
+            self.list[sole_collector.collector as usize].entities.push(id);
         }
     }
 
@@ -289,19 +303,19 @@ impl Collectors {
 
     /// Notes that a clause may have stopped holding for an entity.
     #[inline]
-    pub(super) fn doubt(&mut self, mark: Mark, id: RawId) {
+    pub(super) fn recheck(&mut self, mark: Mark, id: RawId) {
         if self.bits.get(id.index, mark.fired) {
             let state = &mut self.list[mark.collector];
-            state.doubts_all |= state.doubted.len() >= state.entities.len();
-            if !state.doubts_all {
-                state.doubted.push(id);
+            state.recheck_all |= state.to_recheck.len() >= state.entities.len();
+            if !state.recheck_all {
+                state.to_recheck.push(id);
             }
         }
     }
 
     /// Wipes the row of an entity that is being destroyed.
     #[inline(always)]
-    pub(super) fn bury(&mut self, id: RawId) {
+    pub(super) fn on_destroy(&mut self, id: RawId) {
         if self.bits.rows() != 0 {
             self.wipe(id);
         }
@@ -316,9 +330,9 @@ impl Collectors {
         for_each_bit(row, |number| {
             let Some(owner) = self.owners[number] else { return };
             let state = &mut self.list[owner.collector];
-            state.bereaved = true;
+            state.has_destroyed = true;
             if let Some(clause) = owner.lasting_clause {
-                state.mourned.push((id, clause));
+                state.destroyed_pending.push((id, clause));
             } else if state.for_system && state.held.number() == number {
                 state.destroyed += 1;
                 self.needs_pruning |= state.needs_pruning();
@@ -333,20 +347,20 @@ impl Collectors {
             self.bits.clear_column(bit, state.entities.iter().map(|id| id.index));
         }
         state.entities.clear();
-        state.mourned.clear();
-        state.doubted.clear();
+        state.destroyed_pending.clear();
+        state.to_recheck.clear();
         (state.destroyed, state.pruned) = (0, 0);
-        (state.bereaved, state.doubts_all, state.haunted) = (false, false, false);
+        (state.has_destroyed, state.recheck_all, state.ids_may_return) = (false, false, false);
     }
 
     /// Drops the entities for which no trigger that fired still holds. Returns how many of those
     /// were destroyed. The collector must be cleared next.
     pub fn keep_deliverable(&mut self, collector: usize, storage: &Storage) -> usize {
-        self.revive(collector, storage);
+        self.merge_returned_ids(collector, storage);
         let state = &mut self.list[collector];
-        let mut dropped = state.doubts_all;
-        let doubted = if state.doubts_all { &state.entities } else { &state.doubted };
-        for id in doubted.iter().filter(|&&id| storage.entities().contains(id)) {
+        let mut dropped = state.recheck_all;
+        let to_recheck = if state.recheck_all { &state.entities } else { &state.to_recheck };
+        for id in to_recheck.iter().filter(|&&id| storage.entities().contains(id)) {
             let holds = |(clause, &bit): (&Clause, &Bit)| {
                 self.bits.get(id.index, bit) && clause.holds(storage, id.index)
             };
@@ -356,12 +370,12 @@ impl Collectors {
                 dropped = true;
             }
         }
-        if !dropped && !state.bereaved {
+        if !dropped && !state.has_destroyed {
             return state.pruned;
         }
         let mut lost = state.pruned;
-        let CollectorState { entities, held, mourned, .. } = state;
-        mourned.sort_unstable();
+        let CollectorState { entities, held, destroyed_pending, .. } = state;
+        destroyed_pending.sort_unstable();
         let (generations, list, mut kept) =
             (storage.entities().generations(), &mut entities[..], 0);
         for at in 0..list.len() {
@@ -369,7 +383,7 @@ impl Collectors {
             let keep = if generations.get(id.index as usize) == Some(&id.generation.get()) {
                 !dropped || self.bits.get(id.index, *held)
             } else {
-                let keep = is_among(mourned, id);
+                let keep = is_among(destroyed_pending, id);
                 lost = lost.saturating_add(usize::from(!keep));
                 keep
             };
@@ -384,39 +398,46 @@ impl Collectors {
     /// those whose destruction is still to be delivered.
     #[cfg(feature = "serde")]
     pub fn expect_old_ids(&mut self) {
-        for CollectorState { entities, mourned, haunted, destroyed, pruned, .. } in &mut self.list {
+        for CollectorState {
+            entities, destroyed_pending, ids_may_return, destroyed, pruned, ..
+        } in &mut self.list
+        {
             (*destroyed, *pruned) = (0, 0);
-            mourned.sort_unstable();
-            entities.retain(|&id| is_among(mourned, id));
-            *haunted = !mourned.is_empty();
+            destroyed_pending.sort_unstable();
+            entities.retain(|&id| is_among(destroyed_pending, id));
+            *ids_may_return = !destroyed_pending.is_empty();
         }
     }
 
     /// An id that was destroyed and has been issued again, which only a load brings about, is held
     /// once. If it lives, it counts as an entity for which the same clauses fired at some time.
-    pub fn revive(&mut self, collector: usize, storage: &Storage) {
+    pub fn merge_returned_ids(&mut self, collector: usize, storage: &Storage) {
         let state = &mut self.list[collector];
-        if !state.haunted {
+        if !state.ids_may_return {
             return;
         }
-        for (id, clause) in state.mourned.extract_if(.., |at| storage.entities().contains(at.0)) {
+        for (id, clause) in
+            state.destroyed_pending.extract_if(.., |at| storage.entities().contains(at.0))
+        {
             self.bits.set(id.index, state.fired[clause as usize]);
             self.bits.set(id.index, state.held);
-            state.doubts_all = true;
+            state.recheck_all = true;
         }
         let mut seen = std::collections::HashSet::new();
         state.entities.retain(|&id| seen.insert(id));
-        state.haunted = !state.mourned.is_empty();
+        state.ids_may_return = !state.destroyed_pending.is_empty();
     }
 
     pub(super) fn save(&self, images: &mut Vec<CollectorImage>) {
         images.resize_with(self.list.len(), CollectorImage::default);
         for (state, image) in self.list.iter().zip(images) {
-            let doubtful = state.bereaved || state.doubts_all || !state.doubted.is_empty();
-            (image.serial, image.active, image.doubtful) = (state.serial, state.active, doubtful);
-            image.haunted = state.haunted;
+            let recheck_all =
+                state.has_destroyed || state.recheck_all || !state.to_recheck.is_empty();
+            (image.serial, image.active, image.recheck_all) =
+                (state.serial, state.active, recheck_all);
+            image.ids_may_return = state.ids_may_return;
             image.entities.clone_from(&state.entities);
-            image.mourned.clone_from(&state.mourned);
+            image.destroyed_pending.clone_from(&state.destroyed_pending);
             image.marks.clear();
             image.marks.extend(state.marks(&self.bits));
             (image.destroyed, image.pruned) = (state.destroyed, state.pruned);
@@ -434,10 +455,10 @@ impl Collectors {
                 continue;
             };
             switched |= state.active != image.active;
-            (state.active, state.doubts_all) = (image.active, image.doubtful);
-            state.haunted = image.haunted;
+            (state.active, state.recheck_all) = (image.active, image.recheck_all);
+            state.ids_may_return = image.ids_may_return;
             state.entities.clone_from(&image.entities);
-            state.mourned.clone_from(&image.mourned);
+            state.destroyed_pending.clone_from(&image.destroyed_pending);
             (state.destroyed, state.pruned) = (image.destroyed, image.pruned);
             state.set_marks(&mut self.bits, &image.marks);
         }
@@ -445,7 +466,7 @@ impl Collectors {
     }
 
     /// Makes every collector check its entities at the next delivery.
-    pub(super) fn doubt_all(&mut self) {
-        self.list.iter_mut().for_each(|state| state.doubts_all = true);
+    pub(super) fn recheck_everything(&mut self) {
+        self.list.iter_mut().for_each(|state| state.recheck_all = true);
     }
 }

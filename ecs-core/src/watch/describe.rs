@@ -26,7 +26,7 @@ impl Watchers {
     /// One whose handles are gone is left out at once, though it is swept only later.
     fn live_collectors(&self) -> impl Iterator<Item = &CollectorState> {
         let all = self.collectors.list.iter();
-        all.filter(|state| !state.clauses.is_empty() && !state.tenancy.has_ended())
+        all.filter(|state| !state.clauses.is_empty() && !state.weak_handle.has_ended())
     }
 
     pub fn describe_collectors(&self) -> Vec<CollectorDescription> {
@@ -53,7 +53,7 @@ impl Watchers {
     }
 
     pub fn describe_indices(&self, storage: &Storage) -> Vec<IndexDescription> {
-        let made = self.match_indices.iter().flatten().filter(|made| !made.tenancy.has_ended());
+        let made = self.match_indices.iter().flatten().filter(|made| !made.weak_handle.has_ended());
         let made = made.map(|made| IndexDescription {
             name: format!("{:?}", made.matcher),
             ..made.index.describe()

@@ -1,6 +1,6 @@
 //! Listeners, and the collectors that feed them when the event systems run.
 
-use super::lease::{Lease, Tenancy};
+use super::handle::{Handle, WeakHandle};
 use super::{Clause, Watchers};
 use crate::ComponentInfo;
 use crate::base::id::RawId;
@@ -32,7 +32,7 @@ struct Channel {
     kind: EventKind,
     priority: i32,
     /// Exists while event systems are attached.
-    collector: Option<Lease>,
+    collector: Option<Handle>,
 }
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ pub(crate) struct Events {
     /// The `any` listeners, of entities and of the context.
     any: BTreeMap<Event, SerialList<Hear>>,
     /// Held by the event systems.
-    pub(super) systems: Tenancy,
+    pub(super) systems: WeakHandle,
 }
 
 impl Events {
@@ -99,7 +99,7 @@ impl Events {
 
     /// Drops the listeners of an entity that is gone.
     #[inline]
-    pub fn bury(&mut self, id: RawId, panics: &mut Panics) {
+    pub fn on_destroy(&mut self, id: RawId, panics: &mut Panics) {
         if let Some(owner) = self.owners.remove(id.index) {
             self.drop_listeners(owner, panics);
         }
@@ -129,16 +129,16 @@ impl Events {
 }
 
 impl Watchers {
-    /// Starts collecting events, for as long as the lease lasts.
-    pub fn attach_events(&mut self, storage: &mut Storage) -> Lease {
-        let lease = self.events.systems.renew().unwrap_or_else(|| {
+    /// Starts collecting events, for as long as the handle lasts.
+    pub fn attach_events(&mut self, storage: &mut Storage) -> Handle {
+        let handle = self.events.systems.upgrade().unwrap_or_else(|| {
             // Collectors left by earlier systems must not outlast them.
             self.events.sweep();
-            Lease::new(&self.tie, 0)
+            Handle::new(&self.token, 0)
         });
-        self.events.systems = lease.tenancy();
+        self.events.systems = handle.downgrade();
         self.open_channels(storage);
-        lease
+        handle
     }
 
     pub(super) fn open_channels(&mut self, storage: &mut Storage) {
@@ -156,16 +156,16 @@ impl Watchers {
 
     /// The collectors behind the event systems.
     pub fn event_collectors(&self) -> Vec<usize> {
-        let leases = self.events.channels.iter().filter_map(|channel| channel.collector.as_ref());
-        leases.map(|lease| lease.key(&self.tie, "collector")).collect()
+        let handles = self.events.channels.iter().filter_map(|channel| channel.collector.as_ref());
+        handles.map(|handle| handle.key(&self.token, "collector")).collect()
     }
 
     pub fn deliver_events(&mut self, storage: &Storage) {
         let mut panics = Panics::default();
         let Events { channels, owners, any, .. } = &mut self.events;
         for channel in channels {
-            let Some(lease) = &channel.collector else { continue };
-            let collector = lease.key(&self.tie, "collector");
+            let Some(handle) = &channel.collector else { continue };
+            let collector = handle.key(&self.token, "collector");
             self.collectors.keep_deliverable(collector, storage);
             let entities = self.collectors.list[collector].entities();
             let event = (channel.info.name, channel.kind.removed);

@@ -3,7 +3,7 @@
 use super::collectors::CollectorImage;
 use super::index::IndexImage;
 use super::removed::RemovedValues;
-use super::{Tie, Watchers, members_of};
+use super::{ContextToken, Watchers, members_of};
 use crate::Error;
 use crate::base::panics::Panics;
 use crate::matcher::Expr;
@@ -13,7 +13,7 @@ use std::sync::Arc;
 #[derive(Default)]
 pub(crate) struct WatchImage {
     /// The context that it was taken from. Handles mean nothing in any other.
-    tie: Option<Arc<Tie>>,
+    token: Option<Arc<ContextToken>>,
     /// The members of each, and whether it is `unclaimed`.
     groups: Vec<(IdSet, bool)>,
     collectors: Vec<CollectorImage>,
@@ -43,7 +43,7 @@ impl Watchers {
     ) -> impl Iterator<Item = &'a RemovedValues> {
         let slots = storage.pools_by_name().filter(|(_, pool)| !pool.info().transient);
         let queues = slots.filter_map(|(slot, _)| self.slots[slot].removed.as_ref());
-        queues.filter(|removed| !removed.ids.is_empty() && !removed.tenancy.has_ended())
+        queues.filter(|removed| !removed.ids.is_empty() && !removed.weak_handle.has_ended())
     }
 
     pub fn check_cloneable(&self, storage: &Storage) -> Result<(), Error> {
@@ -55,7 +55,7 @@ impl Watchers {
     }
 
     pub fn save_image(&self, storage: &Storage, image: &mut WatchImage) {
-        image.tie = Some(Arc::clone(&self.tie));
+        image.token = Some(Arc::clone(&self.token));
         image.groups.resize_with(self.groups.len(), Default::default);
         for (copy, group) in image.groups.iter_mut().zip(self.groups.values()) {
             copy.0.clone_from(&group.members);
@@ -78,7 +78,7 @@ impl Watchers {
     }
 
     fn is_source_of(&self, image: &WatchImage) -> bool {
-        image.tie.as_ref().is_some_and(|tie| Arc::ptr_eq(tie, &self.tie))
+        image.token.as_ref().is_some_and(|token| Arc::ptr_eq(token, &self.token))
     }
 
     /// The half of a restore that runs user code, and changes nothing.
@@ -119,7 +119,7 @@ impl Watchers {
         }
         let mut clauses = self.collectors.list.iter().flat_map(|state| &state.clauses);
         if clauses.any(|clause| names_transient(&clause.gated)) {
-            self.collectors.doubt_all();
+            self.collectors.recheck_everything();
         }
 
         for (slot, pool) in storage.pools_by_name() {

@@ -9,9 +9,9 @@ mod callbacks;
 mod collectors;
 mod describe;
 mod events;
+mod handle;
 mod image;
 mod index;
-mod lease;
 mod notify;
 #[cfg(feature = "parallel")]
 mod reach;
@@ -22,10 +22,10 @@ mod wiring;
 pub use callbacks::GroupChange;
 pub(crate) use callbacks::{Callback, Notice, Topic};
 pub(crate) use events::Hear;
+pub(crate) use handle::{ContextToken, Handle, WeakHandle};
 pub(crate) use image::{Contents as WatchContents, WatchImage};
 pub(crate) use index::{DeclaredIndices, Few, Holders, Keyed, StoredIndex};
 pub use index::{IndexList, SoleIndex};
-pub(crate) use lease::{Lease, Tenancy, Tie};
 pub(crate) use notify::Taken;
 #[cfg(feature = "parallel")]
 pub(crate) use reach::WiringVersion;
@@ -63,7 +63,7 @@ pub(crate) struct MatchIndex {
     pub matcher: Expr,
     pub index: StoredIndex,
     serial: u64,
-    tenancy: Tenancy,
+    weak_handle: WeakHandle,
 }
 
 /// The watchers of one component.
@@ -74,7 +74,7 @@ pub(crate) struct SlotWatch {
 }
 
 pub(crate) struct Watchers {
-    pub tie: Arc<Tie>,
+    pub token: Arc<ContextToken>,
     /// The last number given to a watcher. A restore does not turn it back.
     serial: u64,
     /// By slot, one for each pool.
@@ -106,9 +106,9 @@ pub(crate) struct Watchers {
 }
 
 impl Watchers {
-    pub fn new(tie: Arc<Tie>) -> Self {
+    pub fn new(token: Arc<ContextToken>) -> Self {
         Self {
-            tie,
+            token,
             serial: 0,
             slots: Vec::new(),
             indices: DeclaredIndices::default(),
@@ -150,7 +150,7 @@ impl Watchers {
     /// Ends the watchers whose last handle was dropped, and prunes the collectors that ask for it.
     #[inline]
     pub fn sweep(&mut self, storage: &mut Storage) {
-        if self.tie.take_lapsed() {
+        if self.token.take_sweep_request() {
             self.sweep_now(storage);
         }
         if self.collectors.needs_pruning() {
@@ -165,11 +165,12 @@ impl Watchers {
         self.collectors.sweep();
         self.callbacks.sweep();
         for place in &mut self.match_indices {
-            panics.drop(place.take_if(|index| index.tenancy.has_ended()));
+            panics.drop(place.take_if(|index| index.weak_handle.has_ended()));
         }
         self.vacant_indices = Vacancies::trim(&mut self.match_indices, Option::is_none);
         for (slot, _) in storage.pools_by_name() {
-            panics.drop(self.slots[slot].removed.take_if(|removed| removed.tenancy.has_ended()));
+            panics
+                .drop(self.slots[slot].removed.take_if(|removed| removed.weak_handle.has_ended()));
         }
         self.rewire(storage);
         panics.resume();
@@ -227,9 +228,9 @@ impl Watchers {
         storage: &mut Storage,
         clauses: Vec<Clause>,
         for_system: bool,
-    ) -> Lease {
+    ) -> Handle {
         let (collector, serial) = (self.collectors.take_place(), self.next_serial());
-        let lease = Lease::new(&self.tie, collector);
+        let handle = Handle::new(&self.token, collector);
         let mut seeds = Vec::new();
         for (at, clause) in
             clauses.iter().enumerate().filter(|(_, clause)| for_system && clause.on_entry())
@@ -237,12 +238,12 @@ impl Watchers {
             seeds.extend(clause.gated.select(storage, |id| (id, at)));
         }
         seeds.sort_unstable();
-        self.collectors.add(collector, clauses, serial, lease.tenancy(), for_system);
+        self.collectors.add(collector, clauses, serial, handle.downgrade(), for_system);
         for (id, clause) in seeds {
             self.collectors.collect(self.collectors.mark_of(collector, clause), id);
         }
         self.wire_collector(storage, collector);
-        lease
+        handle
     }
 
     /// Switching a collector off also clears it.
@@ -251,7 +252,7 @@ impl Watchers {
             self.collectors.clear(collector);
             match active {
                 true => self.wire_collector(storage, collector),
-                false => self.tie.request_sweep(),
+                false => self.token.request_sweep(),
             }
         }
     }
@@ -261,29 +262,29 @@ impl Watchers {
         storage: &mut Storage,
         matcher: Expr,
         mut index: StoredIndex,
-    ) -> Lease {
+    ) -> Handle {
         for id in matcher.select(storage, |id| id) {
             let mut panics = Panics::default();
             index.refile(storage, id, &mut panics);
             panics.resume();
         }
         let place = self.vacant_indices.take(&mut self.match_indices);
-        let (lease, serial) = (Lease::new(&self.tie, place), self.next_serial());
+        let (handle, serial) = (Handle::new(&self.token, place), self.next_serial());
         self.match_indices[place] =
-            Some(MatchIndex { matcher, index, serial, tenancy: lease.tenancy() });
+            Some(MatchIndex { matcher, index, serial, weak_handle: handle.downgrade() });
         self.wire_index(storage, place);
-        lease
+        handle
     }
 
-    pub fn collect_removed(&mut self, storage: &mut Storage, slot: usize) -> Result<Lease, Error> {
+    pub fn collect_removed(&mut self, storage: &mut Storage, slot: usize) -> Result<Handle, Error> {
         let component = self.slots[slot].info;
         if self.slots[slot].removed.is_some() {
             return Err(Error::AlreadyCollected { component });
         }
-        let (lease, serial) = (Lease::new(&self.tie, slot), self.next_serial());
-        self.slots[slot].removed = Some(RemovedValues::new(component, serial, lease.tenancy()));
+        let (handle, serial) = (Handle::new(&self.token, slot), self.next_serial());
+        self.slots[slot].removed = Some(RemovedValues::new(component, serial, handle.downgrade()));
         self.update_hooks(storage, slot);
-        Ok(lease)
+        Ok(handle)
     }
 
     pub fn subscribe(&mut self, storage: &mut Storage, topic: Topic, callback: Callback) -> u64 {
@@ -306,7 +307,7 @@ impl Watchers {
         };
         let Some(_callback) = subscribers[at].callback.take() else { return false };
         self.callbacks.unsubscribed += 1;
-        self.tie.request_sweep();
+        self.token.request_sweep();
         true
     }
 

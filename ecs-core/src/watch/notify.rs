@@ -8,7 +8,7 @@ use super::{GroupChange, Watchers};
 use crate::ComponentInfo;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::storage::{Audience, Hooks, Loose, Pool, Storage, ValueRef};
+use crate::storage::{Audience, Hooks, OwnedValue, Pool, Storage, ValueRef};
 
 /// From this many entities on, a condition is tried on their family before it is on each.
 const LONG_RUN: usize = 8;
@@ -142,7 +142,7 @@ impl Watchers {
                 }
             }
             Role::Presence { mark, .. } | Role::Absence { mark, .. } => {
-                self.collectors.doubt(mark, id);
+                self.collectors.recheck(mark, id);
             }
         }
     }
@@ -163,7 +163,7 @@ impl Watchers {
     pub fn mark_for(&mut self, hooks: &Hooks, id: RawId) -> bool {
         let values = hooks.values as u8;
         if values == Audience::OneCollector as u8 {
-            self.collectors.post(hooks.inbox, id);
+            self.collectors.collect_for(hooks.sole_collector, id);
         }
         values <= Audience::OneCollector as u8
     }
@@ -284,18 +284,23 @@ impl Watchers {
             }
         }
         (0..self.of_empty.len()).for_each(|at| leave(self, self.of_empty[at], None, panics));
-        self.collectors.bury(id);
+        self.collectors.on_destroy(id);
     }
 
     /// Tells the collectors of an entity that was destroyed with no watched component on it.
     #[inline(always)]
     pub fn destroyed_unwatched(&mut self, id: RawId) {
-        self.collectors.bury(id);
+        self.collectors.on_destroy(id);
     }
 
     /// Passes a value that has left its entity to `collect_removed`, or hands it back.
     #[inline]
-    pub fn offer<'a>(&mut self, slot: usize, id: RawId, value: Loose<'a>) -> Option<Loose<'a>> {
+    pub fn offer<'a>(
+        &mut self,
+        slot: usize,
+        id: RawId,
+        value: OwnedValue<'a>,
+    ) -> Option<OwnedValue<'a>> {
         let Some(removed) = &mut self.slots[slot].removed else { return Some(value) };
         removed.push(id, value);
         None

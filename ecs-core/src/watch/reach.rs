@@ -10,7 +10,7 @@ pub(crate) struct WiringVersion(Origin, u64);
 
 impl Watchers {
     pub fn wiring_version(&self) -> WiringVersion {
-        WiringVersion(self.tie.origin, self.wiring_changes)
+        WiringVersion(self.token.origin, self.wiring_changes)
     }
 
     fn readers(&self, slot: usize) -> impl Iterator<Item = &Observer> {

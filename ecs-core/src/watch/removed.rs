@@ -1,27 +1,27 @@
 //! Keeps the values that leave a pool, for `collect_removed`.
 
-use super::lease::Tenancy;
+use super::handle::WeakHandle;
 use crate::ComponentInfo;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::storage::{Column, Loose};
+use crate::storage::{Column, OwnedValue};
 
 pub(crate) struct RemovedValues {
     /// One for each of `values`.
     pub ids: Vec<RawId>,
     pub values: Column,
     pub(super) serial: u64,
-    pub(super) tenancy: Tenancy,
+    pub(super) weak_handle: WeakHandle,
 }
 
 impl RemovedValues {
-    pub(super) fn new(info: &'static ComponentInfo, serial: u64, tenancy: Tenancy) -> Self {
-        Self { ids: Vec::new(), values: Column::new(info), serial, tenancy }
+    pub(super) fn new(info: &'static ComponentInfo, serial: u64, weak_handle: WeakHandle) -> Self {
+        Self { ids: Vec::new(), values: Column::new(info), serial, weak_handle }
     }
 
-    pub fn push(&mut self, id: RawId, value: Loose<'_>) {
+    pub fn push(&mut self, id: RawId, value: OwnedValue<'_>) {
         self.ids.push(id);
-        self.values.push_loose(value);
+        self.values.push_owned(value);
     }
 
     pub(super) fn clear(&mut self, panics: &mut Panics) {
@@ -34,9 +34,9 @@ impl RemovedValues {
         self.values.shrink_to_fit();
     }
 
-    /// A copy for a snapshot, which no handle leases.
+    /// A copy for a snapshot, which has no handle.
     pub(super) fn duplicate(&self) -> Self {
-        let mut copy = Self::new(self.values.info(), self.serial, Tenancy::default());
+        let mut copy = Self::new(self.values.info(), self.serial, WeakHandle::default());
         copy.values.clone_from(&self.values);
         copy.ids.clone_from(&self.ids);
         copy

@@ -102,8 +102,8 @@ impl Watchers {
         self.wiring_changes += 1;
         let watch = &mut self.slots[slot];
         let Wiring { structure, marks, conditional_marks, readers, listed } = &mut watch.wiring;
-        let inbox = match (&marks[..], &conditional_marks[..]) {
-            ([mark], []) => mark.inbox(),
+        let sole_collector = match (&marks[..], &conditional_marks[..]) {
+            ([mark], []) => mark.sole_collector(),
             _ => None,
         };
         let collected = !marks.is_empty() || !conditional_marks.is_empty();
@@ -113,7 +113,7 @@ impl Watchers {
             Audience::NewValues
         } else if watch.removed.is_some() {
             Audience::OldValues
-        } else if inbox.is_some() {
+        } else if sole_collector.is_some() {
             Audience::OneCollector
         } else if collected {
             Audience::Collectors
@@ -122,8 +122,8 @@ impl Watchers {
         };
         if values != Audience::Nobody || !structure.is_empty() {
             let sole_index = indices == 1 && !others && watch.removed.is_none();
-            let inbox = inbox.unwrap_or_default();
-            let hooks = Hooks { structure: true, values, inbox, sole_index, collected };
+            let sole_collector = sole_collector.unwrap_or_default();
+            let hooks = Hooks { structure: true, values, sole_collector, sole_index, collected };
             storage.set_hooks(slot, hooks);
             if !std::mem::replace(listed, true) {
                 self.wired.push(slot);

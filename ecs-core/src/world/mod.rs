@@ -12,7 +12,7 @@ use crate::ext::hierarchy::Hierarchy;
 use crate::ext::message::Messages;
 use crate::storage::Storage;
 use crate::storage::component::registry;
-use crate::watch::{IndexList, Tenancy, Watchers};
+use crate::watch::{IndexList, Watchers, WeakHandle};
 use crate::{AnyEntity, ComponentInfo, Error};
 use std::any::TypeId;
 use std::sync::Arc;
@@ -34,9 +34,10 @@ pub(crate) struct World {
     /// The components that have a `cleanup` option, by name.
     cleanup_slots: Vec<usize>,
     /// Held by the cleanup systems.
-    pub cleanup_systems: Tenancy,
-    /// Whether missing cleanup systems, and missing event systems, have been reported.
-    pub reported: (bool, bool),
+    pub cleanup_systems: WeakHandle,
+    /// Whether a warning has said that no cleanup systems, or no event systems, are attached.
+    pub warned_of_cleanup: bool,
+    pub warned_of_events: bool,
     pub spare: Spare,
 }
 
@@ -76,15 +77,16 @@ impl World {
             holding: false,
             skipped_commands: 0,
             cleanup_slots: Vec::new(),
-            cleanup_systems: Tenancy::default(),
-            reported: (false, false),
+            cleanup_systems: WeakHandle::default(),
+            warned_of_cleanup: false,
+            warned_of_events: false,
             spare: Spare::default(),
         }
     }
 
     /// Moves the world out, leaving an empty one that cost no allocation.
     pub fn take(&mut self) -> Self {
-        let watch = Watchers::new(Arc::clone(&self.watch.tie));
+        let watch = Watchers::new(Arc::clone(&self.watch.token));
         std::mem::replace(self, Self::without_pools(self.context, self.name, self.local, watch))
     }
 
@@ -186,7 +188,7 @@ impl World {
 
     /// Applies commands that are still waiting, and ends watchers whose handles are gone.
     #[inline]
-    pub fn settle(&mut self) {
+    pub fn flush(&mut self) {
         self.sweep();
         self.finish(Panics::default());
     }
@@ -205,8 +207,8 @@ impl World {
     /// Works in rounds and not by recursion, so a cascade of any length needs no stack.
     #[cold]
     fn apply_queued(&mut self, panics: &mut Panics) {
-        let tie = Arc::clone(&self.watch.tie);
-        if tie.applying.swap(true, Relaxed) {
+        let token = Arc::clone(&self.watch.token);
+        if token.applying.swap(true, Relaxed) {
             return;
         }
         let mut round = std::mem::take(&mut self.spare.commands);
@@ -222,6 +224,6 @@ impl World {
             self.skipped_commands += round.take_skipped();
         }
         self.spare.commands = round;
-        tie.applying.store(false, Relaxed);
+        token.applying.store(false, Relaxed);
     }
 }

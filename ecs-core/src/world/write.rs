@@ -9,7 +9,7 @@ use super::World;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::storage::component::Declared;
-use crate::storage::{Audience, Hooks, Loose, OldValues, Quick};
+use crate::storage::{Audience, Hooks, OldValues, OwnedValue, Quick};
 use crate::watch::{SoleIndex, Taken};
 use crate::{Component, ComponentInfo, Context, Error};
 
@@ -76,7 +76,7 @@ impl World {
             let mut panics = Panics::default();
             self.watch.toggled(&self.storage, slot, id, true, &mut panics);
             panics.resume();
-            self.settle();
+            self.flush();
         }
     }
 
@@ -143,12 +143,17 @@ impl World {
             self.watch.mark_changed(&self.storage, declared.info.slot(), id);
             return Ok(());
         }
-        Loose::with(declared, value, |value| self.write(id, value, mode))
+        OwnedValue::with(declared, value, |value| self.write(id, value, mode))
     }
 
     /// The error is boxed so that the inlined callers get their answer in a register.
     #[inline(never)]
-    pub fn write(&mut self, id: RawId, mut value: Loose<'_>, mode: Mode) -> Result<(), Box<Error>> {
+    pub fn write(
+        &mut self,
+        id: RawId,
+        mut value: OwnedValue<'_>,
+        mode: Mode,
+    ) -> Result<(), Box<Error>> {
         let component = value.info();
         let action = if mode == Mode::Add { "add" } else { "replace" };
         if let Err(error) = self.check_alive(id, action, Some(component)) {
@@ -273,7 +278,7 @@ impl World {
         &mut self,
         id: RawId,
         component: &'static ComponentInfo,
-        taker: Option<&mut dyn FnMut(Loose<'_>)>,
+        taker: Option<&mut dyn FnMut(OwnedValue<'_>)>,
     ) -> Result<(), Box<Error>> {
         let slot = component.slot();
         if !self.storage.entities().contains(id) || !self.storage.has(slot, id.index) {
@@ -339,7 +344,7 @@ impl World {
                 *value = value.take().and_then(|value| watch.offer(value.info().slot(), id, value));
             }
         });
-        watch.events.bury(id, &mut panics);
+        watch.events.on_destroy(id, &mut panics);
         self.finish(panics);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use crate::base::id::RawId;
 use crate::storage::component::{Declared, Probe};
-use crate::storage::{Loose, Storage, ValueRef};
+use crate::storage::{OwnedValue, Storage, ValueRef};
 use crate::{Component, Context, Entity, ValueIn};
 use std::fmt;
 use std::marker::PhantomData;
@@ -59,7 +59,7 @@ impl<C> ChildOf<C> {
 /// How code that does not know the context's type reads and writes its [`ChildOf`]s.
 pub(crate) struct LinkAccess {
     pub(super) read: fn(ValueRef<'_>) -> Link,
-    pub(super) loose: for<'a> fn(&'a mut Loose<'_>) -> &'a mut Link,
+    pub(super) loose: for<'a> fn(&'a mut OwnedValue<'_>) -> &'a mut Link,
     pub(super) stored: fn(&mut Storage, RawId) -> Option<&mut Link>,
 }
 

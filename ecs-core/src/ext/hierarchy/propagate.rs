@@ -17,21 +17,21 @@ const BLOCK: usize = 128;
 const NEAR: u32 = 1024;
 
 /// An entity's index, and its parent's.
-type Step = (u32, u32);
+type Visit = (u32, u32);
 
-/// The entities that one propagation has to visit. Between calls it is only spare memory.
+/// The entities that one propagation has to apply. Between calls it is only spare memory.
 #[derive(Default)]
 pub(super) struct Agenda {
     indices: Vec<u32>,
-    /// By entity index: the parent of one that is listed and has no step yet, and else itself.
+    /// By entity index: the parent of one that is listed and has not been visited yet, and else itself.
     due: Vec<u32>,
-    steps: Vec<Step>,
+    visits: Vec<Visit>,
 }
 
 impl Agenda {
     /// Takes the world's, so that a panic leaves it an empty one and not one that is half done.
     fn take(world: &mut World) -> Self {
-        world.settle();
+        world.flush();
         let (mut agenda, extent) =
             (mem::take(&mut world.hierarchy.agenda), world.storage.entities().extent());
         agenda.indices.clear();
@@ -57,44 +57,44 @@ impl Agenda {
         }
     }
 
-    /// Calls `visit` with the steps, a block at a time. Each comes after any for its parent. It is
+    /// Calls `apply` with the visits, a block at a time. Each comes after any for its parent. It is
     /// also told whether they are scattered.
     #[inline(always)]
-    fn run(mut self, world: &mut World, mut visit: impl FnMut(&mut World, &[Step], bool)) {
+    fn run(mut self, world: &mut World, mut apply: impl FnMut(&mut World, &[Visit], bool)) {
         world.as_one(|world, _| {
-            let Self { indices, due, steps } = &mut self;
+            let Self { indices, due, visits } = &mut self;
             let mut scattered = false;
             for listed in indices.chunks(BLOCK) {
                 if scattered {
                     listed.iter().for_each(|&index| prefetch_at(due, due[index as usize]));
                 }
-                take_steps(listed, due, steps);
-                scattered = are_scattered(steps);
-                steps.chunks(BLOCK).for_each(|steps| visit(world, steps, scattered));
+                take_visits(listed, due, visits);
+                scattered = are_scattered(visits);
+                visits.chunks(BLOCK).for_each(|visits| apply(world, visits, scattered));
             }
             world.hierarchy.agenda = self;
         });
     }
 }
 
-/// Whether a sample of the steps has a parent far from its child.
-fn are_scattered(steps: &[Step]) -> bool {
-    let is_far = |&(index, parent): &Step| parent != NONE && index.abs_diff(parent) > NEAR;
-    steps.iter().step_by(BLOCK / 4).any(is_far)
+/// Whether a sample of the visits has a parent far from its child.
+fn are_scattered(visits: &[Visit]) -> bool {
+    let is_far = |&(index, parent): &Visit| parent != NONE && index.abs_diff(parent) > NEAR;
+    visits.iter().step_by(BLOCK / 4).any(is_far)
 }
 
-/// Fills `steps` with those of `listed` that are due, each after its ancestors that are.
-fn take_steps(listed: &[u32], due: &mut [u32], steps: &mut Vec<Step>) {
-    steps.clear();
+/// Fills `visits` with those of `listed` that are due, each after its ancestors that are.
+fn take_visits(listed: &[u32], due: &mut [u32], visits: &mut Vec<Visit>) {
+    visits.clear();
     for &index in listed {
-        let (start, mut index) = (steps.len(), index);
+        let (start, mut index) = (visits.len(), index);
         while let Some(entry) = due.get_mut(index as usize).filter(|entry| **entry != index) {
             let parent = mem::replace(entry, index);
-            steps.push((index, parent));
+            visits.push((index, parent));
             index = parent;
         }
-        if steps.len() > start + 1 {
-            steps[start..].reverse();
+        if visits.len() > start + 1 {
+            visits[start..].reverse();
         }
     }
 }
@@ -153,11 +153,11 @@ fn hand_down<C: Context, Own: Component<C>, Total: Component<C>>(
     agenda: Agenda,
     mut combine: impl FnMut(Option<&Total>, &Own) -> Total,
 ) {
-    agenda.run(world, |world, steps, scattered| {
+    agenda.run(world, |world, visits, scattered| {
         if scattered {
-            prefetch_steps::<C, Own, Total>(&world.storage, steps);
+            prefetch_visits::<C, Own, Total>(&world.storage, visits);
         }
-        for &(index, parent) in steps {
+        for &(index, parent) in visits {
             let Some(own) = world.storage.get(Own::declared(), index) else { continue };
             let above =
                 if parent == NONE { None } else { world.storage.get(Total::declared(), parent) };
@@ -168,11 +168,12 @@ fn hand_down<C: Context, Own: Component<C>, Total: Component<C>>(
 }
 
 #[inline(never)]
-fn prefetch_steps<C: Context, Own: Component<C>, Total: Component<C>>(
+fn prefetch_visits<C: Context, Own: Component<C>, Total: Component<C>>(
     storage: &Storage,
-    steps: &[Step],
+    visits: &[Visit],
 ) {
-    let (entities, parents) = (steps.iter().map(|step| step.0), steps.iter().map(|step| step.1));
+    let (entities, parents) =
+        (visits.iter().map(|visit| visit.0), visits.iter().map(|visit| visit.1));
     let both = parents.chain(entities.clone());
     storage.prefetch_rows(Own::declared(), entities.clone());
     storage.prefetch_rows(Total::declared(), both.clone());

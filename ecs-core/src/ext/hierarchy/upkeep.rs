@@ -4,7 +4,7 @@ use super::child_of::LinkAccess;
 use super::propagate::Agenda;
 use super::tree::{NONE, Node, Tree, some};
 use crate::base::id::RawId;
-use crate::storage::{Loose, ValueRef};
+use crate::storage::{OwnedValue, ValueRef};
 use crate::world::World;
 use crate::{ComponentInfo, Error};
 
@@ -65,7 +65,7 @@ impl World {
     /// `value`, a `ChildOf`, is about to be written to a living entity. Unless this refuses it,
     /// nothing else may.
     #[inline(never)]
-    pub fn link(&mut self, child: RawId, value: &mut Loose<'_>) -> Result<(), Error> {
+    pub fn link(&mut self, child: RawId, value: &mut OwnedValue<'_>) -> Result<(), Error> {
         let component = value.info();
         let link = (component.link.expect("the component is a `ChildOf`").loose)(value);
         self.check_link(child, link.parent)?;

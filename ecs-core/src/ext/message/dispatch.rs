@@ -80,18 +80,18 @@ impl<C: Context> Store<C> {
             });
             due.min_by_key(|&(turn, _)| turn).map(|(_, courier)| courier)
         };
-        if self.world().watch.tie.delivering.load(Relaxed) || next(self).is_none() {
+        if self.world().watch.token.delivering.load(Relaxed) || next(self).is_none() {
             return;
         }
         let mut panics = Panics::default();
-        let tie = Arc::clone(&self.world().watch.tie);
-        tie.delivering.store(true, Relaxed);
-        Self::lend(self.world_mut(), |owner| {
+        let token = Arc::clone(&self.world().watch.token);
+        token.delivering.store(true, Relaxed);
+        Self::as_owner(self.world_mut(), |owner| {
             while let Some(courier) = next(owner) {
                 courier(owner, &mut panics);
             }
         });
-        tie.delivering.store(false, Relaxed);
+        token.delivering.store(false, Relaxed);
         panics.resume();
     }
 }

@@ -3,7 +3,7 @@
 use super::Messages;
 use super::channel::{AnyChannel, Channel};
 use crate::base::panics::Panics;
-use crate::watch::Tie;
+use crate::watch::ContextToken;
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -51,7 +51,7 @@ impl<M: Clone + 'static> AnyBacklog for Backlog<M> {
 #[derive(Default)]
 pub(crate) struct MessagesImage {
     /// The context that it was taken from. Readers mean nothing in any other.
-    tie: Option<Arc<Tie>>,
+    token: Option<Arc<ContextToken>>,
     posted: u64,
     /// A backlog is `None` only while it is being copied.
     backlogs: Vec<(TypeId, Option<Box<dyn AnyBacklog>>)>,
@@ -60,8 +60,8 @@ pub(crate) struct MessagesImage {
 }
 
 impl Messages {
-    pub fn save_image(&self, tie: &Arc<Tie>, image: &mut MessagesImage) {
-        (image.tie, image.posted) = (Some(Arc::clone(tie)), self.posted);
+    pub fn save_image(&self, token: &Arc<ContextToken>, image: &mut MessagesImage) {
+        (image.token, image.posted) = (Some(Arc::clone(token)), self.posted);
         image.readers.clear();
         image.backlogs.resize_with(self.channels.len(), || (TypeId::of::<()>(), None));
         for ((&message, channel), saved) in self.channels.iter().zip(&mut image.backlogs) {
@@ -81,8 +81,13 @@ impl Messages {
         }
     }
 
-    pub fn restore_image(&mut self, tie: &Arc<Tie>, image: &MessagesImage, panics: &mut Panics) {
-        let own = image.tie.as_ref().is_some_and(|source| Arc::ptr_eq(source, tie));
+    pub fn restore_image(
+        &mut self,
+        token: &Arc<ContextToken>,
+        image: &MessagesImage,
+        panics: &mut Panics,
+    ) {
+        let own = image.token.as_ref().is_some_and(|source| Arc::ptr_eq(source, token));
         self.posted = self.posted.max(image.posted);
         for channel in self.channels.values_mut() {
             panics.run(|| channel.commit(if own { &image.readers } else { &[] }));

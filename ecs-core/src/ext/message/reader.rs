@@ -3,7 +3,7 @@
 use super::Message;
 use super::channel::give_back_excess;
 use super::cursors::Cursor;
-use crate::watch::Lease;
+use crate::watch::Handle;
 use crate::{Context, Store};
 use std::fmt;
 use std::marker::PhantomData;
@@ -34,7 +34,7 @@ use std::marker::PhantomData;
 #[must_use = "a reader ends when it is dropped"]
 pub struct Reader<C, M> {
     /// Its key is the position of the channel.
-    lease: Lease,
+    handle: Handle,
     cursor: Cursor,
     /// What `read` last returned.
     batch: Vec<M>,
@@ -46,13 +46,13 @@ impl<C: Context> Store<C> {
     pub fn create_reader<M: Message<C>>(&mut self) -> Reader<C, M> {
         let world = self.world_mut();
         let (position, serial) = (world.messages.open::<M>(), world.watch.next_serial());
-        let lease = Lease::unwatched(&world.watch.tie, position);
+        let handle = Handle::unwatched(&world.watch.token, position);
         let channel = world.messages.channel_mut::<M>(position);
         let cursor = channel.cursors.add(serial, channel.backlog.log.len());
         if channel.cursors.has_dropped_readers() {
             channel.trim();
         }
-        Reader { lease, cursor, batch: Vec::new(), context: PhantomData }
+        Reader { handle, cursor, batch: Vec::new(), context: PhantomData }
     }
 }
 
@@ -61,7 +61,7 @@ impl<C: Context, M: Message<C>> Reader<C, M> {
     #[inline]
     #[track_caller]
     fn channel(&self, context: &Store<C>) -> usize {
-        self.lease.key(&context.world().watch.tie, "message reader")
+        self.handle.key(&context.world().watch.token, "message reader")
     }
 
     /// The unread messages, oldest first, which now count as read. They are copies, so the context

@@ -3,7 +3,7 @@
 use super::claim::{Claim, Use};
 use super::lend::{Lend, SharedContext, Step, store_of};
 use super::view::QueryView;
-use super::write_log::Journal;
+use super::write_log::WriteLog;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::base::type_name::short_name;
@@ -46,27 +46,27 @@ impl<C: SharedContext, T: Component<C> + Unique + Editable> Lend
     for Option<UniqueMut<'static, C, T>>
 {
     type Part = C::Owner;
-    type State = Journal;
+    type State = WriteLog;
     type Item<'a> = Option<UniqueMut<'a, C, T>>;
 
-    fn declare(claims: &mut Vec<Claim>) -> Result<Journal, String> {
+    fn declare(claims: &mut Vec<Claim>) -> Result<WriteLog, String> {
         QueryView::<C, Mut<T>>::declare(claims)
     }
 
-    unsafe fn lend<'a>(journal: &'a mut Journal, part: *mut C::Owner) -> Self::Item<'a> {
+    unsafe fn lend<'a>(log: &'a mut WriteLog, part: *mut C::Owner) -> Self::Item<'a> {
         // SAFETY: the caller vouches for the part, and the claims are the view's.
         let (store, view) =
-            unsafe { (store_of::<C>(part), QueryView::<C, Mut<T>>::lend(journal, part)) };
+            unsafe { (store_of::<C>(part), QueryView::<C, Mut<T>>::lend(log, part)) };
         Some(UniqueMut(view.into_item(store.unique_entity::<T>()?)?, PhantomData))
     }
 
     fn step(
         step: Step,
-        journal: &mut Journal,
+        log: &mut WriteLog,
         context: &mut C::Owner,
         panics: &mut Panics,
     ) -> Result<(), Error> {
-        QueryView::<C, Mut<T>>::step(step, journal, context, panics)
+        QueryView::<C, Mut<T>>::step(step, log, context, panics)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::claim::Claim;
 use super::lend::{Lend, SharedContext, Step, store_of};
-use super::write_log::Journal;
+use super::write_log::WriteLog;
 use crate::base::panics::Panics;
 use crate::query::cursor::Cursor;
 use crate::query::filter::narrowing_methods;
@@ -10,7 +10,7 @@ use crate::query::iter::{Items, iterator};
 use crate::query::lookup::Resolved;
 use crate::query::parallel::{EachChunk, EachItem, Work};
 use crate::query::report::Report;
-use crate::storage::{Audience, Fenced};
+use crate::storage::{Audience, SendIfShared};
 use crate::{
     ChunkData, Context, Entity, Error, Index, QueryData, QueryFilter, QueryIter, ReadOnlyData,
     Shared, Store,
@@ -59,37 +59,37 @@ pub struct QueryView<'a, C: Context, Q: QueryData<C>, F = ()> {
     /// For `'a` it keeps its structure, and nothing else writes what `Q` reads or touches what it
     /// writes. Other values in it may be in use on other threads.
     store: &'a Store<C>,
-    pools: Fenced<C, Resolved<C, Q>>,
-    journal: &'a mut Journal,
+    pools: SendIfShared<C, Resolved<C, Q>>,
+    log: &'a mut WriteLog,
     filter: F,
 }
 
 impl<C: SharedContext, Q: QueryData<C> + 'static> Lend for QueryView<'static, C, Q> {
     type Part = C::Owner;
-    type State = Journal;
+    type State = WriteLog;
     type Item<'a> = QueryView<'a, C, Q>;
 
-    fn declare(claims: &mut Vec<Claim>) -> Result<Journal, String> {
-        Ok(Journal::new::<C, Q>(claims))
+    fn declare(claims: &mut Vec<Claim>) -> Result<WriteLog, String> {
+        Ok(WriteLog::new::<C, Q>(claims))
     }
 
     #[inline]
-    unsafe fn lend<'a>(journal: &'a mut Journal, part: *mut C::Owner) -> Self::Item<'a> {
-        // SAFETY: the caller vouches for the part, and the journal claimed all that `Q` borrows.
+    unsafe fn lend<'a>(log: &'a mut WriteLog, part: *mut C::Owner) -> Self::Item<'a> {
+        // SAFETY: the caller vouches for the part, and the log claimed all that `Q` borrows.
         let store = unsafe { store_of::<C>(part) };
         let pools = Resolved::new(&store.world().storage);
         // SAFETY: the pools have just been resolved.
-        journal.watched = unsafe { pools.audience() } != Audience::Nobody;
-        QueryView { store, pools: Fenced::new(pools), journal, filter: () }
+        log.watched = unsafe { pools.audience() } != Audience::Nobody;
+        QueryView { store, pools: SendIfShared::new(pools), log, filter: () }
     }
 
     fn step(
         step: Step,
-        journal: &mut Journal,
+        log: &mut WriteLog,
         context: &mut C::Owner,
         panics: &mut Panics,
     ) -> Result<(), Error> {
-        journal.step(step, context.world_mut(), panics);
+        log.step(step, context.world_mut(), panics);
         Ok(())
     }
 }
@@ -98,8 +98,8 @@ impl<C: SharedContext, Q: QueryData<C> + 'static> Lend for QueryView<'static, C,
 impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryView<'a, C, Q, F> {
     #[inline(always)]
     fn narrowed<G>(self, narrow: impl FnOnce(F) -> G) -> QueryView<'a, C, Q, G> {
-        let Self { store, pools, journal, filter } = self;
-        QueryView { store, pools, journal, filter: narrow(filter) }
+        let Self { store, pools, log, filter } = self;
+        QueryView { store, pools, log, filter: narrow(filter) }
     }
 
     narrowing_methods!(QueryView);
@@ -108,7 +108,7 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
     fn cursor(&mut self) -> Cursor<C, Q, F> {
         let cursor = Cursor::new(&self.store.world().storage, &self.filter);
         if Q::writes_state() {
-            self.journal.count_visits(cursor.candidates());
+            self.log.count_visits(cursor.candidates());
         }
         cursor
     }
@@ -127,8 +127,8 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
     /// An iterator over its items.
     #[inline(always)]
     pub fn iter_mut(&mut self) -> QueryViewIter<'_, C, Q, F> {
-        // SAFETY: see `store`. Both are this view's, which is borrowed for as long as its journal.
-        unsafe { QueryViewIter::new(self.cursor(), self.journal) }
+        // SAFETY: see `store`. Both are this view's, which is borrowed for as long as its log.
+        unsafe { QueryViewIter::new(self.cursor(), self.log) }
     }
 
     /// Calls `visit` with each item. This optimises better than a `for` loop.
@@ -137,10 +137,10 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
         let (cursor, mut panics) = (self.cursor(), Panics::default());
         // SAFETY: see `store`.
         unsafe {
-            if !Q::WRITES || !self.journal.watched {
+            if !Q::WRITES || !self.log.watched {
                 return cursor.for_each(visit);
             }
-            cursor.for_each_logged(self.journal, visit, &mut panics);
+            cursor.for_each_logged(self.log, visit, &mut panics);
         }
         panics.resume();
     }
@@ -153,15 +153,15 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
     {
         let mut panics = Panics::default();
         // SAFETY: see `store`.
-        unsafe { self.cursor().for_each_chunk_logged(self.journal, visit, &mut panics) };
+        unsafe { self.cursor().for_each_chunk_logged(self.log, visit, &mut panics) };
         panics.resume();
     }
 
     fn run_in_parallel(mut self, work: &impl Work<C, Q>) {
-        let mut flags = std::mem::take(&mut self.journal.spare);
+        let mut flags = std::mem::take(&mut self.log.spare);
         // SAFETY: see `store`.
-        let panics = unsafe { self.cursor().run_in_parallel(work, &mut flags, self.journal) };
-        self.journal.spare = flags;
+        let panics = unsafe { self.cursor().run_in_parallel(work, &mut flags, self.log) };
+        self.log.spare = flags;
         panics.resume();
     }
 
@@ -184,7 +184,7 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>> QueryView<'a, C, Q> {
     /// The same view for a shorter time, so that a loop need not use this one up.
     #[inline]
     pub fn reborrow(&mut self) -> QueryView<'_, C, Q> {
-        QueryView { store: self.store, pools: self.pools, journal: self.journal, filter: () }
+        QueryView { store: self.store, pools: self.pools, log: self.log, filter: () }
     }
 
     /// An entity's item in a view that only reads, if it is alive and has what `Q` asks for.
@@ -208,13 +208,13 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>> QueryView<'a, C, Q> {
     #[inline(always)]
     pub(super) fn into_item(self, id: Entity<C>) -> Option<Q::Item<'a>> {
         let report = || {
-            if !self.journal.watched {
+            if !self.log.watched {
                 return Report::Silent;
             }
-            self.journal.trim();
-            self.journal.enter(id.raw)
+            self.log.trim();
+            self.log.enter(id.raw)
         };
-        // SAFETY: see `store`. The item takes over the borrow of the journal, whose entries
+        // SAFETY: see `store`. The item takes over the borrow of the log, whose entries
         // therefore stay put.
         unsafe { self.pools.0.item(id, report) }
     }
@@ -234,7 +234,7 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>> QueryView<'a, C, Q> {
     {
         let mut undeclared = None;
         index.matcher.expr.for_each_leaf(&mut |leaf| {
-            undeclared = undeclared.or((!self.journal.borrows(leaf.slot)).then_some(leaf.info));
+            undeclared = undeclared.or((!self.log.borrows(leaf.slot)).then_some(leaf.info));
         });
         if let Some(component) = undeclared {
             panic!(
@@ -254,8 +254,8 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> IntoIt
 
     #[inline(always)]
     fn into_iter(mut self) -> Self::IntoIter {
-        // SAFETY: see `store`. Both are this view's, which is borrowed for as long as its journal.
-        unsafe { QueryViewIter::new(self.cursor(), self.journal) }
+        // SAFETY: see `store`. Both are this view's, which is borrowed for as long as its log.
+        unsafe { QueryViewIter::new(self.cursor(), self.log) }
     }
 }
 
@@ -286,18 +286,18 @@ impl<'a, C: Context<Threading = Shared>, Q: ReadOnlyData<C>, F: QueryFilter> Int
 /// The iterator of a [`QueryView`].
 #[must_use = "iterators do nothing unless consumed"]
 pub struct QueryViewIter<'a, C: Context, Q: QueryData<C>, F: QueryFilter = ()> {
-    items: Items<C, Q, F, Option<&'a mut Journal>>,
+    items: Items<C, Q, F, Option<&'a mut WriteLog>>,
 }
 
 impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryViewIter<'a, C, Q, F> {
     /// # Safety
     /// Both must be of one view, which stays borrowed for `'a`.
     #[inline(always)]
-    unsafe fn new(cursor: Cursor<C, Q, F>, journal: &'a mut Journal) -> Self {
-        if journal.watched {
-            journal.reserve(cursor.candidates());
+    unsafe fn new(cursor: Cursor<C, Q, F>, log: &'a mut WriteLog) -> Self {
+        if log.watched {
+            log.reserve(cursor.candidates());
         }
-        Self { items: Items::new(cursor, journal.watched.then_some(journal)) }
+        Self { items: Items::new(cursor, log.watched.then_some(log)) }
     }
 }
 

@@ -15,7 +15,7 @@ use std::any::TypeId;
 use std::cell::Cell;
 
 #[allow(missing_debug_implementations)]
-pub struct Journal {
+pub struct WriteLog {
     borrows: Borrows,
     /// Whether anybody watches what the view writes, in this run. If not, there are no entries.
     pub(super) watched: bool,
@@ -28,7 +28,7 @@ pub struct Journal {
     pub(super) spare: Vec<u32>,
 }
 
-impl Journal {
+impl WriteLog {
     pub(super) fn new<C: Context, Q: QueryData<C>>(claims: &mut Vec<Claim>) -> Self {
         const { assert!(!Q::ACCESS.conflicts(), "this view borrows a component twice, once mutably") };
         let borrows = Borrows::of::<C, Q>();
@@ -90,7 +90,7 @@ impl Journal {
                 self.ids.clear();
                 self.flags.clear();
             }
-            Step::Send => world.settle(),
+            Step::Send => world.flush(),
             Step::File if self.visited > 0 => {
                 world.storage.count_visits(std::mem::take(&mut self.visited));
                 world.storage.file_if_due();
@@ -100,7 +100,7 @@ impl Journal {
     }
 }
 
-impl Log for Journal {
+impl Log for WriteLog {
     #[inline]
     fn hears_each(&self) -> bool {
         false
@@ -113,8 +113,8 @@ impl Log for Journal {
     }
 }
 
-/// A journal that is watched, and has room for an entry for each candidate.
-impl Reporter for Option<&mut Journal> {
+/// A log that is watched, and has room for an entry for each candidate.
+impl Reporter for Option<&mut WriteLog> {
     #[inline(always)]
     fn is_silent(&self) -> bool {
         self.is_none()
@@ -127,6 +127,6 @@ impl Reporter for Option<&mut Journal> {
 
     #[inline(always)]
     fn report(&mut self, id: RawId) -> Report {
-        self.as_mut().map_or(Report::Silent, |journal| journal.enter(id))
+        self.as_mut().map_or(Report::Silent, |log| log.enter(id))
     }
 }

@@ -18,7 +18,7 @@ impl Staged {
             Ids::Issue { all, dead } => {
                 world.storage.reserve_entities(all.len());
                 all.into_iter().for_each(|id| assert_eq!(world.storage.create(), id));
-                dead.into_iter().for_each(|id| world.storage.burn(id));
+                dead.into_iter().for_each(|id| world.storage.use_up(id));
             }
         }
         for rows in self.columns.drain(..) {
@@ -49,7 +49,8 @@ impl Staged {
             self.install(world, panics);
             if !additive {
                 let collectors = &mut world.watch.collectors;
-                (0..collectors.list.len()).for_each(|at| collectors.revive(at, &world.storage));
+                (0..collectors.list.len())
+                    .for_each(|at| collectors.merge_returned_ids(at, &world.storage));
             }
         });
         let Self { arrivals: ids, names: Names { mapped, .. }, dangling, .. } = self;

@@ -220,7 +220,7 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
     }
 
     #[inline]
-    fn settled(&mut self, id: RawId) {
+    fn finish_change(&mut self, id: RawId) {
         if !self.contents.unfiled.is_empty() {
             self.contents.unfiled.retain(|&other| other != id);
         }
@@ -258,13 +258,13 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
     fn commit(&mut self, id: RawId, panics: &mut Panics) {
         if let Some(spot) = self.staged.take() {
             self.contents.buckets.move_to(id, spot, panics);
-            self.settled(id);
+            self.finish_change(id);
         }
     }
 
     fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics) {
         self.catch_up(storage, id);
-        self.settled(id);
+        self.finish_change(id);
         if !self.source.file(&mut self.contents.buckets, storage, id, panics) {
             self.contents.buckets.remove(id, panics);
             self.contents.unfiled.push(id);
@@ -274,7 +274,7 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
     fn unfile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics) {
         self.catch_up(storage, id);
         self.contents.buckets.remove(id, panics);
-        self.settled(id);
+        self.finish_change(id);
     }
 
     fn rebuild(&mut self, storage: &Storage, matcher: &Expr, panics: &mut Panics) {
