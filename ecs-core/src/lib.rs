@@ -103,28 +103,27 @@ pub use base::id::{AnyEntity, Entity};
 pub use base::marker::{ClosureIn, Context, Local, Shared, Threading, ValueIn};
 pub use context::commands::{CommandTarget, Commands, NewEntity};
 pub use context::describe::{
-    AnyComponent, CollectorDescription, ComponentDescription, ContextDescription, GroupDescription,
-    IndexDescription, IndexKind, PackDescription,
+    AnyComponent, ComponentDescription, ContextDescription, PackDescription,
 };
-pub use context::snapshot::{ContextsApi, Snapshot};
+pub use context::snapshot::Snapshot;
 pub use context::{
-    AnyContext, AnyContextMut, Bundle, Collector, ContextApi, ContextSet, EntityMut, EntityRef,
-    EntityWrite, Group, GroupEvent, Has, Index, ListenerId, RemovedCollector, Store,
-    SubscriptionId,
+    AnyContext, AnyContextMut, Bundle, Collector, ContextSet, EntityMut, EntityRef, EntityWrite,
+    Group, GroupEvent, Has, Index, ListenerId, RemovedCollector, Store, SubscriptionId,
 };
 pub use ecs_derive::{Component, Contexts, context, reactive};
 #[cfg(feature = "serde")]
 pub use error::save::{SaveError, SaveErrorKind};
 pub use error::{Error, Failure};
 pub use ext::hierarchy::ChildOf;
+#[cfg(feature = "parallel")]
+pub use ext::message::{Inbox, Outbox};
 pub use ext::message::{Message, Reader};
 pub use ext::resource::{ResourceCache, ResourceError, ResourceHandle, ResourceLoader};
 pub use matcher::trigger::Trigger;
 pub use matcher::{Matcher, MatcherApi};
 #[cfg(feature = "parallel")]
 pub use query::param::{
-    DataMut, DataRef, Inbox, Indexed, Outbox, QueryView, QueryViewIter, SystemParam, UniqueMut,
-    UniqueRef,
+    DataMut, DataRef, Indexed, QueryView, QueryViewIter, SystemParam, UniqueMut, UniqueRef,
 };
 pub use query::{
     ChunkData, EntityChunk, Lookup, LookupMut, Mut, Query, QueryData, QueryFilter, QueryIter,
@@ -136,10 +135,11 @@ pub use storage::component::{Component, ComponentInfo, Editable, Unique};
 #[cfg(feature = "parallel")]
 pub use system::Schedule;
 pub use system::{
-    Feature, FixedStep, IntoSystem, LocalFeature, MultiReactiveSystem, ReactiveFn, ReactiveSystem,
-    System, SystemHandle, SystemInfo, SystemKey, SystemKind, SystemStatistics, Triggers,
+    ContextApi, ContextsApi, Feature, FixedStep, IntoSystem, LocalFeature, MultiReactiveSystem,
+    ReactiveFn, ReactiveSystem, System, SystemHandle, SystemInfo, SystemKey, SystemKind,
+    SystemStatistics, Triggers,
 };
-pub use watch::GroupChange;
+pub use watch::{CollectorDescription, GroupChange, GroupDescription, IndexDescription, IndexKind};
 
 pub mod prelude;
 

@@ -1,9 +1,9 @@
 //! What the macros' output and the tests use. None of it is public API.
 
 pub use crate::context::forwarded::*;
-pub use crate::storage::component::{Cleanup, Declared, EventKind, Probe};
+pub use crate::storage::component::{Cleanup, Declared, EventKind, Probe, SoleIndex};
 pub use crate::system::EntityId;
-pub use crate::watch::{IndexList, SoleIndex};
+pub use crate::watch::{IndexList, Indices};
 pub use inventory::submit;
 #[cfg(feature = "serde")]
 pub use serde;

@@ -1,8 +1,8 @@
 //! Components of any type, to and from serde.
 
 use super::Error;
-use crate::context::describe::Sink;
 use crate::storage::Column;
+use crate::storage::component::Sink;
 use crate::{AnyComponent, ComponentInfo};
 use serde::ser::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -30,7 +30,7 @@ impl Value {
                 return Err(invalid(&"a flag is written as `true`; to clear it, remove it"));
             }
             make_flag(Sink(&mut column));
-        } else if component.loader.is_some() {
+        } else if component.loader().is_some() {
             crate::save::read_component(from, &mut column).map_err(|cause| invalid(&cause))?;
         } else {
             return Err(Error::NotDeserialize { component });
@@ -54,12 +54,10 @@ impl fmt::Debug for Value {
 /// Writes `true` for a flag, and else what the type's own `Serialize` does. It fails if there is none.
 impl Serialize for AnyComponent<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match self.info() {
-            info if info.is_flag() => to.serialize_bool(true),
-            ComponentInfo { saver: Some(saver), .. } => {
-                erased_serde::serialize(saver.0(self.0), to)
-            }
-            info => Err(S::Error::custom(format_args!(
+        match (self.info(), self.info().saver()) {
+            (info, _) if info.is_flag() => to.serialize_bool(true),
+            (_, Some(saver)) => erased_serde::serialize((saver.erased)(self.0), to),
+            (info, None) => Err(S::Error::custom(format_args!(
                 "to read `{info}` by name, derive `Serialize` for it"
             ))),
         }
@@ -70,12 +68,12 @@ impl ComponentInfo {
     /// Whether an [`AnyComponent`] of it can be serialized: it is `Serialize`, or a flag.
     #[must_use]
     pub fn can_serialize(&self) -> bool {
-        self.is_flag() || self.saver.is_some()
+        self.is_flag() || self.saver().is_some()
     }
 
     /// Whether it can be written [by name](crate::by_name): it is `Deserialize`, or a flag.
     #[must_use]
     pub fn can_deserialize(&self) -> bool {
-        self.flag_value.is_some() || self.loader.is_some()
+        self.flag_value.is_some() || self.loader().is_some()
     }
 }

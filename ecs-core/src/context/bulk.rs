@@ -3,10 +3,10 @@
 
 use crate::base::id::RawId;
 use crate::error::OrRaise;
-use crate::query::Access;
+use crate::storage::component::Access;
 use crate::storage::component::info_of;
 use crate::storage::{Columns, ValueRef, raw_ids};
-use crate::world::World;
+use crate::world::{Proposed, Recipients, World};
 use crate::{Component, ComponentInfo, Context, Entity, Error, Store};
 use std::borrow::Borrow;
 
@@ -92,11 +92,8 @@ impl<C: Context> Store<C> {
         const { assert!(!B::ACCESS.conflicts(), "this tuple names a component twice") };
         let (world, mut refusable, mut position) = (self.world_mut(), Vec::new(), 0);
         B::for_each_info(&mut |info| {
-            let slot = world.slot(info);
-            if info.unique
-                || info.link.is_some()
-                || world.watch.indices.of(slot).iter().any(|index| index.is_primary())
-            {
+            world.slot(info);
+            if world.can_refuse(info) {
                 refusable.push((position, info));
             }
             position += 1;
@@ -107,8 +104,7 @@ impl<C: Context> Store<C> {
         let bundles: Vec<B> = bundles.into_iter().collect();
         let checked = refusable.into_iter().try_for_each(|(position, info)| {
             let values: Vec<_> = bundles.iter().map(|bundle| bundle.value(position)).collect();
-            world.check_new_holders(info, &values, true)?;
-            world.check_new_children(&values)
+            world.check(&Proposed { component: info, values: &values, to: Recipients::New })
         });
         if let Err(error) = checked {
             // First, or a panic in a `Drop` would leak the error.
@@ -161,7 +157,7 @@ fn create_all<C: Context, B: Bundle<C>>(
             bundle.add_to(world, id);
             id.typed()
         };
-        if world.watch.hears_creation
+        if world.watch.hears_creation()
             || !world.storage.quick_create_many(expected, &mut bundles, &mut ids, panics)
         {
             panics.run(|| {

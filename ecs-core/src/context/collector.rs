@@ -49,7 +49,7 @@ impl<C: Context> Collector<C> {
     #[inline]
     #[track_caller]
     fn key(&self, context: &Store<C>) -> usize {
-        self.handle.key(&context.world().watch.token, "collector or reactive system")
+        context.world().watch.key_of(&self.handle, "collector or reactive system")
     }
 
     /// The entities collected so far.
@@ -57,7 +57,7 @@ impl<C: Context> Collector<C> {
     #[track_caller]
     #[must_use]
     pub fn entities<'a>(&self, context: &'a Store<C>) -> &'a [Entity<C>] {
-        typed_ids(context.world().watch.collectors.list[self.key(context)].entities())
+        typed_ids(context.world().watch.collected(self.key(context)))
     }
 
     /// Takes the entities, and leaves it empty.
@@ -82,10 +82,7 @@ impl<C: Context> Collector<C> {
     pub(crate) fn deliver(&self, context: &mut Store<C>, batch: &mut Vec<Entity<C>>) -> usize {
         batch.clear();
         let (key, world) = (self.key(context), context.world_mut());
-        if world.watch.collectors.list[key].is_idle() {
-            return 0;
-        }
-        let lost = world.watch.collectors.keep_deliverable(key, &world.storage);
+        let Some(lost) = world.watch.keep_deliverable(key, &world.storage) else { return 0 };
         self.drain_into(context, batch);
         lost
     }
@@ -94,7 +91,7 @@ impl<C: Context> Collector<C> {
     #[track_caller]
     pub fn clear(&self, context: &mut Store<C>) {
         let key = self.key(context);
-        context.world_mut().watch.collectors.clear(key);
+        context.world_mut().watch.clear_collector(key);
     }
 
     /// Collects again from now on.

@@ -1,17 +1,14 @@
-//! Changes that are written down now and made later.
+//! The public buffer of changes that are made later.
 
 use crate::base::id::RawId;
 use crate::base::origin::Origin;
 use crate::error::OrRaise;
 use crate::storage::component::info_of;
-use crate::storage::{OwnedValue, SendIfShared};
-use crate::world::{Mode, World};
-use crate::{ClosureIn, Component, ComponentInfo, Context, Entity, Error, Store};
-use std::any::Any;
-use std::collections::VecDeque;
+use crate::storage::{Confined, Permit, SendIfShared};
+use crate::world::{Action, Mode, Queue, Target, World};
+use crate::{ClosureIn, Component, Context, Entity, Error, Store};
 use std::fmt;
 use std::marker::PhantomData;
-use std::panic::Location;
 
 /// An entity that a [`Commands`] buffer will create. Later commands of that buffer may name it.
 pub struct NewEntity<C> {
@@ -42,132 +39,6 @@ mod sealed {
         fn either(self) -> Result<crate::Entity<C>, Self> {
             Err(self)
         }
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Target {
-    Existing(RawId),
-    /// A position in `Queue::created`.
-    New(usize),
-}
-
-type EntityClosure = Box<dyn FnOnce(&mut World, RawId)>;
-
-enum Action {
-    Destroy,
-    /// Its value is the next one of that position in `Queue::values`.
-    Write(usize, Mode),
-    Remove(&'static ComponentInfo),
-    Run(EntityClosure),
-}
-
-enum Command {
-    Create(usize),
-    Run(Box<dyn FnOnce(&mut World)>),
-    On(Target, Action, &'static Location<'static>),
-}
-
-/// The queued values of one component type.
-trait Values: Any {
-    fn pop(&mut self, receiver: &mut dyn FnMut(OwnedValue<'_>));
-}
-
-struct ValuesOf<C, T>(VecDeque<T>, PhantomData<fn() -> C>);
-
-impl<C: Context, T: Component<C>> Values for ValuesOf<C, T> {
-    fn pop(&mut self, receiver: &mut dyn FnMut(OwnedValue<'_>)) {
-        let value = self.0.pop_front().expect("each write has a value");
-        OwnedValue::with(T::declared(), value, receiver);
-    }
-}
-
-/// A command buffer with its context's type erased.
-#[derive(Default)]
-pub(crate) struct Queue {
-    commands: VecDeque<Command>,
-    values: Vec<(&'static ComponentInfo, Box<dyn Values>)>,
-    /// The ids of the new entities numbered from `first_new`, once they exist.
-    created: Vec<Option<RawId>>,
-    first_new: u64,
-    /// Everything has been applied, so the next command starts a new round of `created`.
-    spent: bool,
-    skipped: usize,
-}
-
-impl Queue {
-    pub fn is_empty(&self) -> bool {
-        self.commands.is_empty()
-    }
-
-    pub fn take_skipped(&mut self) -> usize {
-        std::mem::take(&mut self.skipped)
-    }
-
-    /// Moves the commands to the empty `other`, and goes on numbering new entities after them.
-    pub fn exchange(&mut self, other: &mut Self) {
-        std::mem::swap(self, other);
-        self.created.clear();
-        self.first_new = other.first_new + other.created.len() as u64;
-    }
-
-    fn start_round(&mut self) {
-        if std::mem::take(&mut self.spent) {
-            self.first_new += self.created.len() as u64;
-            self.created.clear();
-        }
-    }
-
-    fn position(&self, number: u64) -> Option<usize> {
-        let position = usize::try_from(number.checked_sub(self.first_new)?).ok()?;
-        (position < self.created.len()).then_some(position)
-    }
-
-    /// Stops after a command that is refused or panics, and keeps those that follow it.
-    pub fn apply(&mut self, world: &mut World) -> Result<(), Error> {
-        while let Some(command) = self.commands.pop_front() {
-            match command {
-                Command::Create(position) => self.created[position] = Some(world.create()),
-                Command::Run(run) => run(world),
-                Command::On(target, action, queued_at) => {
-                    self.act(world, target, action)
-                        .map_err(|cause| Error::Command { queued_at, cause })?;
-                }
-            }
-        }
-        self.spent = true;
-        Ok(())
-    }
-
-    fn act(&mut self, world: &mut World, target: Target, action: Action) -> Result<(), Box<Error>> {
-        let id = match target {
-            Target::Existing(id) => Some(id),
-            Target::New(position) => self.created[position],
-        };
-        let id = id.filter(|&id| world.storage.entities().contains(id));
-        self.skipped += usize::from(id.is_none());
-        let mut result = Ok(());
-        match (action, id) {
-            (Action::Write(values, mode), _) => self.values[values].1.pop(&mut |value| {
-                result = id.map_or(Ok(()), |id| world.write(id, value, mode));
-            }),
-            (_, None) => {}
-            (Action::Destroy, Some(id)) => result = world.destroy(id),
-            (Action::Remove(component), Some(id)) => result = world.remove(id, component, None),
-            (Action::Run(run), Some(id)) => run(world, id),
-        }
-        result
-    }
-}
-
-/// A [`Commands`] of any context.
-pub(crate) trait AnyCommands: Any {
-    fn queue(&mut self) -> &mut Queue;
-}
-
-impl<C: Context> AnyCommands for Commands<C> {
-    fn queue(&mut self) -> &mut Queue {
-        &mut self.0.0
     }
 }
 
@@ -204,10 +75,14 @@ impl<C: Context> Commands<C> {
         Self(SendIfShared::new(Queue::default()), Origin::default())
     }
 
+    pub(super) fn queue(&mut self) -> &mut Queue {
+        &mut self.0.0
+    }
+
     /// How many commands are waiting.
     #[must_use]
     pub fn len(&self) -> usize {
-        self.0.0.commands.len()
+        self.0.0.len()
     }
 
     /// Whether no command is waiting.
@@ -219,19 +94,14 @@ impl<C: Context> Commands<C> {
     /// Queues the creation of an entity. Its real id is chosen when the command is applied: to
     /// put that in a component, use [`run_on`](Self::run_on).
     pub fn create(&mut self) -> NewEntity<C> {
-        let queue = self.queue();
-        queue.start_round();
-        queue.commands.push_back(Command::Create(queue.created.len()));
-        queue.created.push(None);
-        let serial = queue.first_new + queue.created.len() as u64 - 1;
-        NewEntity { serial, origin: self.1, context: PhantomData }
+        NewEntity { serial: self.queue().create(), origin: self.1, context: PhantomData }
     }
 
     /// The id that a new entity got. It is known from when the buffer is applied until the buffer
     /// is next given a command.
     #[must_use]
     pub fn created(&self, entity: NewEntity<C>) -> Option<Entity<C>> {
-        self.0.0.created[self.position(entity)?].map(RawId::typed)
+        self.0.0.created(self.position(entity)?).map(RawId::typed)
     }
 
     fn position(&self, entity: NewEntity<C>) -> Option<usize> {
@@ -253,7 +123,7 @@ impl<C: Context> Commands<C> {
 
     #[track_caller]
     fn push(&mut self, target: Target, action: Action) -> &mut Self {
-        self.queue().commands.push_back(Command::On(target, action, Location::caller()));
+        self.queue().push(target, action);
         self
     }
 
@@ -264,15 +134,9 @@ impl<C: Context> Commands<C> {
         value: T,
         mode: Mode,
     ) -> &mut Self {
-        let (target, info) = (self.target(entity), info_of::<C, T>());
-        let lists = &mut self.queue().values;
-        let at = lists.iter().position(|list| std::ptr::eq(list.0, info)).unwrap_or_else(|| {
-            lists.push((info, Box::new(ValuesOf::<C, T>(VecDeque::new(), PhantomData))));
-            lists.len() - 1
-        });
-        let list = (&mut *lists[at].1 as &mut dyn Any).downcast_mut::<ValuesOf<C, T>>();
-        list.expect("it was made for this type").0.push_back(value);
-        self.push(target, Action::Write(at, mode))
+        let target = self.target(entity);
+        let action = self.queue().keep::<C, T>(value, mode);
+        self.push(target, action)
     }
 
     /// Queues the destruction of an entity.
@@ -311,9 +175,9 @@ impl<C: Context> Commands<C> {
         &mut self,
         closure: impl FnOnce(&mut C::Owner) + ClosureIn<C::Threading>,
     ) -> &mut Self {
+        let permit = Permit::for_closure::<C>(&closure);
         let run = move |world: &mut World| Store::<C>::as_owner(world, closure);
-        self.queue().start_round();
-        self.queue().commands.push_back(Command::Run(Box::new(run)));
+        self.queue().run(Confined::new(permit, Box::new(run)));
         self
     }
 
@@ -325,10 +189,11 @@ impl<C: Context> Commands<C> {
         closure: impl FnOnce(&mut C::Owner, Entity<C>) + ClosureIn<C::Threading>,
     ) -> &mut Self {
         let target = self.target(entity);
+        let permit = Permit::for_closure::<C>(&closure);
         let run = move |world: &mut World, id: RawId| {
             Store::<C>::as_owner(world, |owner| closure(owner, id.typed()))
         };
-        self.push(target, Action::Run(Box::new(run)))
+        self.push(target, Action::Run(Confined::new(permit, Box::new(run))))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::group::single;
 use crate::base::id::RawId;
 use crate::storage::component::info_of;
-use crate::storage::{Storage, typed_ids};
+use crate::storage::{Confined, Permit, Storage, typed_ids};
 use crate::watch::{Few, Handle, Holders, Keyed};
 use crate::{ClosureIn, Component, Context, Entity, EntityRef, Error, Matcher, Store, ValueIn};
 use std::borrow::Borrow;
@@ -49,7 +49,9 @@ impl<C: Context> Store<C> {
         matcher: Matcher<C>,
         mut key: impl FnMut(C::EntityRef<'_>) -> K + ClosureIn<C::Threading>,
     ) -> Index<C, K> {
-        self.index_over(matcher, false, move |entity, keys| keys.push(key(entity.into())))
+        self.index_over(Permit::for_closure::<C>(&key), matcher, false, move |entity, keys| {
+            keys.push(key(entity.into()))
+        })
     }
 
     /// Like [`create_index`](Self::create_index), with any number of keys for each entity: the
@@ -62,11 +64,14 @@ impl<C: Context> Store<C> {
         matcher: Matcher<C>,
         mut keys: impl FnMut(C::EntityRef<'_>) -> I + ClosureIn<C::Threading>,
     ) -> Index<C, K> {
-        self.index_over(matcher, true, move |entity, all| all.extend(keys(entity.into())))
+        self.index_over(Permit::for_closure::<C>(&keys), matcher, true, move |entity, all| {
+            all.extend(keys(entity.into()))
+        })
     }
 
     fn index_over<K: Hash + Eq + Clone + ValueIn<C::Threading>>(
         &mut self,
+        permit: Permit,
         matcher: Matcher<C>,
         several: bool,
         mut keys: impl FnMut(EntityRef<'_, C>, &mut Vec<K>) + 'static,
@@ -76,7 +81,11 @@ impl<C: Context> Store<C> {
         let keys = move |storage: &Storage, id, found: &mut Vec<K>| {
             keys(EntityRef::new(storage, id).within(&scope), found);
         };
-        let index = Keyed::over_closure(Box::new(keys), several);
+        let index = Keyed::over_closure(
+            Permit::for_value::<C, K>(),
+            Confined::new(permit, Box::new(keys)),
+            several,
+        );
         let handle = world.watch.add_match_index(&mut world.storage, matcher.expr.clone(), index);
         Index { handle, matcher, key: PhantomData }
     }
@@ -92,10 +101,8 @@ impl<C: Context, K: Hash + Eq + Clone + 'static> Index<C, K> {
         K: Borrow<Q>,
     {
         let world = context.world();
-        let entry =
-            world.watch.match_indices[self.handle.key(&world.watch.token, "index")].as_ref();
-        let holders = entry.and_then(|entry| Keyed::<K>::get(&entry.index, &world.storage, key));
-        typed_ids(holders.expect("this handle keeps it"))
+        let index = world.watch.match_index(world.watch.key_of(&self.handle, "index"));
+        typed_ids(Keyed::<K>::get(index, &world.storage, key).expect("it was made for these keys"))
     }
 
     /// The only entity that has `key`, or `None` if there is none.
@@ -139,7 +146,7 @@ where
     Q: Hash + Eq + ?Sized,
 {
     let world = store.world();
-    let index = world.watch.indices.of(info_of::<C, T>().slot()).get(number);
+    let index = world.watch.indices_of(info_of::<C, T>().slot()).get(number);
     typed_ids(index.map_or(&[], |index| {
         Keyed::<K, H>::get(index, &world.storage, key)
             .expect("the derive declares the key that it looks up")
@@ -185,7 +192,7 @@ pub fn entities_in<
     number: usize,
     range: R,
 ) -> impl DoubleEndedIterator<Item = Entity<C>> {
-    let indices = store.world().watch.indices.of(info_of::<C, T>().slot());
+    let indices = store.world().watch.indices_of(info_of::<C, T>().slot());
     (indices.get(number))
         .map(|index| Keyed::<K>::range(index, &store.world().storage, range))
         .into_iter()

@@ -80,7 +80,9 @@ impl<C: Context> Store<C> {
                 }
             }
         }
-        world.storage.add_pack(spec)
+        let added = world.storage.add_pack(spec.clone());
+        added
+            .map_err(|reason| Error::PackConflict { pack: world.storage.print_pack(&spec), reason })
     }
 
     /// Sorts the pool of `T` by a key, for draw order, say. Equal keys keep their order.
@@ -115,8 +117,15 @@ impl<C: Context> Store<C> {
         &mut self,
         compare: impl FnMut(&T, &T) -> Ordering,
     ) -> Result<(), Error> {
-        let slot = self.world_mut().slot(info_of::<C, T>());
-        self.world_mut().storage.sort_by(slot, compare)
+        let slot = self.slot_to_sort::<T>()?;
+        self.world_mut().storage.sort_by(slot, compare);
+        Ok(())
+    }
+
+    fn slot_to_sort<T: Component<C>>(&mut self) -> Result<usize, Error> {
+        let (world, component) = (self.world_mut(), info_of::<C, T>());
+        let slot = world.slot(component);
+        if world.storage.is_packed(slot) { Err(Error::Packed { component }) } else { Ok(slot) }
     }
 
     /// Sorts the pool of `T` like that of `Leader`: the entities that have both come first, in
@@ -134,9 +143,10 @@ impl<C: Context> Store<C> {
     /// # Errors
     /// [`Error::Packed`].
     pub fn try_sort_like<T: Component<C>, Leader: Component<C>>(&mut self) -> Result<(), Error> {
-        let world = self.world_mut();
-        let (slot, leader) = (world.slot(info_of::<C, T>()), world.slot(info_of::<C, Leader>()));
-        world.storage.sort_like(slot, leader)
+        let slot = self.slot_to_sort::<T>()?;
+        let leader = self.world_mut().slot(info_of::<C, Leader>());
+        self.world_mut().storage.sort_like(slot, leader);
+        Ok(())
     }
 
     /// Makes room for `additional` more entities.
@@ -157,12 +167,6 @@ impl<C: Context> Store<C> {
     /// If at least half of the indices are dead, and at least 4,096, this changes which ids come
     /// next, and so the checksum: peers in lockstep must all call it. No stale id comes back.
     pub fn shrink_to_fit(&mut self) {
-        let world = self.world_mut();
-        world.sweep();
-        world.storage.shrink_to_fit();
-        world.watch.shrink_to_fit();
-        world.messages.shrink_to_fit();
-        world.hierarchy.shrink_to_fit();
-        world.spare = crate::world::Spare::default();
+        self.world_mut().shrink_to_fit();
     }
 }

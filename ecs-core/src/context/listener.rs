@@ -4,6 +4,7 @@ use crate::base::id::RawId;
 use crate::base::origin::Origin;
 use crate::error::OrRaise;
 use crate::storage::component::{EventKind, info_of};
+use crate::storage::{Confined, Permit};
 use crate::watch::Hear;
 use crate::world::World;
 use crate::{ClosureIn, Component, Context, EntityMut, EntityRef, Store};
@@ -22,8 +23,8 @@ super::id_impls!(ListenerId);
 impl<C> ListenerId<C> {
     #[track_caller]
     fn remove_from(self, world: &mut World) -> bool {
-        self.origin.check(world.watch.token.origin, "listener");
-        world.watch.events.remove(self.serial, self.owner)
+        self.origin.check(world.watch.token().origin, "listener");
+        world.watch.remove_listener(self.serial, self.owner)
     }
 }
 
@@ -59,9 +60,13 @@ fn listen<C: Context, T: Component<C>, F: ClosureIn<C::Threading>>(
     call: Call<C, F>,
 ) -> ListenerId<C> {
     let slot = world.slot(info_of::<C, T>());
-    let hear: Hear =
-        Box::new(move |storage, id| call(&mut listener, EntityRef::new(storage, id).into()));
-    let (serial, origin) = (world.watch.listen(slot, kind, owner, hear), world.watch.token.origin);
+    let permit = Permit::for_closure::<C>(&listener);
+    let hear: Hear = Confined::new(
+        permit,
+        Box::new(move |storage, id| call(&mut listener, EntityRef::new(storage, id).into())),
+    );
+    let (serial, origin) =
+        (world.watch.listen(slot, kind, owner, hear), world.watch.token().origin);
     ListenerId { serial, origin, owner, context: PhantomData }
 }
 

@@ -1,6 +1,7 @@
 //! The typed, public face of a context. Each file adds one family of methods to [`Store`].
 
 mod bulk;
+mod callback;
 mod collector;
 pub(crate) mod commands;
 pub(crate) mod describe;
@@ -16,10 +17,11 @@ pub(crate) mod snapshot;
 mod unique;
 
 pub use bulk::Bundle;
+pub use callback::{GroupEvent, SubscriptionId};
 pub use collector::Collector;
 pub use entity_mut::{EntityMut, EntityWrite};
 pub use entity_ref::EntityRef;
-pub use group::{Group, GroupEvent, SubscriptionId};
+pub use group::Group;
 pub use index::Index;
 pub use listener::ListenerId;
 pub use removed::RemovedCollector;
@@ -35,14 +37,13 @@ pub(crate) mod forwarded {
 }
 
 use crate::error::OrRaise;
-use crate::storage::SendIfShared;
 use crate::storage::component::info_of;
+use crate::storage::{Locality, SendIfShared};
 use crate::world::World;
-use crate::{Component, Context, Entity, Error, Feature, Local, Matcher};
+use crate::{Component, Context, Entity, Error, Matcher};
 use std::any::TypeId;
 use std::borrow::Borrow;
 use std::fmt;
-use std::ops::DerefMut;
 
 /// Everything in one context: its entities, their components, and whatever watches them.
 ///
@@ -203,72 +204,13 @@ impl<C: Context> Default for Store<C> {
     /// If two of the context's components have the same name.
     #[track_caller]
     fn default() -> Self {
-        let local = TypeId::of::<C::Threading>() == TypeId::of::<Local>();
-        Self(SendIfShared::new(World::new(TypeId::of::<C>(), C::NAME, local)))
+        Self(SendIfShared::new(World::new(TypeId::of::<C>(), C::NAME, Locality::of::<C>())))
     }
 }
 
 impl<C: Context> fmt::Debug for Store<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}Context {{ entities: {} }}", C::NAME, self.len())
-    }
-}
-
-/// The methods of `GameContext` that [`Store`] cannot give it.
-///
-/// `entity_mut`, `destroy` and their twins are repeated here so that the argument may read the
-/// context, as in `game.destroy(game.score_entity().unwrap())`.
-pub trait ContextApi:
-    DerefMut<Target = Store<Self::Context>> + ContextSet + Sized + 'static
-{
-    /// The marker, such as `Game`.
-    type Context: Context<Owner = Self>;
-
-    /// See [`Store::entity_mut`].
-    #[inline(always)]
-    #[track_caller]
-    fn entity_mut(
-        &mut self,
-        id: Entity<Self::Context>,
-    ) -> <Self::Context as Context>::EntityMut<'_> {
-        Store::entity_mut(self, id)
-    }
-
-    /// See [`Store::try_entity_mut`].
-    #[inline(always)]
-    fn try_entity_mut(
-        &mut self,
-        id: Entity<Self::Context>,
-    ) -> Option<<Self::Context as Context>::EntityMut<'_>> {
-        Store::try_entity_mut(self, id)
-    }
-
-    /// See [`Store::destroy`].
-    #[inline(always)]
-    #[track_caller]
-    fn destroy(&mut self, id: Entity<Self::Context>) {
-        Store::destroy(self, id);
-    }
-
-    /// See [`Store::try_destroy`].
-    ///
-    /// # Errors
-    /// [`Error::Dead`].
-    #[inline(always)]
-    fn try_destroy(&mut self, id: Entity<Self::Context>) -> Result<(), Error> {
-        Store::try_destroy(self, id)
-    }
-
-    /// The systems that carry out `#[component(cleanup = ..)]` in the cleanup phase, in the order
-    /// of the components' names.
-    fn cleanup_systems() -> Feature<Self> {
-        crate::system::cleanup_systems()
-    }
-
-    /// The systems that call listeners in the execute phase, by ascending priority and then by
-    /// the components' names.
-    fn event_systems() -> Feature<Self> {
-        crate::system::event_systems()
     }
 }
 

@@ -71,12 +71,8 @@ impl<C: Context, T: Component<C>> RemovedCollector<C, T> {
     #[track_caller]
     pub fn drain_into(&self, context: &mut Store<C>, values: &mut Vec<(Entity<C>, T)>) {
         let watch = &mut context.world_mut().watch;
-        let slot = self.handle.key(&watch.token, "collector of removed values");
-        let removed = watch.slots[slot].removed.as_mut().expect("this handle keeps it");
-        let mut ids = removed.ids.drain(..);
-        removed
-            .values
-            .drain(|value| values.extend(ids.next().map(|id| (id.typed(), value.take()))));
+        let slot = watch.key_of(&self.handle, "collector of removed values");
+        watch.drain_removed(slot, |id, value| values.push((id.typed(), value.take())));
     }
 }
 

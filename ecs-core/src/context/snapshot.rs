@@ -1,47 +1,32 @@
 //! Exact copies of contexts, for rollback and undo.
 
 use crate::base::panics::Panics;
-use crate::ext::message::MessagesImage;
-use crate::storage::{Image, ThreadBound};
-use crate::watch::{WatchContents, WatchImage};
-use crate::world::World;
+use crate::storage::ThreadBound;
+use crate::world::{Staged, World, WorldImage};
 use crate::{Context, ContextSet, Error, Store};
-#[cfg(feature = "serde")]
-use crate::{LoadOptions, LoadReport, Save, SaveError};
-use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
-
-/// The copy of one context.
-pub(crate) struct Part {
-    context: TypeId,
-    pub name: &'static str,
-    pub storage: Image,
-    watch: WatchImage,
-    messages: MessagesImage,
-}
 
 /// An exact copy of a context, or of all the contexts in a struct: `W` is `GameContext` or the
 /// struct. See [`Store::snapshot`].
 #[must_use]
 pub struct Snapshot<W> {
-    pub(crate) parts: Vec<ThreadBound<Part>>,
+    pub(crate) parts: Vec<ThreadBound<WorldImage>>,
     contexts: PhantomData<W>,
 }
 
 impl<W> Snapshot<W> {
-    fn take(set: &impl ContextSet) -> Result<Self, Error> {
+    pub(crate) fn take(set: &impl ContextSet) -> Result<Self, Error> {
         let mut snapshot = Self { parts: Vec::new(), contexts: PhantomData };
         snapshot.retake(set)?;
         Ok(snapshot)
     }
 
-    fn retake<S: ContextSet>(&mut self, set: &S) -> Result<(), Error> {
+    pub(crate) fn retake<S: ContextSet>(&mut self, set: &S) -> Result<(), Error> {
         let mut checked = Ok(());
         S::for_each_context(set, &mut |context| {
-            let World { storage, watch, .. } = context.0;
             if checked.is_ok() {
-                checked = storage.check_cloneable().and_then(|()| watch.check_cloneable(storage));
+                checked = context.0.check_cloneable();
             }
         });
         checked?;
@@ -50,23 +35,12 @@ impl<W> Snapshot<W> {
         let (parts, mut count) = (&mut self.parts, 0);
         let mut whole = Whole(parts, false);
         S::for_each_context(set, &mut |context| {
-            let (World { storage, watch, messages, context, name, local, .. }, parts) =
-                (context.0, &mut *whole.0);
-            if parts.get(count).is_none_or(|part| part.get().context != *context) {
-                let part = Part {
-                    context: *context,
-                    name,
-                    storage: Image::default(),
-                    watch: WatchImage::default(),
-                    messages: MessagesImage::default(),
-                };
+            let (world, parts) = (context.0, &mut *whole.0);
+            if parts.get(count).is_none_or(|part| part.get().context != world.context) {
                 parts.truncate(count);
-                parts.push(ThreadBound::new(part, *local));
+                parts.push(ThreadBound::new(world.empty_image(), world.locality));
             }
-            let part = parts[count].get_mut();
-            storage.save_image(&mut part.storage);
-            watch.save_image(storage, &mut part.watch);
-            messages.save_image(&watch.token, &mut part.messages);
+            world.save(parts[count].get_mut());
             count += 1;
         });
         whole.0.truncate(count);
@@ -77,7 +51,7 @@ impl<W> Snapshot<W> {
     /// # Panics
     /// If the snapshot is incomplete.
     #[track_caller]
-    pub(crate) fn whole_parts(&self, action: &str) -> impl Iterator<Item = &Part> {
+    pub(crate) fn whole_parts(&self, action: &str) -> impl Iterator<Item = &WorldImage> {
         assert!(
             self.parts.iter().all(|part| part.get().storage.is_whole()),
             "cannot {action} this snapshot: a `Clone` panicked while it was being taken; take it again"
@@ -86,22 +60,22 @@ impl<W> Snapshot<W> {
     }
 
     #[track_caller]
-    fn restore<S: ContextSet>(&self, set: &mut S) {
+    pub(crate) fn restore<S: ContextSet>(&self, set: &mut S) {
         // All that can panic comes first, for every context, so that a panic changes none.
-        let (mut parts, mut staged) = (self.whole_parts("restore"), Staged::default());
+        let (mut parts, mut staged) = (self.whole_parts("restore"), AllStaged::default());
         S::for_each_context_mut(set, &mut |context| staged.add(context.0, parts.next()));
         let (mut parts, mut panics) = (self.parts.iter().map(ThreadBound::get), Panics::default());
         let mut staged = staged.into_iter();
         S::for_each_context_mut(set, &mut |context| {
             let staged = staged.next().expect("the same contexts are visited each time");
-            commit(context.0, part_for(context.0, parts.next()), staged, &mut panics);
+            context.0.restore(part_for(context.0, parts.next()), staged, &mut panics);
         });
         panics.resume();
     }
 }
 
 /// Marks a snapshot as incomplete unless it was completed.
-struct Whole<'a>(&'a mut Vec<ThreadBound<Part>>, bool);
+struct Whole<'a>(&'a mut Vec<ThreadBound<WorldImage>>, bool);
 
 impl Drop for Whole<'_> {
     fn drop(&mut self) {
@@ -113,49 +87,25 @@ impl Drop for Whole<'_> {
 
 /// What each context has staged. The first is inline, so that one context allocates nothing.
 #[derive(Default)]
-struct Staged(Option<WatchContents>, Vec<WatchContents>);
+struct AllStaged(Option<Staged>, Vec<Staged>);
 
-impl Staged {
-    fn add(&mut self, world: &mut World, part: Option<&Part>) {
-        let part = part_for(world, part);
-        if part.storage.pool_count() > world.storage.pools().len() {
-            world.add_new_pools();
-        }
-        world.sweep();
-        world.storage.stage_image(&part.storage);
-        world.messages.stage_image(&part.messages);
-        let contents = world.watch.stage_image(&part.watch);
+impl AllStaged {
+    fn add(&mut self, world: &mut World, part: Option<&WorldImage>) {
+        let contents = world.stage(part_for(world, part));
         match self.0 {
             None => self.0 = Some(contents),
             Some(_) => self.1.push(contents),
         }
     }
 
-    fn into_iter(self) -> impl Iterator<Item = WatchContents> {
+    fn into_iter(self) -> impl Iterator<Item = Staged> {
         self.0.into_iter().chain(self.1)
     }
 }
 
-fn part_for<'a>(world: &World, part: Option<&'a Part>) -> &'a Part {
+fn part_for<'a>(world: &World, part: Option<&'a WorldImage>) -> &'a WorldImage {
     let part = part.filter(|part| part.context == world.context);
     part.expect("a snapshot has a part for each context of its type")
-}
-
-fn commit(world: &mut World, part: &Part, mut staged: WatchContents, panics: &mut Panics) {
-    let World { storage, watch, messages, .. } = world;
-    let departing: Vec<_> =
-        watch.events.owners().filter(|&id| !storage.lives_on_in(&part.storage, id)).collect();
-    storage.restore_image(&part.storage, |slot, id, value| {
-        panics.drop(watch.offer(slot, id, value));
-    });
-    watch.restore_image(storage, &part.watch, &mut staged, panics);
-    departing.into_iter().for_each(|id| watch.events.on_destroy(id, panics));
-    messages.restore_image(&watch.token, &part.messages, panics);
-    // Commands that were still waiting belong to the time that has been undone.
-    panics.drop(watch.callbacks.commands.as_mut().map(|commands| std::mem::take(commands.queue())));
-    storage.drop_staged(panics);
-    panics.drop(staged);
-    world.rebuild_hierarchy();
 }
 
 impl<C: Context> Store<C> {
@@ -212,77 +162,6 @@ impl<C: Context> Store<C> {
     #[track_caller]
     pub fn restore(&mut self, snapshot: &Snapshot<C::Owner>) {
         snapshot.restore(self);
-    }
-}
-
-/// The methods of a struct with [`#[derive(Contexts)]`](macro@crate::Contexts). They act on each
-/// of its contexts, and leave its skipped fields alone.
-pub trait ContextsApi: ContextSet + Sized {
-    /// Like [`Store::snapshot`].
-    ///
-    /// # Errors
-    /// [`Error::NotClone`].
-    fn snapshot(&self) -> Result<Snapshot<Self>, Error> {
-        Snapshot::take(self)
-    }
-
-    /// Like [`Store::snapshot_into`].
-    ///
-    /// # Errors
-    /// [`Error::NotClone`].
-    fn snapshot_into(&self, snapshot: &mut Snapshot<Self>) -> Result<(), Error> {
-        snapshot.retake(self)
-    }
-
-    /// Like [`Store::restore`].
-    #[track_caller]
-    fn restore(&mut self, snapshot: &Snapshot<Self>) {
-        snapshot.restore(self);
-    }
-
-    /// Like [`Store::save`].
-    #[cfg(feature = "serde")]
-    fn save(&self) -> Save<'_> {
-        Save::of(self)
-    }
-
-    /// Like [`Store::load`]. A context that the save lacks is emptied.
-    ///
-    /// # Errors
-    /// If the save is refused, and then no context has changed.
-    #[cfg(feature = "serde")]
-    fn load(&mut self, save: impl AsRef<[u8]>) -> Result<LoadReport, SaveError> {
-        LoadOptions::new().load(self, save)
-    }
-
-    /// Like [`Store::load_file`].
-    ///
-    /// # Errors
-    /// If the file cannot be read or is refused, and then no context has changed.
-    #[cfg(feature = "serde")]
-    fn load_file(&mut self, path: impl AsRef<std::path::Path>) -> Result<LoadReport, SaveError> {
-        LoadOptions::new().load_file(self, path)
-    }
-
-    /// Like [`Store::load_from`].
-    ///
-    /// # Errors
-    /// If the save is refused, and then no context has changed.
-    #[cfg(feature = "serde")]
-    fn load_from<'de>(
-        &mut self,
-        from: impl serde::Deserializer<'de>,
-    ) -> Result<LoadReport, SaveError> {
-        LoadOptions::new().load_from(self, from)
-    }
-
-    /// Like [`Store::checksum`].
-    ///
-    /// # Errors
-    /// If a component in use is neither `Serialize` nor `transient`, or its `Serialize` fails.
-    #[cfg(feature = "serde")]
-    fn checksum(&self) -> Result<u64, SaveError> {
-        crate::save::checksum_of(self)
     }
 }
 

@@ -2,7 +2,9 @@
 
 use crate::base::id::RawId;
 use crate::error::OrRaise;
+use crate::storage::ValueRef;
 use crate::storage::component::info_of;
+use crate::world::{Proposed, Recipients};
 use crate::{Component, Context, Editable, Entity, Error, Store, Unique};
 
 /// The generic forms of `score()`, `set_score(..)` and the rest.
@@ -58,14 +60,10 @@ impl<C: Context> Store<C> {
         &mut self,
         value: T,
     ) -> Result<Entity<C>, Error> {
-        if let Some(holder) = self.unique_entity::<T>() {
-            let component = info_of::<C, T>();
-            return Err(Error::UniqueTaken {
-                entity: None,
-                holder: Some(holder.into()),
-                component,
-            });
-        }
+        let (world, component) = (self.world_mut(), info_of::<C, T>());
+        world.slot(component);
+        let values = &[ValueRef::new(&value, component)];
+        world.check(&Proposed { component, values, to: Recipients::New })?;
         let mut created = None;
         self.world_mut().as_one(|world, _| {
             let id = *created.insert(world.create());

@@ -4,7 +4,7 @@
 //! Everything here is inlined, and no pointer to a cursor leaves it, so that a loop can keep the
 //! cursor in registers.
 
-use super::access::Borrows;
+use super::borrows::Borrows;
 use super::data::Fetch;
 use super::filter::Test;
 use super::run::Run;

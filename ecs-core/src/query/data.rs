@@ -1,8 +1,9 @@
 //! What a query can fetch.
 
-use super::access::{Access, Borrows};
+use super::borrows::Borrows;
 use super::report::{Mut, Report, Written};
 use crate::base::id::RawId;
+use crate::storage::component::Access;
 use crate::storage::component::info_of;
 use crate::storage::{Audience, Lead, Place, PoolView, Span, Storage};
 use crate::{Component, Context, Editable, Entity};

@@ -1,13 +1,13 @@
 //! Access by id, with the pools resolved once.
 
-use super::access::Borrows;
+use super::borrows::Borrows;
 use super::data::{QueryData, ReadOnlyData};
 use super::driver::Log;
 use super::report::{Announcer, Report};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::error::OrRaise;
-use crate::storage::{Audience, Place, SendIfShared, Storage};
+use crate::storage::{Audience, ContextState, Place, SendIfShared, Storage};
 use crate::world::World;
 use crate::{Context, Entity, Error, Store};
 use std::cell::Cell;
@@ -27,6 +27,9 @@ impl<C: Context, Q: QueryData<C>> Clone for Resolved<C, Q> {
 }
 
 impl<C: Context, Q: QueryData<C>> Copy for Resolved<C, Q> {}
+
+/// It points only into a storage.
+impl<C: Context, Q: QueryData<C>> ContextState for Resolved<C, Q> {}
 
 /// Each `unsafe fn` here requires that the storage has kept its structure.
 impl<C: Context, Q: QueryData<C>> Resolved<C, Q> {

@@ -13,7 +13,7 @@
 //! ```
 #![allow(unsafe_code, private_interfaces)]
 
-mod access;
+mod borrows;
 mod chunk;
 mod cursor;
 mod data;
@@ -32,7 +32,6 @@ mod run;
 pub(crate) mod task;
 mod write;
 
-pub(crate) use access::Access;
 pub use chunk::{ChunkData, EntityChunk};
 pub use data::{QueryData, ReadOnlyData};
 pub use filter::QueryFilter;

@@ -3,16 +3,16 @@
 //! The threads only note which rows they wrote. The watchers are told afterwards, on the calling
 //! thread and in the order of the sequential loop, so the number of threads never shows.
 
-use super::access::Borrows;
+use super::borrows::Borrows;
 use super::chunk::ChunkData;
 use super::cursor::Cursor;
-use super::data::{QueryData, ReadOnlyData};
+use super::data::{Fetch, QueryData, ReadOnlyData};
 use super::driver::Log;
 use super::filter::{QueryFilter, Test};
 use super::report::Announcer;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::storage::{Audience, SendIfShared};
+use crate::storage::{Audience, ContextState, SendIfShared};
 use crate::world::World;
 use crate::{Context, Query, QueryMut, Shared};
 use rayon::prelude::*;
@@ -80,6 +80,9 @@ impl<C: Context, Q: ChunkData<C>, V: Fn(Q::Chunk<'_>) + Sync> Work<C, Q> for Eac
     }
 }
 
+/// It points only into a storage, and to a matcher.
+impl<C, Q: Fetch<C>, F: Test> ContextState for Cursor<C, Q, F> {}
+
 impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
     /// Hands each part of this cursor to `work` once, with its part of `flags`, which is empty or
     /// has an entry for each candidate.
@@ -91,7 +94,6 @@ impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
         flags: &mut [u32],
         work: impl Fn(Self, Flags<'_>, &mut Panics) + Sync,
     ) -> Panics {
-        // A cursor points to a shared context's values and ids, and to no closure.
         let (cursor, len) = (&SendIfShared::<C, _>::new(self), part_len(self.candidates()));
         let failures = Mutex::new(Vec::new());
         let run = |(nth, flags): (usize, &mut [u32])| {

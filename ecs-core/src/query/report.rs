@@ -1,6 +1,6 @@
 //! How a write through a query reaches the watchers.
 
-use super::access::Borrows;
+use super::borrows::Borrows;
 use super::data::Fetch;
 use super::driver::Log;
 use crate::Error;
@@ -114,7 +114,7 @@ impl Log for Announcer<'_> {
             _ if self.needs_values => {
                 for &id in ids {
                     slots.clone().for_each(|slot| watch.edited(storage, slot, id, panics));
-                    watch.callbacks.call(storage, id, OldValues::default(), panics);
+                    watch.call_back(storage, id, OldValues::default(), panics);
                 }
             }
             [id] => slots.for_each(|slot| watch.mark(storage, &storage.pools()[slot], id)),

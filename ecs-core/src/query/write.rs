@@ -1,6 +1,6 @@
 //! Queries that may write.
 
-use super::access::Borrows;
+use super::borrows::Borrows;
 use super::chunk::ChunkData;
 use super::cursor::Cursor;
 use super::data::{QueryData, ReadOnlyData};

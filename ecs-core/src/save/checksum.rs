@@ -16,7 +16,7 @@ pub(super) fn write_values(
     column: &Holders<'_>,
     positions: Range<usize>,
 ) -> Result<Vec<u8>, SaveError> {
-    let write = column.info().saver.expect("the state has been checked").1.column;
+    let write = column.info().saver().expect("the state has been checked").writers.column;
     let (rules, before, mut to) = (Rules::new(Target::Checksum), HiddenItems::count(), encoder(0));
     let batch = Batch::Stored(column.values, &column.places[positions.clone()]);
     if write(batch, rules, &mut to).is_ok() && !before.has_risen() {

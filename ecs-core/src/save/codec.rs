@@ -116,9 +116,9 @@ pub(super) struct Value<'a>(pub ValueRef<'a>, pub Rules);
 
 impl Serialize for Value<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let saver = self.0.info().saver.expect("the state has been checked");
+        let saver = self.0.info().saver().expect("the state has been checked");
         let (mut to, mut written) = (Some(to), None);
-        (saver.1.value)(self.0, self.1, &mut |value| {
+        (saver.writers.value)(self.0, self.1, &mut |value| {
             written = to.take().map(|to| erased_serde::serialize(value, to));
         });
         written.expect("the receiver is called once")

@@ -130,7 +130,7 @@ fn fingerprint(
     position: usize,
 ) -> Result<Vec<u8>, SaveError> {
     let info = column.info();
-    if info.saver.is_some() {
+    if info.saver().is_some() {
         write_values(state, column, position..position + 1)
     } else if info.printer.is_some() || info.is_flag() {
         Ok(format!("{:?}", column.value(position)).into_bytes())
@@ -146,7 +146,7 @@ fn fingerprint(
 fn show(column: Option<&Holders<'_>>, position: usize) -> String {
     let Some(value) = column.map(|column| column.value(position)) else { return "none".into() };
     let info = value.info();
-    let by_serde = info.printer.is_none() && info.saver.is_some() && !info.is_flag();
+    let by_serde = info.printer.is_none() && info.saver().is_some() && !info.is_flag();
     let text = by_serde.then(|| ron::to_string(&Value(value, Rules::new(Target::Other))).ok());
     text.flatten().unwrap_or_else(|| format!("{value:?}"))
 }

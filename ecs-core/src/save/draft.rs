@@ -73,7 +73,7 @@ impl Source<'_> {
         let from = &mut <dyn erased_serde::Deserializer>::erase(from);
         match self.conversion {
             Some(conversion) => (conversion.read)(from, column),
-            None => self.info.loader.expect("`source` has checked").0(from, column),
+            None => (self.info.loader().expect("`source` has checked").erased)(from, column),
         }
     }
 
@@ -81,7 +81,9 @@ impl Source<'_> {
     pub fn read_sample(self, from: Checker<'_, '_>, column: &mut Column) -> Result<(), SaveError> {
         match self.conversion {
             Some(conversion) => (conversion.read_sample)(from, column),
-            None => (self.info.loader.expect("`source` has checked").1.sample)(from, column),
+            None => {
+                (self.info.loader().expect("`source` has checked").readers.sample)(from, column)
+            }
         }
     }
 
@@ -94,7 +96,9 @@ impl Source<'_> {
         match self.conversion {
             Some(_) => (0..count)
                 .try_for_each(|_| self.read_value(&mut *from, column).map_err(SaveError::invalid)),
-            None => (self.info.loader.expect("`source` has checked").1.column)(from, count, column),
+            None => (self.info.loader().expect("`source` has checked").readers.column)(
+                from, count, column,
+            ),
         }
     }
 }
@@ -232,7 +236,7 @@ impl<'a> Reading<'a> {
             return Ok(Some(Source { info: conversion.info, conversion: Some(conversion) }));
         }
         match info {
-            Some(info) if !info.transient && info.loader.is_some() => {
+            Some(info) if !info.transient && info.loader().is_some() => {
                 Ok(Some(Source::unconverted(info)))
             }
             Some(info) if !info.transient => Err(SaveError::new(

@@ -3,9 +3,9 @@
 use super::{SaveError, SaveErrorKind};
 use crate::ComponentInfo;
 use crate::base::id::RawId;
-use crate::context::snapshot::Part;
 use crate::storage::{self, Entities, Place, ValueRef, Values};
 use crate::world::World;
+use crate::world::WorldImage;
 
 pub(super) struct State<'a> {
     pub name: &'static str,
@@ -65,7 +65,7 @@ impl<'a> State<'a> {
         Self::new(world.name, world.storage.entities(), pools)
     }
 
-    pub fn of_part(part: &'a Part) -> Self {
+    pub fn of_part(part: &'a WorldImage) -> Self {
         Self::new(part.name, part.storage.entities(), part.storage.holders_by_name())
     }
 
@@ -112,7 +112,7 @@ impl<'a> State<'a> {
     pub fn check(&self, to_be_loaded: bool) -> Result<(), SaveError> {
         for column in &self.columns {
             let info = column.info();
-            let lacks = match (info.saver, info.loader) {
+            let lacks = match (info.saver(), info.loader()) {
                 (None, None) if to_be_loaded => "`Serialize` and `Deserialize`",
                 (None, _) => "`Serialize`",
                 (_, None) if to_be_loaded => "`Deserialize`",

@@ -3,7 +3,7 @@
 use super::binary::{Document, column};
 use super::canonical::{Rules, Target};
 use super::draft::Reading;
-use super::load::{check_keys, has_keys};
+use super::load::check_keys;
 use super::names::{MAX_GAPS, Scope};
 use super::state::{Holders, State};
 use super::value::Node;
@@ -67,7 +67,7 @@ impl Verifier<'_> {
         let _scope = Scope::enter(Vec::new(), Vec::new());
         let document = Document::new(self.states, self.version, |at, holders| {
             let encoded = column::write(&self.states[at], holders, true)?;
-            if has_keys(self.worlds[at], holders.info()) {
+            if self.worlds[at].has_keys(holders.info()) {
                 self.check_keys(at, holders, &encoded.read(holders)?)?;
             }
             Ok(encoded)

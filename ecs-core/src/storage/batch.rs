@@ -143,7 +143,8 @@ impl Storage {
         self.reserve_entities(count);
         slots.as_slice().iter().for_each(|&slot| self.consider_promoting(slot as usize, count));
         let mut pools = slots.as_slice().iter().map(|&slot| &self.pools[slot as usize]);
-        !slots.has_repeats() && pools.all(|pool| pool.unwatched && pool.admits_quick_inserts())
+        !slots.has_repeats()
+            && pools.all(|pool| !pool.hooks.structure && pool.admits_quick_inserts())
     }
 
     /// Makes room for as many of `count` entities as can lie side by side. Returns the end of

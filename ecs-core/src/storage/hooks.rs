@@ -28,6 +28,28 @@ pub(crate) struct Hooks {
     pub sole_index: bool,
     /// Whether any collector hears of a new value.
     pub collected: bool,
+    pub interest: Interest,
+}
+
+/// The changes to a pool that extensions must hear of at once, and may refuse.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Interest {
+    pub additions: bool,
+    /// Only for a component that cannot be changed in place.
+    pub replacements: bool,
+    pub removals: bool,
+}
+
+impl Interest {
+    pub const ALL: Self = Self { additions: true, replacements: true, removals: true };
+
+    pub fn with(self, other: Self) -> Self {
+        Self {
+            additions: self.additions || other.additions,
+            replacements: self.replacements || other.replacements,
+            removals: self.removals || other.removals,
+        }
+    }
 }
 
 /// A collector, and the bit that says which entities it holds.

@@ -11,9 +11,9 @@ use super::place::Place;
 use super::pool::Pool;
 use super::values::Values;
 use super::{Entities, OwnedValue, Storage};
+use crate::ComponentInfo;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::{ComponentInfo, Error};
 use std::mem;
 
 struct PoolImage {
@@ -119,13 +119,10 @@ impl Pool {
 }
 
 impl Storage {
-    /// Refuses a storage of which no whole image can be made.
-    pub fn check_cloneable(&self) -> Result<(), Error> {
-        let mut in_use = self.pools_by_name().filter(|(_, pool)| pool.len() > 0);
-        match in_use.find(|(_, pool)| !pool.info().transient && !pool.info().value.is_clone()) {
-            Some((_, pool)) => Err(Error::NotClone { entity: None, component: pool.info() }),
-            None => Ok(()),
-        }
+    /// The first component in use of which no image can be made.
+    pub fn find_uncloneable(&self) -> Option<&'static ComponentInfo> {
+        let in_use = self.pools_by_name().filter(|(_, pool)| pool.len() > 0);
+        in_use.map(|(_, pool)| pool.info()).find(|info| !info.transient && !info.value.is_clone())
     }
 
     pub fn save_image(&self, image: &mut Image) {

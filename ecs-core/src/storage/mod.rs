@@ -10,7 +10,6 @@ mod audit;
 mod batch;
 mod births;
 mod bits;
-mod cast;
 mod churn;
 mod column;
 pub(crate) mod component;
@@ -20,6 +19,7 @@ mod exceptions;
 mod family;
 mod filing;
 mod hooks;
+mod id_slices;
 mod image;
 #[cfg(feature = "serde")]
 mod load;
@@ -36,6 +36,8 @@ mod rare;
 mod scratch;
 mod sort;
 mod sparse;
+mod tagged;
+mod threading;
 mod value;
 mod values;
 mod view;
@@ -43,10 +45,10 @@ mod walk;
 
 pub(crate) use batch::Columns;
 pub(crate) use bits::{Bit, BitRows, for_each_bit};
-pub(crate) use cast::{SendIfShared, Tagged, ThreadBound, raw_ids, typed_ids};
 pub(crate) use column::Column;
 pub(crate) use entities::Entities;
-pub(crate) use hooks::{Audience, Hooks, SoleCollector};
+pub(crate) use hooks::{Audience, Hooks, Interest, SoleCollector};
+pub(crate) use id_slices::{raw_ids, typed_ids};
 pub(crate) use image::Image;
 #[cfg(feature = "serde")]
 pub(crate) use load::Rows;
@@ -59,6 +61,10 @@ pub(crate) use quick::Quick;
 #[cfg(feature = "serde")]
 pub(crate) use scratch::{BlankTables, UsedIds};
 pub(crate) use sparse::{IdSet, Sparse, SparseMap};
+pub(crate) use tagged::Tagged;
+pub(crate) use threading::{
+    Confined, ContextState, Locality, Permit, SendIfShared, ThreadBound, assert_thread_safe,
+};
 pub use value::Cloner;
 pub(crate) use value::{OwnedValue, ValueRef, ValueType};
 #[cfg(feature = "serde")]

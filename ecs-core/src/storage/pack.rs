@@ -2,7 +2,6 @@
 //! step. They are kept to be described, and to refuse what conflicts with them.
 
 use super::Storage;
-use crate::Error;
 
 /// A pack as the user wrote it. Each list is sorted and free of repeats.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -63,7 +62,7 @@ impl Storage {
         count
     }
 
-    pub(super) fn is_packed(&self, slot: usize) -> bool {
+    pub fn is_packed(&self, slot: usize) -> bool {
         self.packs.iter().flatten().any(|pack| pack.owned.contains(&(slot as u32)))
     }
 
@@ -84,16 +83,16 @@ impl Storage {
         format!("({}){matching}{}", owned.join(", "), others.join(" & "))
     }
 
-    pub fn add_pack(&mut self, mut spec: PackSpec) -> Result<(), Error> {
+    /// # Errors
+    /// What stands in its way, in words.
+    pub fn add_pack(&mut self, mut spec: PackSpec) -> Result<(), String> {
         for list in [&mut spec.owned, &mut spec.required, &mut spec.excluded] {
             list.sort_unstable();
             list.dedup();
         }
-        let conflict =
-            |reason: String| Error::PackConflict { pack: self.print_pack(&spec), reason };
         assert!(!spec.owned.is_empty());
         if spec.required.iter().any(|slot| spec.excluded.contains(slot)) {
-            return Err(conflict("it both requires and excludes a component; drop one".into()));
+            return Err("it both requires and excludes a component; drop one".into());
         }
         let shares = |pack: &PackSpec| pack.owned.iter().any(|slot| spec.owned.contains(slot));
         let rivals = (0..self.packs.len()).filter(|&chain| self.packs[chain].iter().any(shares));
@@ -104,12 +103,12 @@ impl Storage {
                     return Ok(());
                 }
                 if position > 0 || !(spec.narrows(pack) || pack.narrows(&spec)) {
-                    return Err(conflict(format!(
+                    return Err(format!(
                         "it needs the order of a pool that `{}` decides, and such packs must all nest, \
                          each naming all that the one before it names; \
                          to use a component without ordering it, name it in the matcher of `pack_matching`",
                         self.print_pack(pack)
-                    )));
+                    ));
                 }
             }
         }

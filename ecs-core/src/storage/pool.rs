@@ -141,12 +141,15 @@ impl Pool {
     /// Whether adding to it needs no check and runs no user code.
     #[inline]
     pub(super) fn admits_quick_inserts(&self) -> bool {
-        self.bit != RARE && self.hooks.values <= Audience::Collectors && !self.info().unique
+        self.bit != RARE
+            && self.hooks.values <= Audience::Collectors
+            && !self.info().unique
+            && !self.hooks.interest.additions
     }
 
     /// Recomputes the fields that admit the quick paths.
     pub(super) fn refresh(&mut self) {
-        self.unwatched = self.bit != RARE && !self.hooks.structure;
+        self.unwatched = self.bit != RARE && !self.hooks.structure && !self.hooks.interest.removals;
         self.word_bit = self.find_word_bit();
         self.quick_capacity = if self.admits_quick_inserts() { self.unfiled_capacity() } else { 0 };
         self.unwatched_capacity = if self.unwatched { self.quick_capacity } else { 0 };

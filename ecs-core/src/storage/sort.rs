@@ -5,7 +5,6 @@ use super::churn::Kind;
 use super::place::Place;
 use super::pool::Pool;
 use super::prefetch::{AHEAD, prefetch_at};
-use crate::Error;
 use std::cmp::Ordering;
 use std::mem;
 
@@ -70,7 +69,7 @@ impl Storage {
         &mut self,
         slot: usize,
         mut compare: impl FnMut(&T, &T) -> Ordering,
-    ) -> Result<(), Error> {
+    ) {
         self.sort_with(slot, |storage, order| {
             let pool = &storage.pools[slot];
             let values = pool.values.unfiled.as_slice::<T>();
@@ -82,7 +81,7 @@ impl Storage {
     }
 
     /// Puts the entities that a pool shares with `leader` first, in the leader's order.
-    pub fn sort_like(&mut self, slot: usize, leader: usize) -> Result<(), Error> {
+    pub fn sort_like(&mut self, slot: usize, leader: usize) {
         self.sort_with(slot, |storage, order| {
             let leaders = storage.holders_of(&storage.pools[leader]).ids().map(|id| id.index);
             order.clear();
@@ -91,14 +90,7 @@ impl Storage {
     }
 
     /// The pool's order changes only once `decide` has returned, so a panic in it changes none.
-    fn sort_with(
-        &mut self,
-        slot: usize,
-        decide: impl FnOnce(&Self, &mut Vec<u32>),
-    ) -> Result<(), Error> {
-        if self.is_packed(slot) {
-            return Err(Error::Packed { component: self.pools[slot].info() });
-        }
+    fn sort_with(&mut self, slot: usize, decide: impl FnOnce(&Self, &mut Vec<u32>)) {
         if matches!(self.pools[slot].churn.kind, Kind::Stable | Kind::ShortLived) {
             self.unfile_pool(slot, Kind::Sorted);
         }
@@ -106,6 +98,5 @@ impl Storage {
         decide(self, &mut order);
         self.pools[slot].arrange(&order);
         self.order = order;
-        Ok(())
     }
 }

@@ -18,7 +18,7 @@ impl<W: ContextApi> Node<W> for CleanupSystems {
             world
                 .cleanup_systems
                 .upgrade()
-                .unwrap_or_else(|| Handle::unwatched(&world.watch.token, 0))
+                .unwrap_or_else(|| Handle::unwatched(world.watch.token(), 0))
         };
         world.cleanup_systems = self.0.get_or_insert_with(renewed).downgrade();
     }
@@ -35,7 +35,7 @@ struct EventSystems(Option<Handle>);
 
 impl EventSystems {
     fn own<'a>(&self, world: &'a mut World) -> &'a mut World {
-        self.0.iter().for_each(|handle| _ = handle.key(&world.watch.token, "feature"));
+        self.0.iter().for_each(|handle| _ = world.watch.key_of(handle, "feature"));
         world
     }
 }
@@ -58,7 +58,7 @@ impl<W: ContextApi> Node<W> for EventSystems {
         let World { storage, watch, .. } = self.own(context.world_mut());
         for collector in watch.event_collectors() {
             match action {
-                Collecting::Clear | Collecting::Discard => watch.collectors.clear(collector),
+                Collecting::Clear | Collecting::Discard => watch.clear_collector(collector),
                 _ => watch.set_collecting(storage, collector, action == Collecting::Activate),
             }
         }
@@ -88,7 +88,7 @@ pub(super) fn report_missing_systems(world: &mut World) {
              add `.add({name}Context::cleanup_systems())` to a feature"
         );
     }
-    if !world.warned_of_events && world.watch.events.is_unheard() {
+    if !world.warned_of_events && world.watch.has_unheard_listeners() {
         world.warned_of_events = true;
         eprintln!(
             "warning: a `{name}` context has listeners, but no system calls them; \

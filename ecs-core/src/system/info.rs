@@ -3,12 +3,12 @@
 //! It is also the tree's state: each feature keeps its nodes in the order of addition, and runs
 //! them as their descriptions say.
 
+use super::SystemHandle;
 use super::order::Constraint;
 use super::stats::SystemStatistics;
 use crate::base::type_name::short_name;
 use std::collections::BTreeSet;
 use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 /// What sort of thing a [`SystemInfo`] describes.
@@ -25,25 +25,6 @@ pub enum SystemKind {
     FixedStep,
     /// A feature that runs its systems at the same time where it can, and has no fixed step.
     Parallel,
-}
-
-/// Stands for one system or feature, wherever it is nested and whatever shares its name.
-/// [`SystemInfo::handle`] gives it.
-#[derive(Clone, Debug)]
-pub struct SystemHandle(pub(super) Arc<str>);
-
-impl PartialEq for SystemHandle {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl Eq for SystemHandle {}
-
-impl Hash for SystemHandle {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.hash(state);
-    }
 }
 
 /// A read-only description of a system, or of a feature and everything in it.

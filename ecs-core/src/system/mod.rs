@@ -1,8 +1,11 @@
 //! Systems, and the features that run them.
 
+mod context_api;
+mod contexts_api;
 mod feature;
 mod find;
 mod generated;
+mod handle;
 mod info;
 mod list;
 mod multi;
@@ -18,10 +21,12 @@ mod step;
 #[cfg(feature = "parallel")]
 mod tasks;
 
+pub use context_api::ContextApi;
+pub use contexts_api::ContextsApi;
 pub use feature::{Feature, LocalFeature};
 pub use find::SystemKey;
-pub(crate) use generated::{cleanup_systems, event_systems};
-pub use info::{SystemHandle, SystemInfo, SystemKind};
+pub use handle::SystemHandle;
+pub use info::{SystemInfo, SystemKind};
 pub use multi::{MultiReactiveSystem, Triggers};
 pub use node::IntoSystem;
 pub use reactive::{EntityId, ReactiveFn, ReactiveSystem};

@@ -3,8 +3,8 @@
 use crate::ComponentInfo;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::context::commands::AnyCommands;
-use crate::storage::{OldValues, Storage};
+use crate::storage::{Confined, OldValues, Storage};
+use std::any::Any;
 
 /// What happened to an entity in a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +27,10 @@ pub(crate) struct Notice<'a> {
     pub old: OldValues<'a>,
 }
 
-pub(crate) type Callback = Box<dyn FnMut(Notice<'_>, &mut dyn AnyCommands)>;
+pub(crate) type Callback = Confined<Box<dyn FnMut(Notice<'_>, &mut dyn Any)>>;
+
+/// The context's `Commands`, which every callback is handed.
+pub(crate) type CommandBuffer = Confined<Box<dyn Any>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Topic {
@@ -61,7 +64,7 @@ pub(crate) struct Callbacks {
     pub(super) destroying: Vec<usize>,
     due: Vec<Due>,
     /// Exists once anybody has subscribed.
-    pub commands: Option<Box<dyn AnyCommands>>,
+    pub commands: Option<CommandBuffer>,
     /// A callback has run since `commands` was last found empty.
     pub may_have_queued: bool,
 }
@@ -109,7 +112,7 @@ impl Callbacks {
     }
 
     fn call_due(&mut self, storage: &Storage, id: RawId, old: OldValues<'_>, panics: &mut Panics) {
-        let commands = self.commands.as_deref_mut().expect("subscribing makes the buffer");
+        let commands = &mut ***self.commands.as_mut().expect("subscribing makes the buffer");
         self.may_have_queued = true;
         self.due.sort_unstable_by_key(|due| (due.subscriber, due.cause.map(ComponentInfo::name)));
         for Due { subscriber, change, cause } in self.due.drain(..) {

@@ -49,7 +49,7 @@ impl Watchers {
         &'a self,
         storage: &'a Storage,
     ) -> impl Iterator<Item = &'a dyn AnyIndex> {
-        storage.pools_by_name().flat_map(|(slot, _)| self.indices.of(slot)).map(|index| &**index)
+        storage.pools_by_name().flat_map(|(slot, _)| self.indices.of(slot)).map(|index| &***index)
     }
 
     pub fn describe_indices(&self, storage: &Storage) -> Vec<IndexDescription> {

@@ -9,10 +9,10 @@ use crate::base::serial_list::SerialList;
 use crate::matcher::Expr;
 use crate::matcher::trigger::Fires;
 use crate::storage::component::EventKind;
-use crate::storage::{SparseMap, Storage};
+use crate::storage::{Confined, SparseMap, Storage};
 use std::collections::BTreeMap;
 
-pub(crate) type Hear = Box<dyn FnMut(&Storage, RawId)>;
+pub(crate) type Hear = Confined<Box<dyn FnMut(&Storage, RawId)>>;
 
 /// What a listener waits for: a component's name, and whether it is the component's removal.
 type Event = (&'static str, bool);

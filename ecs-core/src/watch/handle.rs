@@ -8,10 +8,9 @@ use std::sync::{Arc, Weak};
 pub(crate) struct ContextToken {
     /// A handle has ended since the last sweep, or something else waits for the next.
     sweep_requested: AtomicBool,
-    /// Callbacks' commands are being applied, or messages delivered. These are kept here so that
-    /// they are cleared even if user code has meanwhile swapped the context for another.
+    /// Callbacks' commands are being applied. This is kept here so that it is cleared even if user
+    /// code has meanwhile swapped the context for another.
     pub applying: AtomicBool,
-    pub delivering: AtomicBool,
     pub origin: crate::base::origin::Origin,
 }
 

@@ -3,17 +3,14 @@
 use super::collectors::CollectorImage;
 use super::index::IndexImage;
 use super::removed::RemovedValues;
-use super::{ContextToken, Watchers, members_of};
-use crate::Error;
+use super::{Watchers, members_of};
+use crate::ComponentInfo;
 use crate::base::panics::Panics;
 use crate::matcher::Expr;
 use crate::storage::{IdSet, Storage};
-use std::sync::Arc;
 
 #[derive(Default)]
 pub(crate) struct WatchImage {
-    /// The context that it was taken from. Handles mean nothing in any other.
-    token: Option<Arc<ContextToken>>,
     /// The members of each, and whether it is `unclaimed`.
     groups: Vec<(IdSet, bool)>,
     collectors: Vec<CollectorImage>,
@@ -46,16 +43,13 @@ impl Watchers {
         queues.filter(|removed| !removed.ids.is_empty() && !removed.weak_handle.has_ended())
     }
 
-    pub fn check_cloneable(&self, storage: &Storage) -> Result<(), Error> {
+    /// The first component whose removed values are kept and cannot be copied.
+    pub fn find_uncloneable(&self, storage: &Storage) -> Option<&'static ComponentInfo> {
         let mut infos = self.removed_to_save(storage).map(|removed| removed.values.info());
-        match infos.find(|info| !info.value.is_clone()) {
-            Some(component) => Err(Error::NotClone { entity: None, component }),
-            None => Ok(()),
-        }
+        infos.find(|info| !info.value.is_clone())
     }
 
     pub fn save_image(&self, storage: &Storage, image: &mut WatchImage) {
-        image.token = Some(Arc::clone(&self.token));
         image.groups.resize_with(self.groups.len(), Default::default);
         for (copy, group) in image.groups.iter_mut().zip(self.groups.values()) {
             copy.0.clone_from(&group.members);
@@ -67,24 +61,21 @@ impl Watchers {
         indices.clear();
         for (slot, _) in storage.pools_by_name().filter(|(_, pool)| !pool.info().transient) {
             let declared = self.indices.of(slot).iter().enumerate();
-            indices.extend(declared.map(|(at, index)| (slot, at, index.save())));
+            indices.extend(declared.map(|(at, index)| (slot, at, index.save(index.permit()))));
         }
         match_indices.clear();
         let lasting =
             self.match_indices.iter().flatten().filter(|at| !names_transient(&at.matcher));
-        match_indices.extend(lasting.map(|entry| (entry.serial, entry.index.save())));
+        match_indices
+            .extend(lasting.map(|entry| (entry.serial, entry.index.save(entry.index.permit()))));
         removed.clear();
         removed.extend(self.removed_to_save(storage).map(RemovedValues::duplicate));
     }
 
-    fn is_source_of(&self, image: &WatchImage) -> bool {
-        image.token.as_ref().is_some_and(|token| Arc::ptr_eq(token, &self.token))
-    }
-
-    /// The half of a restore that runs user code, and changes nothing.
-    pub fn stage_image(&self, image: &WatchImage) -> Contents {
+    /// The half of a restore that runs user code, and changes nothing. Unless the image is
+    /// this context's `own`, every watcher counts as made since.
+    pub fn stage_image(&self, image: &WatchImage, own: bool) -> Contents {
         let Contents { indices, match_indices, removed } = &image.contents;
-        let own = self.is_source_of(image);
         Contents {
             indices: indices
                 .iter()
@@ -102,10 +93,10 @@ impl Watchers {
         &mut self,
         storage: &mut Storage,
         image: &WatchImage,
+        own: bool,
         staged: &mut Contents,
         panics: &mut Panics,
     ) {
-        let own = self.is_source_of(image);
         for (at, (matcher, group)) in self.groups.iter_mut().enumerate() {
             let saved = image.groups.get(at).filter(|_| own);
             group.unclaimed = saved.is_none_or(|saved| saved.1);

@@ -3,11 +3,13 @@
 //! Watchers hang off the pools that they name, so a write costs nothing for those that it does
 //! not concern. `wiring` works out who hangs where, and `notify` tells them.
 
+mod access;
 #[cfg(feature = "serde")]
 mod arrival;
 mod callbacks;
 mod collectors;
 mod describe;
+mod descriptions;
 mod events;
 mod handle;
 mod image;
@@ -20,12 +22,13 @@ mod vacancies;
 mod wiring;
 
 pub use callbacks::GroupChange;
-pub(crate) use callbacks::{Callback, Notice, Topic};
+pub(crate) use callbacks::{Callback, CommandBuffer, Notice, Topic};
+pub use descriptions::{CollectorDescription, GroupDescription, IndexDescription, IndexKind};
 pub(crate) use events::Hear;
 pub(crate) use handle::{ContextToken, Handle, WeakHandle};
 pub(crate) use image::{Contents as WatchContents, WatchImage};
-pub(crate) use index::{DeclaredIndices, Few, Holders, Keyed, StoredIndex};
-pub use index::{IndexList, SoleIndex};
+pub(crate) use index::{Few, Holders, Keyed, Rekey, StoredIndex};
+pub use index::{IndexList, Indices};
 pub(crate) use notify::Taken;
 #[cfg(feature = "parallel")]
 pub(crate) use reach::WiringVersion;
@@ -35,11 +38,12 @@ use crate::base::panics::Panics;
 use crate::matcher::Expr;
 use crate::matcher::trigger::Clause;
 use crate::storage::component::EventKind;
-use crate::storage::{IdSet, Storage};
+use crate::storage::{IdSet, Interest, Storage};
 use crate::{ComponentInfo, Error};
 use callbacks::{Callbacks, Subscriber};
 use collectors::Collectors;
 use events::Events;
+use index::DeclaredIndices;
 use indexmap::IndexMap;
 use removed::RemovedValues;
 use std::sync::Arc;
@@ -47,8 +51,8 @@ use vacancies::Vacancies;
 use wiring::{Observer, Wiring};
 
 #[derive(Default)]
-pub(crate) struct GroupState {
-    pub members: IdSet,
+struct GroupState {
+    members: IdSet,
     /// Nobody has asked for the group since a restore or a load made it a thing of another history.
     /// Asking gives it the order of a new group, so that it does not matter whether it existed.
     unclaimed: bool,
@@ -59,34 +63,35 @@ pub(crate) struct GroupState {
 }
 
 /// An index over a matcher.
-pub(crate) struct MatchIndex {
-    pub matcher: Expr,
-    pub index: StoredIndex,
+struct MatchIndex {
+    matcher: Expr,
+    index: StoredIndex,
     serial: u64,
     weak_handle: WeakHandle,
 }
 
 /// The watchers of one component.
-pub(crate) struct SlotWatch {
+struct SlotWatch {
     info: &'static ComponentInfo,
-    pub removed: Option<RemovedValues>,
+    removed: Option<RemovedValues>,
+    interest: Interest,
     wiring: Wiring,
 }
 
 pub(crate) struct Watchers {
-    pub token: Arc<ContextToken>,
+    token: Arc<ContextToken>,
     /// The last number given to a watcher. A restore does not turn it back.
     serial: u64,
     /// By slot, one for each pool.
-    pub slots: Vec<SlotWatch>,
-    pub indices: DeclaredIndices,
+    slots: Vec<SlotWatch>,
+    indices: DeclaredIndices,
     /// In order of creation. A group lasts as long as its context.
-    pub groups: IndexMap<Expr, GroupState, foldhash::fast::FixedState>,
-    pub collectors: Collectors,
-    pub match_indices: Vec<Option<MatchIndex>>,
+    groups: IndexMap<Expr, GroupState, foldhash::fast::FixedState>,
+    collectors: Collectors,
+    match_indices: Vec<Option<MatchIndex>>,
     vacant_indices: Vacancies,
-    pub callbacks: Callbacks,
-    pub events: Events,
+    callbacks: Callbacks,
+    events: Events,
     observers: Vec<Observer>,
     /// The observers that match an entity with no components.
     of_empty: Vec<usize>,
@@ -95,10 +100,8 @@ pub(crate) struct Watchers {
     /// How often the wiring of a slot has been changed.
     wiring_changes: u64,
     /// Whether anybody must hear of a creation, or of any destruction.
-    pub hears_creation: bool,
-    pub hears_destruction: bool,
-    /// Whether the hierarchy is in use, which must hear of every destruction.
-    pub has_links: bool,
+    hears_creation: bool,
+    hears_destruction: bool,
     /// The storage's layout when the conditions were compiled.
     layout: u64,
     /// How many destructions the observers have heard of.
@@ -124,7 +127,6 @@ impl Watchers {
             wiring_changes: 0,
             hears_creation: false,
             hears_destruction: false,
-            has_links: false,
             layout: 0,
             destructions: 0,
         }
@@ -139,12 +141,23 @@ impl Watchers {
     pub fn add_slots(&mut self, storage: &mut Storage, indices: Vec<Vec<StoredIndex>>) {
         for (pool, indices) in storage.pools()[self.slots.len()..].iter().zip(indices) {
             let info = pool.info();
-            self.slots.push(SlotWatch { info, removed: None, wiring: Wiring::default() });
+            self.slots.push(SlotWatch {
+                info,
+                removed: None,
+                interest: Interest::default(),
+                wiring: Wiring::default(),
+            });
             self.indices.push(indices);
             self.events.declare(info);
         }
         self.open_channels(storage);
         self.rewire(storage);
+    }
+
+    /// Keeps the changes that an extension follows off the quick paths.
+    pub fn add_interest(&mut self, storage: &mut Storage, slot: usize, interest: Interest) {
+        self.slots[slot].interest = self.slots[slot].interest.with(interest);
+        self.update_hooks(storage, slot);
     }
 
     /// Ends the watchers whose last handle was dropped, and prunes the collectors that ask for it.
@@ -197,6 +210,13 @@ impl Watchers {
     pub fn expect_load(&mut self) {
         self.groups.values_mut().for_each(|group| group.unclaimed = true);
         self.collectors.expect_old_ids();
+    }
+
+    /// Comes when that load has brought them.
+    #[cfg(feature = "serde")]
+    pub fn finish_load(&mut self, storage: &Storage) {
+        (0..self.collectors.list.len())
+            .for_each(|at| self.collectors.merge_returned_ids(at, storage));
     }
 
     /// Empties every collector, and every `collect_removed` but those of transient components,
@@ -287,7 +307,7 @@ impl Watchers {
         Ok(handle)
     }
 
-    pub fn subscribe(&mut self, storage: &mut Storage, topic: Topic, callback: Callback) -> u64 {
+    fn add_subscriber(&mut self, storage: &mut Storage, topic: Topic, callback: Callback) -> u64 {
         // Callbacks may come and go with no write, and so no sweep, between them.
         if self.callbacks.unsubscribed > self.callbacks.subscribers.len() / 2 + self.observers.len()
         {

@@ -4,19 +4,24 @@ use super::handle::WeakHandle;
 use crate::ComponentInfo;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::storage::{Column, OwnedValue};
+use crate::storage::{Column, Confined, OwnedValue, Permit};
 
 pub(crate) struct RemovedValues {
     /// One for each of `values`.
     pub ids: Vec<RawId>,
-    pub values: Column,
+    pub values: Confined<Column>,
     pub(super) serial: u64,
     pub(super) weak_handle: WeakHandle,
 }
 
 impl RemovedValues {
     pub(super) fn new(info: &'static ComponentInfo, serial: u64, weak_handle: WeakHandle) -> Self {
-        Self { ids: Vec::new(), values: Column::new(info), serial, weak_handle }
+        Self {
+            ids: Vec::new(),
+            values: Confined::new(Permit::for_component(info), Column::new(info)),
+            serial,
+            weak_handle,
+        }
     }
 
     pub fn push(&mut self, id: RawId, value: OwnedValue<'_>) {

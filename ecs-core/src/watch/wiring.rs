@@ -8,7 +8,7 @@ use super::callbacks::Topic;
 use super::collectors::Mark;
 use crate::matcher::Expr;
 use crate::matcher::trigger::Fires;
-use crate::storage::{Audience, Hooks, Mask, Storage, Word};
+use crate::storage::{Audience, Hooks, Interest, Mask, Storage, Word};
 
 /// Something that follows which entities match.
 pub(super) struct Observer {
@@ -108,7 +108,7 @@ impl Watchers {
         };
         let collected = !marks.is_empty() || !conditional_marks.is_empty();
         let indices = self.indices.of(slot).len();
-        let others = !readers.is_empty() || watch.info.link.is_some();
+        let others = !readers.is_empty() || watch.interest.replacements;
         let values = if others || indices > 0 {
             Audience::NewValues
         } else if watch.removed.is_some() {
@@ -120,10 +120,13 @@ impl Watchers {
         } else {
             Audience::Nobody
         };
-        if values != Audience::Nobody || !structure.is_empty() {
+        let (structure, interest) =
+            (values != Audience::Nobody || !structure.is_empty(), watch.interest);
+        if structure || interest != Interest::default() {
             let sole_index = indices == 1 && !others && watch.removed.is_none();
             let sole_collector = sole_collector.unwrap_or_default();
-            let hooks = Hooks { structure: true, values, sole_collector, sole_index, collected };
+            let hooks =
+                Hooks { structure, values, sole_collector, sole_index, collected, interest };
             storage.set_hooks(slot, hooks);
             if !std::mem::replace(listed, true) {
                 self.wired.push(slot);
@@ -135,7 +138,6 @@ impl Watchers {
         self.hears_creation = !self.of_empty.is_empty() || !self.callbacks.created.is_empty();
         self.hears_destruction = !self.of_empty.is_empty()
             || !self.callbacks.destroying.is_empty()
-            || self.has_links
             || self.events.has_owners();
     }
 

@@ -1,7 +1,7 @@
 //! Operations on many entities or components. Each is a loop over the write path, during which
 //! callbacks' commands wait, and a panic in user code does not stop the rest.
 
-use super::{Mode, World};
+use super::{Mode, Proposed, Recipients, World};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::storage::component::Cleanup;
@@ -125,7 +125,7 @@ impl World {
             if !component.value.is_clone() {
                 return Err(Error::NotClone { entity: Some(self.entity(id)), component });
             }
-            self.check_new_holders(component, &[value], true)?;
+            self.check(&Proposed { component, values: &[value], to: Recipients::New })?;
         }
         let copy = |value: ValueRef<'_>| {
             let mut column = Column::new(value.info());
@@ -147,23 +147,5 @@ impl World {
             }
         });
         Ok(clone)
-    }
-
-    /// Whether new entities may be given these values of one component: no second unique, and no
-    /// primary key twice. With `beside_existing`, the present entities count too.
-    pub fn check_new_holders(
-        &self,
-        component: &'static ComponentInfo,
-        values: &[ValueRef<'_>],
-        beside_existing: bool,
-    ) -> Result<(), Error> {
-        let holder = self.holder(component).filter(|_| beside_existing).map(|id| self.entity(id));
-        if component.unique && values.len() + usize::from(holder.is_some()) > 1 {
-            return Err(Error::UniqueTaken { entity: None, holder, component });
-        }
-        let storage = beside_existing.then_some(&self.storage);
-        let mut indices = self.watch.indices.of(component.slot()).iter();
-        let checked = indices.try_for_each(|index| index.check_batch(storage, values));
-        checked.map_err(|taken| self.duplicate_key(None, component, taken))
     }
 }

@@ -1,32 +1,41 @@
 //! A context with its type erased: the storage, its watchers, and the one write path between them.
 
 mod batch;
+mod check;
+pub(crate) mod extension;
+mod image;
+#[cfg(feature = "serde")]
+mod install;
+mod queue;
 mod write;
 
+pub(crate) use check::{Proposed, Recipients};
+pub(crate) use image::{Staged, WorldImage};
+#[cfg(feature = "serde")]
+pub(crate) use install::{Incoming, Refusal};
+pub(crate) use queue::{Action, Queue, Target};
 pub(crate) use write::Mode;
 
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::context::commands::Queue;
-use crate::ext::hierarchy::Hierarchy;
-use crate::ext::message::Messages;
-use crate::storage::Storage;
 use crate::storage::component::registry;
+use crate::storage::{ContextState, Locality, Storage, assert_thread_safe};
 use crate::watch::{IndexList, Watchers, WeakHandle};
 use crate::{AnyEntity, ComponentInfo, Error};
-use std::any::TypeId;
+use extension::{Attached, Extensions};
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub(crate) struct World {
     pub storage: Storage,
     pub watch: Watchers,
-    pub messages: Messages,
-    pub hierarchy: Hierarchy,
+    pub extensions: Extensions,
     pub name: &'static str,
     pub context: TypeId,
-    /// Whether it must stay on its thread.
-    pub local: bool,
+    pub locality: Locality,
+    /// Finds the queue in the callbacks' buffer. It is set when that is made.
+    pub queue_in: Option<fn(&mut dyn Any) -> &mut Queue>,
     /// While set, commands that callbacks queue are left waiting.
     holding: bool,
     /// Commands of callbacks that were skipped because their entity had died.
@@ -40,6 +49,30 @@ pub(crate) struct World {
     pub warned_of_events: bool,
     pub spare: Spare,
 }
+
+impl ContextState for World {}
+
+const _: fn(World) = |world| {
+    let World {
+        storage: _,
+        watch,
+        extensions,
+        name,
+        context,
+        locality,
+        queue_in,
+        holding,
+        skipped_commands,
+        cleanup_slots,
+        cleanup_systems,
+        warned_of_cleanup,
+        warned_of_events,
+        spare,
+    } = world;
+    assert_thread_safe(&(watch, extensions, name, context, locality, queue_in, holding, spare));
+    assert_thread_safe(&(skipped_commands, cleanup_slots, cleanup_systems));
+    assert_thread_safe(&(warned_of_cleanup, warned_of_events));
+};
 
 /// Memory that is kept so that a warm frame allocates nothing. Its contents mean nothing.
 #[derive(Default)]
@@ -59,21 +92,26 @@ impl World {
     /// # Panics
     /// If two of the context's components have the same name.
     #[track_caller]
-    pub fn new(context: TypeId, name: &'static str, local: bool) -> Self {
-        let mut world = Self::without_pools(context, name, local, Watchers::new(Arc::default()));
+    pub fn new(context: TypeId, name: &'static str, locality: Locality) -> Self {
+        let mut world = Self::without_pools(context, name, locality, Watchers::new(Arc::default()));
         world.add_new_pools();
         world
     }
 
-    fn without_pools(context: TypeId, name: &'static str, local: bool, watch: Watchers) -> Self {
+    fn without_pools(
+        context: TypeId,
+        name: &'static str,
+        locality: Locality,
+        watch: Watchers,
+    ) -> Self {
         Self {
             storage: Storage::default(),
             watch,
-            messages: Messages::default(),
-            hierarchy: Hierarchy::default(),
+            extensions: Extensions::default(),
             name,
             context,
-            local,
+            locality,
+            queue_in: None,
             holding: false,
             skipped_commands: 0,
             cleanup_slots: Vec::new(),
@@ -86,8 +124,8 @@ impl World {
 
     /// Moves the world out, leaving an empty one that cost no allocation.
     pub fn take(&mut self) -> Self {
-        let watch = Watchers::new(Arc::clone(&self.watch.token));
-        std::mem::replace(self, Self::without_pools(self.context, self.name, self.local, watch))
+        let watch = Watchers::new(Arc::clone(self.watch.token()));
+        std::mem::replace(self, Self::without_pools(self.context, self.name, self.locality, watch))
     }
 
     /// Makes pools for the components that have registered since the last call.
@@ -123,6 +161,9 @@ impl World {
             self.storage.pools_by_name().filter(|(_, pool)| pool.info().cleanup.is_some());
         self.cleanup_slots = cleaned.map(|(slot, _)| slot).collect();
         self.watch.add_slots(&mut self.storage, indices);
+        for &component in &components[known..] {
+            component.tables().for_each(|Attached(extension)| extension.attach(self, component));
+        }
     }
 
     /// The slot of a component, whose pool exists from here on.
@@ -180,7 +221,7 @@ impl World {
     /// Ends an operation: applies what callbacks have queued, then lets a held panic go on.
     #[inline]
     pub fn finish(&mut self, mut panics: Panics) {
-        if self.watch.callbacks.may_have_queued && !self.holding {
+        if self.watch.may_have_queued() && !self.holding {
             self.apply_queued(&mut panics);
         }
         panics.resume();
@@ -204,17 +245,45 @@ impl World {
         self.finish(inner);
     }
 
+    /// Gives back the memory that is not in use.
+    pub fn shrink_to_fit(&mut self) {
+        self.sweep();
+        self.storage.shrink_to_fit();
+        self.watch.shrink_to_fit();
+        self.extensions.shrink_to_fit();
+        self.each_extension(|extension, world| extension.shrink_to_fit(world));
+        self.spare = Spare::default();
+    }
+
+    /// Ends a subscription, and says whether it still existed.
+    pub fn unsubscribe(&mut self, serial: u64) -> bool {
+        let mut found = self.watch.unsubscribe(serial);
+        self.each_extension(|extension, world| {
+            found = found || extension.unsubscribe(world, serial)
+        });
+        found
+    }
+
+    /// The commands that callbacks may have queued, which the caller must take out.
+    fn take_queued(&mut self) -> Option<&mut Queue> {
+        Some(self.queue_in?(self.watch.take_command_buffer()?))
+    }
+
+    /// For when the entities that they are about have been replaced.
+    fn drop_queued_commands(&mut self, panics: &mut Panics) {
+        panics.drop(self.take_queued().map(std::mem::take));
+    }
+
     /// Works in rounds and not by recursion, so a cascade of any length needs no stack.
     #[cold]
     fn apply_queued(&mut self, panics: &mut Panics) {
-        let token = Arc::clone(&self.watch.token);
+        let token = Arc::clone(self.watch.token());
         if token.applying.swap(true, Relaxed) {
             return;
         }
         let mut round = std::mem::take(&mut self.spare.commands);
-        while std::mem::take(&mut self.watch.callbacks.may_have_queued) {
-            let Some(commands) = &mut self.watch.callbacks.commands else { break };
-            commands.queue().exchange(&mut round);
+        while let Some(queue) = self.take_queued() {
+            queue.exchange(&mut round);
             while !round.is_empty() {
                 panics.run(|| match round.apply(self) {
                     Ok(()) => {}

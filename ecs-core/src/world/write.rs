@@ -5,12 +5,12 @@
 //! callbacks; drop old values; apply the callbacks' commands. A panic in the later steps is held
 //! until the last one is done.
 
-use super::World;
+use super::{Proposed, Recipients, World};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::storage::component::Declared;
 use crate::storage::{Audience, Hooks, OldValues, OwnedValue, Quick};
-use crate::watch::{SoleIndex, Taken};
+use crate::watch::Rekey;
 use crate::{Component, ComponentInfo, Context, Error};
 
 /// What a write does when the entity has the component already.
@@ -39,7 +39,7 @@ impl World {
     /// Creates an entity, and moves no value.
     #[inline(always)]
     pub fn create_unfiled(&mut self) -> RawId {
-        if self.watch.hears_creation { self.create_watched() } else { self.storage.create() }
+        if self.watch.hears_creation() { self.create_watched() } else { self.storage.create() }
     }
 
     fn create_watched(&mut self) -> RawId {
@@ -53,7 +53,7 @@ impl World {
     /// Tells the watchers of an entity that the storage has just gained, with no components.
     pub fn announce_created(&mut self, id: RawId, panics: &mut Panics) {
         self.watch.created(&self.storage, id, panics);
-        self.watch.callbacks.call(&self.storage, id, OldValues::default(), panics);
+        self.watch.call_back(&self.storage, id, OldValues::default(), panics);
     }
 
     #[inline(always)]
@@ -97,8 +97,8 @@ impl World {
             }
             Quick::Present(value, place, hooks) if hooks.sole_index => {
                 let mut panics = Panics::default();
-                if let [index] = self.watch.indices.of_mut(declared.info.slot_hint())
-                    && T::__rekey(&value, SoleIndex::new(index, id, &mut panics))
+                if let [index] = self.watch.indices_of_mut(declared.info.slot_hint())
+                    && T::__rekey(&value, Rekey { index, id, panics: &mut panics })
                 {
                     let old = std::mem::replace(place, value);
                     if panics.any() || std::mem::needs_drop::<T>() || hooks.collected {
@@ -160,27 +160,51 @@ impl World {
             return refuse(error, value);
         }
         let slot = self.slot(component);
-        let (pool, entity) = (&self.storage.pools()[slot], self.entity(id));
+        let (hooks, entity) = (self.storage.pools()[slot].hooks, self.entity(id));
         let present = self.storage.has(slot, id.index);
         if present && mode == Mode::Add {
             return refuse(Error::AlreadyPresent { entity, component }, value);
         }
-        if !present && component.unique && pool.len() > 0 {
-            let holder = self.holder(component).map(|holder| self.entity(holder));
-            return refuse(Error::UniqueTaken { entity: Some(entity), holder, component }, value);
+        let write = Proposed { component, values: &[value.as_ref()], to: Recipients::Entity(id) };
+        let is_followed =
+            if present { hooks.interest.replacements } else { hooks.interest.additions };
+        // Unless an extension acts first, staging the key finds a duplicate with no second search.
+        if let Err(error) = if is_followed { self.check(&write) } else { self.check_unique(&write) }
+        {
+            return refuse(error, value);
         }
-        if !pool.hooks.structure {
+        if !is_followed {
+            return self.store(slot, id, value, present);
+        }
+        let mut stored = Ok(());
+        self.as_one(|world, _| {
+            world.sweep();
+            world.each_follower(slot, |extension, world| {
+                extension.before_write(world, id, &mut value)
+            });
+            stored = world.store(slot, id, value, present);
+        });
+        stored
+    }
+
+    /// The rest of a write, of which only a duplicate key can still be refused.
+    #[inline]
+    fn store(
+        &mut self,
+        slot: usize,
+        id: RawId,
+        mut value: OwnedValue<'_>,
+        present: bool,
+    ) -> Result<(), Box<Error>> {
+        if !self.storage.pools()[slot].hooks.structure {
             match present {
                 true => self.storage.exchange(slot, id.index, &mut value),
                 false => self.storage.insert(slot, id, value),
             }
             return Ok(());
         }
-
         self.sweep();
-        if component.link.is_some() {
-            self.link(id, &mut value)?;
-        }
+        let component = value.info();
         if let Err(taken) = self.watch.stage(&self.storage, slot, id, value.as_ref()) {
             return refuse(self.duplicate_key(Some(id), component, taken), value);
         }
@@ -191,29 +215,17 @@ impl World {
             watch.commit(slot, id, &mut panics);
             watch.changed(storage, slot, id, &mut panics);
             let old = [Some(value)];
-            watch.callbacks.call(storage, id, OldValues(&old), &mut panics);
+            watch.call_back(storage, id, OldValues(&old), &mut panics);
             let [old] = old;
             panics.drop(old.and_then(|old| watch.offer(slot, id, old)));
         } else {
             storage.insert(slot, id, value);
             watch.commit(slot, id, &mut panics);
             watch.toggled(storage, slot, id, true, &mut panics);
-            watch.callbacks.call(storage, id, OldValues::default(), &mut panics);
+            watch.call_back(storage, id, OldValues::default(), &mut panics);
         }
         self.finish(panics);
         Ok(())
-    }
-
-    #[cold]
-    pub fn duplicate_key(
-        &self,
-        id: Option<RawId>,
-        component: &'static ComponentInfo,
-        taken: Taken,
-    ) -> Error {
-        let (entity, holder) =
-            (id.map(|id| self.entity(id)), taken.holder.map(|id| self.entity(id)));
-        Error::DuplicateKey { entity, holder, component, key: taken.key }
     }
 
     /// The error for an entity that is dead, or else lacks the component.
@@ -256,7 +268,7 @@ impl World {
     fn edited(&mut self, slot: usize, id: RawId, mut panics: Panics) {
         panics.run(|| self.sweep());
         self.watch.edited(&self.storage, slot, id, &mut panics);
-        self.watch.callbacks.call(&self.storage, id, OldValues::default(), &mut panics);
+        self.watch.call_back(&self.storage, id, OldValues::default(), &mut panics);
         self.finish(panics);
     }
 
@@ -285,8 +297,12 @@ impl World {
             return Err(self.absent(id, "remove", component));
         }
         self.sweep();
-        if component.link.is_some() {
-            self.unlink(id);
+        if self.storage.pools()[slot].hooks.interest.removals {
+            let mut followers = self.extensions.followers(slot).iter();
+            followers.try_for_each(|extension| extension.check_removal(self, id, component))?;
+            self.each_follower(slot, |extension, world| {
+                extension.before_removal(world, id, component)
+            });
         }
         let (watch, mut panics) = (&mut self.watch, Panics::default());
         let pool = &self.storage.pools()[slot];
@@ -302,7 +318,7 @@ impl World {
             let old = [Some(value)];
             if storage.pools()[slot].hooks.structure {
                 watch.toggled(storage, slot, id, false, &mut panics);
-                watch.callbacks.call(storage, id, OldValues(&old), &mut panics);
+                watch.call_back(storage, id, OldValues(&old), &mut panics);
             }
             match (old, taker) {
                 ([Some(old)], Some(taker)) => taker(old),
@@ -315,7 +331,10 @@ impl World {
 
     #[inline(always)]
     pub fn destroy(&mut self, id: RawId) -> Result<(), Box<Error>> {
-        if !self.watch.hears_destruction && self.storage.quick_destroy(id) {
+        if !self.watch.hears_destruction()
+            && !self.extensions.is_marked(id.index)
+            && self.storage.quick_destroy(id)
+        {
             self.watch.destroyed_unwatched(id);
             return Ok(());
         }
@@ -325,8 +344,8 @@ impl World {
     #[inline(never)]
     fn destroy_watched(&mut self, id: RawId) -> Result<(), Box<Error>> {
         self.check_alive(id, "destroy", None)?;
-        if self.hierarchy.holds(id) {
-            self.destroy_linked(id);
+        if self.extensions.is_marked(id.index) {
+            self.destroy_marked(id);
             return Ok(());
         }
         // Held, since `destroy_all` and a load rely on every entity going.
@@ -334,18 +353,30 @@ impl World {
         panics.run(|| self.sweep());
         let Self { storage, watch, spare, .. } = self;
         watch.before_destroying();
-        watch.callbacks.call(storage, id, OldValues::default(), &mut panics);
+        watch.call_back(storage, id, OldValues::default(), &mut panics);
         storage.slots_of(id.index, &mut spare.slots);
         watch.destroying(storage, id, &spare.slots, &mut panics);
-        let show_all = watch.callbacks.are_due();
+        let show_all = watch.are_callbacks_due();
         storage.destroy(id, show_all, &mut panics, |storage, values, panics| {
-            watch.callbacks.call(storage, id, OldValues(values), panics);
+            watch.call_back(storage, id, OldValues(values), panics);
             for value in values {
                 *value = value.take().and_then(|value| watch.offer(value.info().slot(), id, value));
             }
         });
-        watch.events.on_destroy(id, &mut panics);
+        watch.drop_listeners_of(id, &mut panics);
         self.finish(panics);
         Ok(())
+    }
+
+    #[inline(never)]
+    fn destroy_marked(&mut self, id: RawId) {
+        self.as_one(|world, panics| {
+            // A sweep can panic, and none is then left to do so inside an extension's writes.
+            panics.run(|| world.sweep());
+            world
+                .each_extension(|extension, world| extension.before_destruction(world, id, panics));
+            world.extensions.unmark(id.index);
+            panics.run(|| world.destroy(id));
+        });
     }
 }

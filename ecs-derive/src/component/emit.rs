@@ -115,14 +115,14 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
             let probe = quote!(#private::Probe::<#key>);
             quote!(list.#kind::<#context, #ty, #key>((#name, |value| &(*value) #path, #probe::KEY_PRINTER, #probe::KEY_PARSER.or(#probe::KEY_LOADER)));)
         });
-        options.extend(quote!(.indices(|list| { #(#indices)* })));
+        options.extend(quote!(.indices(&#private::Indices(|list| { #(#indices)* }))));
     }
     let rekey = component.indices.first().filter(|_| component.indices.len() == 1).map(|index| {
         let (key, path) = (names::key_alias(0), &index.path);
         let kind = if index.kind == IndexKind::Primary { quote!(primary) } else { quote!(plain) };
         quote! {
             #[inline(always)]
-            fn __rekey(__value: &Self, __index: #private::SoleIndex<'_, #context, Self>) -> bool {
+            fn __rekey(__value: &Self, __index: impl #private::SoleIndex) -> bool {
                 __index.#kind::<#key>(&(*__value) #path)
             }
         }

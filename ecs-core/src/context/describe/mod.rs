@@ -3,9 +3,12 @@
 mod report;
 mod value;
 
-pub use value::{AnyComponent, Sink};
+pub use value::AnyComponent;
 
-use crate::{AnyContext, ComponentInfo, Context, Store};
+use crate::{
+    AnyContext, CollectorDescription, ComponentInfo, Context, GroupDescription, IndexDescription,
+    Store,
+};
 
 /// What a context held at one moment. [`Store::describe`] makes it, and it prints as a report.
 ///
@@ -59,62 +62,6 @@ pub struct ComponentDescription {
     pub size: usize,
     /// The memory for the values, and for finding an entity's.
     pub bytes: usize,
-}
-
-/// One group in a [`ContextDescription`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct GroupDescription {
-    /// Its matcher in words: `Health & !Frozen`.
-    pub matcher: String,
-    /// How many entities match.
-    pub entities: usize,
-    /// Its memory.
-    pub bytes: usize,
-}
-
-/// One collector in a [`ContextDescription`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct CollectorDescription {
-    /// Its trigger in words: `added(Health)`.
-    pub trigger: String,
-    /// Whether it is collecting.
-    pub active: bool,
-    /// How many entities wait in it.
-    pub entities: usize,
-    /// Its memory, with an even share of what the context's collectors have in common.
-    pub bytes: usize,
-}
-
-/// One index in a [`ContextDescription`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct IndexDescription {
-    /// What follows `entity_with_` or `entities_with_`, or else its matcher in words.
-    pub name: String,
-    /// How it was declared or made.
-    pub kind: IndexKind,
-    /// How many different keys are in use.
-    pub keys: usize,
-    /// How many entities it holds.
-    pub entities: usize,
-    /// Its memory; an estimate if it has thousands of keys.
-    pub bytes: usize,
-}
-
-/// How an index was declared or made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum IndexKind {
-    /// `#[primary_index]`.
-    Primary,
-    /// `#[index]`.
-    Plain,
-    /// `#[index(ordered)]`.
-    Ordered,
-    /// [`Store::create_index`] or [`Store::create_multi_key_index`].
-    Computed,
 }
 
 /// One pack in a [`ContextDescription`].

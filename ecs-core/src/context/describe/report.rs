@@ -1,6 +1,7 @@
 //! How a description prints.
 
-use super::{ContextDescription, IndexKind};
+use super::ContextDescription;
+use crate::IndexKind;
 use std::fmt;
 
 /// A name, a number of entities and, unless it has no memory of its own, a number of bytes.

@@ -1,7 +1,7 @@
 //! Component values whose types are known only at run time.
 
 use crate::ComponentInfo;
-use crate::storage::{Column, ValueRef};
+use crate::storage::ValueRef;
 use std::any::TypeId;
 use std::fmt;
 
@@ -43,22 +43,5 @@ impl<'a> AnyComponent<'a> {
 impl fmt::Debug for AnyComponent<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
-    }
-}
-
-/// Takes a flag's one value from generated code, so that a flag can be added without serde.
-#[allow(missing_debug_implementations)]
-pub struct Sink<'a>(
-    #[cfg_attr(not(feature = "serde"), allow(dead_code))] pub(crate) &'a mut Column,
-);
-
-impl Sink<'_> {
-    /// # Panics
-    /// If `flag` is of another type than was asked for.
-    pub fn put<T: 'static>(self, flag: T) {
-        #[cfg(feature = "serde")]
-        self.0.push(flag);
-        #[cfg(not(feature = "serde"))]
-        drop(flag);
     }
 }

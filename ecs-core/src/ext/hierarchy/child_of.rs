@@ -1,8 +1,10 @@
 //! The component that links a child to its parent.
 
+use super::upkeep::Links;
 use crate::base::id::RawId;
-use crate::storage::component::{Declared, Probe};
+use crate::storage::component::{Declared, Probe, Table};
 use crate::storage::{OwnedValue, Storage, ValueRef};
+use crate::world::extension::Attached;
 use crate::{Component, Context, Entity, ValueIn};
 use std::fmt;
 use std::marker::PhantomData;
@@ -57,9 +59,9 @@ impl<C> ChildOf<C> {
 }
 
 /// How code that does not know the context's type reads and writes its [`ChildOf`]s.
-pub(crate) struct LinkAccess {
+pub(super) struct LinkAccess {
     pub(super) read: fn(ValueRef<'_>) -> Link,
-    pub(super) loose: for<'a> fn(&'a mut OwnedValue<'_>) -> &'a mut Link,
+    pub(super) owned: for<'a> fn(&'a mut OwnedValue<'_>) -> &'a mut Link,
     pub(super) stored: fn(&mut Storage, RawId) -> Option<&mut Link>,
 }
 
@@ -73,15 +75,21 @@ where
         use crate::storage::component::Fallback as _;
         type Of<C> = Probe<ChildOf<C>>;
 
-        let mut declared = Self::new("ecs_child_of", "ChildOf", Of::<C>::CLONER)
+        Self::new("ecs_child_of", "ChildOf", Of::<C>::CLONER)
             .hooks(Of::<C>::PRINTER, Of::<C>::SAVER, Of::<C>::LOADER)
-            .no_accessors();
-        declared.info.link = Some(&LinkAccess {
-            read: |value| value.expect::<ChildOf<C>>().link,
-            loose: |value| &mut value.expect_mut::<ChildOf<C>>().link,
-            stored: |storage, id| Some(&mut storage.get_mut(ChildOf::<C>::declared(), id)?.0.link),
-        });
-        declared
+            .no_accessors()
+            .attach(Table::of(&const { Attached(&Links) }))
+            .attach(Table::of(
+                &const {
+                    LinkAccess {
+                        read: |value| value.expect::<ChildOf<C>>().link,
+                        owned: |value| &mut value.expect_mut::<ChildOf<C>>().link,
+                        stored: |storage, id| {
+                            Some(&mut storage.get_mut(ChildOf::<C>::declared(), id)?.0.link)
+                        },
+                    }
+                },
+            ))
     }
 }
 

@@ -1,15 +1,15 @@
 //! A load puts `ChildOf`s in place without the write path, so it has them checked and linked here.
 
-use super::child_of::Link;
+use super::child_of::{Link, LinkAccess};
 use super::tree::{NONE, some};
+use super::upkeep::Hierarchy;
 use crate::base::id::RawId;
-use crate::storage::{Entities, Rows};
-use crate::world::World;
-use crate::{ComponentInfo, SaveError};
+use crate::storage::{Entities, Rows, Storage};
+use crate::world::{Incoming, Refusal};
 use foldhash::{HashMap, HashSet};
 
 /// The links of one save, by row.
-struct Links<'a> {
+struct IncomingLinks<'a> {
     children: &'a [u32],
     links: Vec<Link>,
     /// By entity index.
@@ -20,30 +20,29 @@ struct Links<'a> {
 /// The row at fault, and what is wrong with it.
 type Fault = (usize, &'static str);
 
-/// Refuses the `ChildOf`s among `columns` unless they form trees. A parent is one of `arrivals`, or
-/// of the `present` entities. `describe` names the entity at an index.
-pub(crate) fn check_links(
-    columns: &[Rows],
-    arrivals: &[RawId],
-    present: Option<&Entities>,
-    describe: impl Fn(u32) -> String,
-) -> Result<(), SaveError> {
-    let found = columns.iter().find_map(|rows| Some((rows, rows.values.info().link?)));
+/// Refuses incoming `ChildOf`s unless they form trees.
+pub(super) fn check_links(
+    &Incoming { columns, arrivals, present }: &Incoming<'_>,
+) -> Result<(), Refusal> {
+    let found = columns
+        .iter()
+        .find_map(|rows| Some((rows, rows.values.info().tables::<LinkAccess>().next()?)));
     let Some((Rows { indices, values }, access)) = found else { return Ok(()) };
-    let links = Links {
+    let links = IncomingLinks {
         children: indices,
         links: (0..values.len()).map(|row| (access.read)(values.get(row))).collect(),
         rows: indices.iter().copied().zip(0..).collect(),
         arrivals: arrivals.iter().copied().collect(),
     };
     let checked = links.check_parents(present).and_then(|()| links.check_siblings());
-    checked.map_err(|(row, cause)| {
-        let error = SaveError::invalid(cause).on_entity(describe(links.children[row]));
-        error.in_component(values.info().name)
+    checked.map_err(|(row, cause)| Refusal {
+        component: values.info(),
+        index: links.children[row],
+        cause: cause.into(),
     })
 }
 
-impl Links<'_> {
+impl IncomingLinks<'_> {
     fn row_of(&self, id: RawId) -> Option<usize> {
         self.rows.get(&id.index).copied().filter(|_| self.arrivals.contains(&id))
     }
@@ -99,33 +98,26 @@ impl Links<'_> {
     }
 }
 
-impl World {
-    /// Links entities that have just arrived with `component`, and have passed `check_links`. Each
+impl Hierarchy {
+    /// IncomingLinks entities that have just arrived with a `ChildOf`, and have passed `check_links`. Each
     /// that follows no sibling goes last among its parent's children, with those that follow it.
-    pub fn adopt_children(&mut self, component: &'static ComponentInfo, children: &[u32]) {
-        if children.is_empty() {
-            return;
-        }
-        let (access, slot) = (self.start_linking(component), component.slot());
-        let link_of = |world: &Self, child| {
-            (access.read)(world.storage.pools()[slot].value(child).expect("it has arrived"))
-        };
+    pub fn adopt_children(&mut self, storage: &mut Storage, children: &[u32]) {
         let mut firsts = Vec::new();
         for &child in children {
-            match link_of(self, child) {
+            match self.link_of(storage, child) {
                 Link { after: Some(after), .. } => {
-                    self.hierarchy.tree.node_mut(after.index).next = child;
+                    self.tree.node_mut(after.index).next = child;
                 }
                 Link { parent, .. } => firsts.push((child, parent.index)),
             }
         }
         for (first, parent) in firsts {
-            let (tree, mut next) = (&mut self.hierarchy.tree, Some(first));
+            let (tree, mut next) = (&mut self.tree, Some(first));
             while let Some(child) = next {
                 next = some(std::mem::replace(&mut tree.node_mut(child).next, NONE));
                 tree.attach(child, parent, tree.node(parent).last_child);
             }
-            self.record_place(first);
+            self.record_place(storage, first);
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The whole state is in the [`ChildOf`] components: each names its parent and the sibling before
 //! it. So snapshots, saves, checksums and triggers treat it as any other component. `tree` is a
-//! table derived from them, and `upkeep` is what the write path calls to keep the two in step.
+//! table derived from them, and `upkeep` is the extension that keeps the two in step.
 
 mod child_of;
 #[cfg(feature = "serde")]
@@ -14,13 +14,10 @@ mod tree;
 mod upkeep;
 
 pub use child_of::ChildOf;
-pub(crate) use child_of::LinkAccess;
-#[cfg(feature = "serde")]
-pub(crate) use load::check_links;
-pub(crate) use upkeep::Hierarchy;
 
 use crate::error::OrRaise;
 use crate::{Component, Context, Entity, EntityMut, EntityRef, Error, Store};
+use upkeep::{check_link, linked, parts_of, tree_of};
 
 /// The hierarchy. An id that is not alive has no parent and no children.
 impl<C: Context> Store<C>
@@ -80,10 +77,11 @@ where
     ) -> Result<(), Error> {
         let (world, declared) = (self.world_mut(), ChildOf::<C>::declared());
         world.check_alive(child.raw, "set the parent of", None)?;
-        world.check_link(child.raw, parent.raw)?;
+        check_link(world, Some(child.raw), parent.raw)?;
         world.as_one(|world, panics| {
             panics.run(|| world.replace(declared, child.raw, ChildOf::new(parent)).or_raise());
-            world.move_child(parent.raw, position, child.raw);
+            let (hierarchy, storage) = parts_of(world);
+            hierarchy.move_child(storage, parent.raw, position, child.raw);
         });
         Ok(())
     }
@@ -114,24 +112,24 @@ where
     /// Its children, in order.
     #[inline]
     pub fn children_of(&self, id: Entity<C>) -> impl DoubleEndedIterator<Item = Entity<C>> + Clone {
-        self.world().hierarchy.tree.children(self.node(id)).map(|index| self.id_at(index))
+        tree_of(self.world()).children(self.node(id)).map(|index| self.id_at(index))
     }
 
     /// Its parent, that one's parent, and so on up to the root.
     #[inline]
     pub fn ancestors_of(&self, id: Entity<C>) -> impl Iterator<Item = Entity<C>> + Clone {
-        self.world().hierarchy.tree.ancestors(self.node(id)).map(|index| self.id_at(index))
+        tree_of(self.world()).ancestors(self.node(id)).map(|index| self.id_at(index))
     }
 
     /// Everything below it, depth first: each child in order, followed by its own descendants.
     #[inline]
     pub fn descendants_of(&self, id: Entity<C>) -> impl Iterator<Item = Entity<C>> + Clone {
-        self.world().hierarchy.tree.descendants(self.node(id)).map(|index| self.id_at(index))
+        tree_of(self.world()).descendants(self.node(id)).map(|index| self.id_at(index))
     }
 
     /// The entities that have children and no parent, by ascending id.
     pub fn roots(&self) -> impl Iterator<Item = Entity<C>> + Clone {
-        self.world().hierarchy.tree.roots().map(|index| self.id_at(index))
+        tree_of(self.world()).roots().map(|index| self.id_at(index))
     }
 
     /// Each of the [`roots`](Self::roots), followed by its [descendants](Self::descendants_of).
@@ -147,7 +145,7 @@ where
 
     #[inline]
     fn id_at(&self, index: u32) -> Entity<C> {
-        self.world().linked(index).typed()
+        linked(&self.world().storage, index).typed()
     }
 }
 

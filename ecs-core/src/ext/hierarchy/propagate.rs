@@ -4,6 +4,7 @@
 //! only one whose parent is still due makes way for it.
 
 use super::tree::{NONE, Tree, some};
+use super::upkeep::{linked, parts_of, tree_of};
 use crate::error::OrRaise;
 use crate::storage::component::info_of;
 use crate::storage::{Holders, Storage, prefetch_at};
@@ -33,7 +34,7 @@ impl Agenda {
     fn take(world: &mut World) -> Self {
         world.flush();
         let (mut agenda, extent) =
-            (mem::take(&mut world.hierarchy.agenda), world.storage.entities().extent());
+            (mem::take(&mut parts_of(world).0.agenda), world.storage.entities().extent());
         agenda.indices.clear();
         agenda.due.truncate(extent);
         agenda.due.extend(agenda.due.len() as u32..extent as u32);
@@ -72,7 +73,7 @@ impl Agenda {
                 scattered = are_scattered(visits);
                 visits.chunks(BLOCK).for_each(|visits| apply(world, visits, scattered));
             }
-            world.hierarchy.agenda = self;
+            parts_of(world).0.agenda = self;
         });
     }
 }
@@ -127,8 +128,7 @@ impl<C: Context> Store<C> {
     ) {
         let world = self.world_mut();
         let (mut agenda, slot) = (Agenda::take(world), world.slot(info_of::<C, Own>()));
-        agenda
-            .add_all(&world.hierarchy.tree, world.storage.holders_of(&world.storage.pools()[slot]));
+        agenda.add_all(tree_of(world), world.storage.holders_of(&world.storage.pools()[slot]));
         hand_down::<C, _, _>(world, agenda, combine);
     }
 
@@ -142,7 +142,7 @@ impl<C: Context> Store<C> {
         let world = self.world_mut();
         let mut agenda = Agenda::take(world);
         for id in ids.iter().filter(|id| world.storage.entities().contains(id.raw)) {
-            agenda.add_subtree(&world.hierarchy.tree, id.raw.index);
+            agenda.add_subtree(tree_of(world), id.raw.index);
         }
         hand_down::<C, _, _>(world, agenda, combine);
     }
@@ -162,7 +162,7 @@ fn hand_down<C: Context, Own: Component<C>, Total: Component<C>>(
             let above =
                 if parent == NONE { None } else { world.storage.get(Total::declared(), parent) };
             let total = combine(above, own);
-            world.replace(Total::declared(), world.linked(index), total).or_raise();
+            world.replace(Total::declared(), linked(&world.storage, index), total).or_raise();
         }
     });
 }

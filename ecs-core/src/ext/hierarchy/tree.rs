@@ -34,6 +34,8 @@ impl Node {
 }
 
 impl Tree {
+    pub const EMPTY: &Self = &Self(Vec::new());
+
     #[inline]
     pub fn node(&self, index: u32) -> &Node {
         self.0.get(index as usize).unwrap_or(&UNLINKED)

@@ -1,150 +1,193 @@
-//! What the write path calls, so that the tree and the components always agree.
+//! The hierarchy as an extension, which keeps the tree and the components in agreement.
 
-use super::child_of::LinkAccess;
+use super::child_of::{Link, LinkAccess};
 use super::propagate::Agenda;
 use super::tree::{NONE, Node, Tree, some};
 use crate::base::id::RawId;
-use crate::storage::{OwnedValue, ValueRef};
-use crate::world::World;
+use crate::base::panics::Panics;
+use crate::storage::{Interest, OwnedValue, Storage};
+use crate::world::extension::{Extension, ExtensionImage, ExtensionState};
+use crate::world::{Proposed, World};
 use crate::{ComponentInfo, Error};
+
+/// The extension.
+pub(super) struct Links;
 
 /// It holds no memory until an entity gets a parent.
 #[derive(Default)]
-pub(crate) struct Hierarchy {
-    pub(super) tree: Tree,
-    /// The context's `ChildOf`, from the first link on.
+pub(super) struct Hierarchy {
+    pub tree: Tree,
+    /// The context's `ChildOf`, once that has a pool.
     component: Option<(&'static ComponentInfo, &'static LinkAccess)>,
-    pub(super) agenda: Agenda,
+    pub agenda: Agenda,
+}
+
+impl ExtensionState for Hierarchy {
+    const EXTENSION: &'static dyn Extension = &Links;
+}
+
+#[inline]
+pub(super) fn tree_of(world: &World) -> &Tree {
+    world.extensions.state::<Hierarchy>().map_or(Tree::EMPTY, |hierarchy| &hierarchy.tree)
+}
+
+#[inline]
+pub(super) fn parts_of(world: &mut World) -> (&mut Hierarchy, &mut Storage) {
+    (world.extensions.state_mut(), &mut world.storage)
+}
+
+#[inline]
+pub(super) fn linked(storage: &Storage, index: u32) -> RawId {
+    storage.entities().at(index).expect("the hierarchy holds only living entities")
+}
+
+/// Whether `child`, or else a new entity, may be given `parent`.
+pub(super) fn check_link(world: &World, child: Option<RawId>, parent: RawId) -> Result<(), Error> {
+    world.check_alive(parent, "give a child to", None)?;
+    match child.filter(|child| tree_of(world).is_within(parent.index, child.index)) {
+        Some(child) => {
+            Err(Error::OwnAncestor { child: world.entity(child), parent: world.entity(parent) })
+        }
+        None => Ok(()),
+    }
 }
 
 impl Hierarchy {
-    /// Whether the entity has a parent or a child.
-    #[inline]
-    pub fn holds(&self, id: RawId) -> bool {
-        self.tree.node(id.index).is_linked()
+    pub fn component(&self) -> (&'static ComponentInfo, &'static LinkAccess) {
+        self.component.expect("`ChildOf` has a pool")
     }
 
-    pub fn shrink_to_fit(&mut self) {
-        self.tree.shrink_to_fit();
-        self.agenda = Agenda::default();
-    }
-}
-
-impl World {
-    #[inline]
-    pub(super) fn linked(&self, index: u32) -> RawId {
-        self.storage.entities().at(index).expect("the hierarchy holds only living entities")
+    /// The link of an entity that has one.
+    pub fn link_of(&self, storage: &Storage, child: u32) -> Link {
+        let (component, access) = self.component();
+        (access.read)(storage.pools()[component.slot()].value(child).expect("it has a `ChildOf`"))
     }
 
-    /// A root has no component that would bring its destruction here, so from now on all come.
-    pub(super) fn start_linking(
-        &mut self,
-        component: &'static ComponentInfo,
-    ) -> &'static LinkAccess {
-        let access = component.link.expect("the component is a `ChildOf`");
-        self.hierarchy.component = Some((component, access));
-        (self.watch.has_links, self.watch.hears_destruction) = (true, true);
-        access
-    }
-
-    pub(super) fn check_link(&self, child: RawId, parent: RawId) -> Result<(), Error> {
-        self.check_alive(parent, "give a child to", None)?;
-        if self.hierarchy.tree.is_within(parent.index, child.index) {
-            let (child, parent) = (self.entity(child), self.entity(parent));
-            return Err(Error::OwnAncestor { child, parent });
-        }
-        Ok(())
-    }
-
-    /// Whether new entities may be given these values, if they are `ChildOf`s.
-    pub fn check_new_children(&self, values: &[ValueRef<'_>]) -> Result<(), Error> {
-        let mut links = values.iter().map_while(|&value| Some((value.info().link?.read)(value)));
-        links.try_for_each(|link| self.check_alive(link.parent, "give a child to", None))
-    }
-
-    /// `value`, a `ChildOf`, is about to be written to a living entity. Unless this refuses it,
-    /// nothing else may.
-    #[inline(never)]
-    pub fn link(&mut self, child: RawId, value: &mut OwnedValue<'_>) -> Result<(), Error> {
-        let component = value.info();
-        let link = (component.link.expect("the component is a `ChildOf`").loose)(value);
-        self.check_link(child, link.parent)?;
-        self.start_linking(component);
-        let parent = link.parent.index;
-        if self.hierarchy.tree.node(child.index).parent != parent {
-            self.unlink(child);
-            let tree = &mut self.hierarchy.tree;
-            tree.attach(child.index, parent, tree.node(parent).last_child);
-        }
-        link.after = self.storage.entities().at(self.hierarchy.tree.node(child.index).previous);
-        Ok(())
-    }
-
-    /// The entity is about to lose its parent, if it has one.
-    #[inline(never)]
-    pub fn unlink(&mut self, child: RawId) {
-        let Node { parent, next, .. } = *self.hierarchy.tree.node(child.index);
+    /// Takes an entity from its parent in the tree, if it has one.
+    fn unlink(&mut self, storage: &mut Storage, child: RawId) {
+        let Node { parent, next, .. } = *self.tree.node(child.index);
         if parent != NONE {
-            self.hierarchy.tree.detach(child.index);
-            self.record_place(next);
+            self.tree.detach(child.index);
+            self.record_place(storage, next);
         }
     }
 
     /// Writes into the component of `index` which sibling is before it. `NONE` is passed over.
-    pub(super) fn record_place(&mut self, index: u32) {
-        let entities = self.storage.entities();
-        let after = entities.at(self.hierarchy.tree.node(index).previous);
-        if let Some((id, (_, access))) = entities.at(index).zip(self.hierarchy.component) {
-            (access.stored)(&mut self.storage, id).expect("a child has a `ChildOf`").after = after;
+    pub fn record_place(&self, storage: &mut Storage, index: u32) {
+        let after = storage.entities().at(self.tree.node(index).previous);
+        if let Some(id) = storage.entities().at(index) {
+            (self.component().1.stored)(storage, id).expect("a child has a `ChildOf`").after =
+                after;
         }
     }
 
     /// Moves one of the children of `parent`, so that `position` others are before it.
-    pub(super) fn move_child(&mut self, parent: RawId, position: usize, child: RawId) {
-        if self.hierarchy.tree.node(child.index).parent != parent.index {
+    pub fn move_child(
+        &mut self,
+        storage: &mut Storage,
+        parent: RawId,
+        position: usize,
+        child: RawId,
+    ) {
+        if self.tree.node(child.index).parent != parent.index {
             return;
         }
-        self.unlink(child);
-        let tree = &mut self.hierarchy.tree;
-        let previous = tree.children(parent.index).take(position).last();
-        tree.attach(child.index, parent.index, previous.unwrap_or(NONE));
-        self.record_place(self.hierarchy.tree.node(child.index).next);
-        self.record_place(child.index);
+        self.unlink(storage, child);
+        let previous = self.tree.children(parent.index).take(position).last();
+        self.tree.attach(child.index, parent.index, previous.unwrap_or(NONE));
+        self.record_place(storage, self.tree.node(child.index).next);
+        self.record_place(storage, child.index);
+    }
+}
+
+impl Extension for Links {
+    fn name(&self) -> &'static str {
+        "hierarchy"
     }
 
-    /// Destroys a living entity that has links. Its children lose their parent first, so that
-    /// nobody ever sees a link to a dead entity.
-    #[inline(never)]
-    pub fn destroy_linked(&mut self, id: RawId) {
-        let (component, _) = self.hierarchy.component.expect("there has been a link");
-        self.as_one(|world, panics| {
-            // All that could panic before a removal has happened.
-            panics.run(|| world.sweep());
-            while let Some(child) = some(world.hierarchy.tree.node(id.index).first_child) {
-                panics.run(|| world.remove(world.linked(child), component, None));
-            }
-            world.unlink(id);
-            panics.run(|| world.destroy(id));
-        });
+    fn attach(&self, world: &mut World, component: &'static ComponentInfo) {
+        parts_of(world).0.component = component.tables().next().map(|access| (component, access));
+        world.follow(&Links, component, Interest::ALL);
     }
 
-    /// Makes the tree anew from the components, which a restore has replaced.
-    pub fn rebuild_hierarchy(&mut self) {
-        self.hierarchy.tree.clear();
-        let in_use = |pool: &crate::storage::Pool| pool.info().link.is_some() && pool.len() > 0;
-        let Some(slot) = self.storage.pools().iter().position(in_use) else { return };
-        let access = self.start_linking(self.storage.pools()[slot].info());
-        let (pool, tree) = (&self.storage.pools()[slot], &mut self.hierarchy.tree);
-        let children = self.storage.holders_of(pool).ids().map(|id| id.index);
-        for child in children.clone() {
-            let link = (access.read)(pool.value(child).expect("it is a holder"));
-            tree.node_mut(child).parent = link.parent.index;
-            tree.join(link.parent.index, link.after.map_or(NONE, |after| after.index), child);
+    fn check_write(&self, world: &World, write: &Proposed<'_>) -> Result<(), Error> {
+        let access = world.extensions.state::<Hierarchy>().expect("it is attached").component().1;
+        let mut parents = write.values.iter().map(|&value| (access.read)(value).parent);
+        parents.try_for_each(|parent| check_link(world, write.entity(), parent))
+    }
+
+    fn before_write(&self, world: &mut World, child: RawId, value: &mut OwnedValue<'_>) {
+        let (hierarchy, storage) = parts_of(world);
+        let link = (hierarchy.component().1.owned)(value);
+        let parent = link.parent.index;
+        if hierarchy.tree.node(child.index).parent != parent {
+            hierarchy.unlink(storage, child);
+            hierarchy.tree.attach(child.index, parent, hierarchy.tree.node(parent).last_child);
         }
-        for child in children {
-            if let Node { parent, next: NONE, .. } = *tree.node(child) {
-                tree.join(parent, child, NONE);
+        link.after = storage.entities().at(hierarchy.tree.node(child.index).previous);
+        world.extensions.mark_for_destruction(child.index);
+        world.extensions.mark_for_destruction(parent);
+    }
+
+    fn before_removal(&self, world: &mut World, child: RawId, _: &'static ComponentInfo) {
+        let (hierarchy, storage) = parts_of(world);
+        hierarchy.unlink(storage, child);
+    }
+
+    /// The children lose their parent first, so that nobody ever sees a link to a dead entity.
+    fn before_destruction(&self, world: &mut World, id: RawId, panics: &mut Panics) {
+        while let Some(child) = some(tree_of(world).node(id.index).first_child) {
+            let component = parts_of(world).0.component().0;
+            panics.run(|| world.remove(linked(&world.storage, child), component, None));
+        }
+        let (hierarchy, storage) = parts_of(world);
+        hierarchy.unlink(storage, id);
+    }
+
+    #[cfg(feature = "serde")]
+    fn check_install(
+        &self,
+        _: &World,
+        incoming: &crate::world::Incoming<'_>,
+    ) -> Result<(), crate::world::Refusal> {
+        super::load::check_links(incoming)
+    }
+
+    #[cfg(feature = "serde")]
+    fn installed(&self, world: &mut World, _: &'static ComponentInfo, children: &[u32]) {
+        let (hierarchy, storage) = parts_of(world);
+        hierarchy.adopt_children(storage, children);
+        children.iter().for_each(|&child| mark_link(world, child));
+    }
+
+    /// Makes the tree anew from the components.
+    fn restore(&self, world: &mut World, _: &ExtensionImage, _: bool, _: &mut Panics) {
+        let (hierarchy, storage) = parts_of(world);
+        hierarchy.tree.clear();
+        let Some((component, _)) = hierarchy.component else { return };
+        let children: Vec<_> = storage.holders(component.slot()).map(|id| id.index).collect();
+        for &child in &children {
+            let Link { parent, after } = hierarchy.link_of(storage, child);
+            hierarchy.tree.node_mut(child).parent = parent.index;
+            hierarchy.tree.join(parent.index, after.map_or(NONE, |after| after.index), child);
+        }
+        for &child in &children {
+            if let Node { parent, next: NONE, .. } = *hierarchy.tree.node(child) {
+                hierarchy.tree.join(parent, child, NONE);
             }
         }
+        children.iter().for_each(|&child| mark_link(world, child));
     }
+
+    fn shrink_to_fit(&self, world: &mut World) {
+        let hierarchy = parts_of(world).0;
+        hierarchy.tree.shrink_to_fit();
+        hierarchy.agenda = Agenda::default();
+    }
+}
+
+fn mark_link(world: &mut World, child: u32) {
+    let parent = tree_of(world).node(child).parent;
+    world.extensions.mark_for_destruction(child);
+    world.extensions.mark_for_destruction(parent);
 }

@@ -4,11 +4,12 @@ use super::cursors::Cursors;
 use super::image::{AnyBacklog, Backlog};
 use crate::base::panics::Panics;
 use crate::base::serial_list::SerialList;
+use crate::storage::Confined;
 use std::any::Any;
 use std::collections::VecDeque;
 
 /// Takes the `GameContext` as `dyn Any`, so that a channel need not know its context's type.
-pub(super) type Handler<M> = Box<dyn FnMut(&mut dyn Any, &M)>;
+pub(super) type Handler<M> = Confined<Box<dyn FnMut(&mut dyn Any, &M)>>;
 
 /// Delivers the next message of one channel: see `dispatch::deliver_next`.
 pub(super) type Courier = fn(&mut dyn Any, &mut Panics);

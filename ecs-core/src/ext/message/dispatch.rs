@@ -1,8 +1,9 @@
 //! Subscribers: closures that messages are delivered to.
 
-use super::Message;
 use super::channel::{Channel, Handler, Turn};
+use super::{Message, Messages, messages_of};
 use crate::base::panics::Panics;
+use crate::storage::{Confined, Permit};
 use crate::{ClosureIn, Context, Store, SubscriptionId};
 use std::any::{Any, TypeId};
 use std::sync::Arc;
@@ -34,12 +35,16 @@ impl<C: Context> Store<C> {
         &mut self,
         mut subscriber: impl FnMut(&mut C::Owner, &M) + ClosureIn<C::Threading>,
     ) -> SubscriptionId<C> {
-        let handler: Handler<M> = Box::new(move |owner, message| {
-            subscriber(owner_of::<C>(owner), message);
-        });
+        let permit = Permit::for_closure::<C>(&subscriber);
+        let handler: Handler<M> = Confined::new(
+            permit,
+            Box::new(move |owner, message| {
+                subscriber(owner_of::<C>(owner), message);
+            }),
+        );
         let world = self.world_mut();
-        let (position, serial) = (world.messages.open::<M>(), world.watch.next_serial());
-        let channel = world.messages.channel_mut::<M>(position);
+        let (position, serial) = (messages_of(world).open::<C, M>(), world.watch.next_serial());
+        let channel = messages_of(world).channel_mut::<M>(position);
         channel.subscribers.push(serial, Some(handler));
         channel.courier = Some(deliver_next::<C, M>);
         SubscriptionId::new(serial, self)
@@ -51,7 +56,7 @@ impl<C: Context> Store<C> {
     /// Subscribers never run inside one another: if one calls this, the new message is delivered
     /// as soon as all have had the present one.
     pub fn send_now<M: Message<C>>(&mut self, message: M) {
-        self.world_mut().messages.post([message].into_iter(), true);
+        messages_of(self.world_mut()).post([message].into_iter(), true);
         self.deliver_where(|_| false);
     }
 
@@ -70,9 +75,9 @@ impl<C: Context> Store<C> {
 
     /// Delivers every urgent message, and those now queued whose type is `wanted`.
     fn deliver_where(&mut self, wanted: impl Fn(TypeId) -> bool) {
-        let last = Turn::Queued(self.world().messages.posted);
+        let last = Turn::Queued(messages_of(self.world_mut()).posted);
         let next = |context: &Self| {
-            let channels = context.world().messages.channels.iter();
+            let channels = context.world().extensions.state::<Messages>()?.channels.iter();
             let due = channels.filter_map(|(&message, channel)| {
                 let (turn, courier) = channel.next_turn()?;
                 let due = matches!(turn, Turn::Urgent(_)) || (turn <= last && wanted(message));
@@ -80,18 +85,18 @@ impl<C: Context> Store<C> {
             });
             due.min_by_key(|&(turn, _)| turn).map(|(_, courier)| courier)
         };
-        if self.world().watch.token.delivering.load(Relaxed) || next(self).is_none() {
+        if messages_of(self.world_mut()).delivering.load(Relaxed) || next(self).is_none() {
             return;
         }
         let mut panics = Panics::default();
-        let token = Arc::clone(&self.world().watch.token);
-        token.delivering.store(true, Relaxed);
+        let delivering = Arc::clone(&messages_of(self.world_mut()).delivering);
+        delivering.store(true, Relaxed);
         Self::as_owner(self.world_mut(), |owner| {
             while let Some(courier) = next(owner) {
                 courier(owner, &mut panics);
             }
         });
-        token.delivering.store(false, Relaxed);
+        delivering.store(false, Relaxed);
         panics.resume();
     }
 }
@@ -105,8 +110,8 @@ fn owner_of<C: Context>(owner: &mut dyn Any) -> &mut C::Owner {
 /// A subscriber may do anything to the context, so the channel is found anew at each step.
 fn deliver_next<C: Context, M: Message<C>>(owner: &mut dyn Any, panics: &mut Panics) {
     fn channel_in<C: Context, M: Message<C>>(owner: &mut dyn Any) -> &mut Channel<M> {
-        let messages = &mut owner_of::<C>(owner).world_mut().messages;
-        let position = messages.open::<M>();
+        let messages = messages_of(owner_of::<C>(owner).world_mut());
+        let position = messages.open::<C, M>();
         messages.channel_mut(position)
     }
 

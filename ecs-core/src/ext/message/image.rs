@@ -3,10 +3,10 @@
 use super::Messages;
 use super::channel::{AnyChannel, Channel};
 use crate::base::panics::Panics;
-use crate::watch::ContextToken;
+use crate::storage::Confined;
+use crate::world::extension::ExtensionImage;
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 /// The messages of one type that somebody has yet to get.
 pub(super) struct Backlog<M> {
@@ -49,23 +49,31 @@ impl<M: Clone + 'static> AnyBacklog for Backlog<M> {
 }
 
 #[derive(Default)]
-pub(crate) struct MessagesImage {
-    /// The context that it was taken from. Readers mean nothing in any other.
-    token: Option<Arc<ContextToken>>,
+pub(super) struct MessagesImage {
     posted: u64,
     /// A backlog is `None` only while it is being copied.
-    backlogs: Vec<(TypeId, Option<Box<dyn AnyBacklog>>)>,
+    backlogs: Vec<(TypeId, Option<Confined<Box<dyn AnyBacklog>>>)>,
     /// Each reader's serial and position, by ascending serial.
     readers: Vec<(u64, usize)>,
 }
 
+impl MessagesImage {
+    /// An empty one if the context had no messages.
+    pub fn within(image: &ExtensionImage) -> &Self {
+        static EMPTY: MessagesImage =
+            MessagesImage { posted: 0, backlogs: Vec::new(), readers: Vec::new() };
+        image.as_ref().and_then(|image| image.downcast_ref()).unwrap_or(&EMPTY)
+    }
+}
+
 impl Messages {
-    pub fn save_image(&self, token: &Arc<ContextToken>, image: &mut MessagesImage) {
-        (image.token, image.posted) = (Some(Arc::clone(token)), self.posted);
+    pub fn save_image(&self, image: &mut MessagesImage) {
+        image.posted = self.posted;
         image.readers.clear();
         image.backlogs.resize_with(self.channels.len(), || (TypeId::of::<()>(), None));
         for ((&message, channel), saved) in self.channels.iter().zip(&mut image.backlogs) {
-            *saved = (message, Some(channel.save(saved.1.take())));
+            let copy = channel.save(saved.1.take().map(Confined::into_inner));
+            *saved = (message, Some(Confined::new(channel.permit(), copy)));
             image.readers.extend(channel.cursors().positions());
         }
         image.readers.sort_unstable();
@@ -75,19 +83,16 @@ impl Messages {
     pub fn stage_image(&mut self, image: &MessagesImage) {
         self.channels.values_mut().for_each(|channel| channel.stage(None));
         for (message, backlog) in &image.backlogs {
-            let Some(backlog) = backlog.as_deref() else { continue };
-            let channel = self.channels.entry(*message).or_insert_with(|| backlog.new_channel());
-            channel.stage(Some(backlog));
+            let Some(backlog) = backlog else { continue };
+            let channel = self
+                .channels
+                .entry(*message)
+                .or_insert_with(|| Confined::new(backlog.permit(), backlog.new_channel()));
+            channel.stage(Some(&***backlog));
         }
     }
 
-    pub fn restore_image(
-        &mut self,
-        token: &Arc<ContextToken>,
-        image: &MessagesImage,
-        panics: &mut Panics,
-    ) {
-        let own = image.token.as_ref().is_some_and(|source| Arc::ptr_eq(source, token));
+    pub fn restore_image(&mut self, image: &MessagesImage, own: bool, panics: &mut Panics) {
         self.posted = self.posted.max(image.posted);
         for channel in self.channels.values_mut() {
             panics.run(|| channel.commit(if own { &image.readers } else { &[] }));

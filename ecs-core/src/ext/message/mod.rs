@@ -6,16 +6,25 @@ mod channel;
 mod cursors;
 mod dispatch;
 mod image;
+#[cfg(feature = "parallel")]
+mod param;
 mod reader;
 
-pub(crate) use image::MessagesImage;
+#[cfg(feature = "parallel")]
+pub use param::{Inbox, Outbox};
 pub use reader::Reader;
 
 use crate::base::panics::Panics;
+use crate::storage::{Confined, Permit};
+use crate::world::World;
+use crate::world::extension::{Extension, ExtensionImage, ExtensionState};
 use crate::{Context, Store, ValueIn};
 use channel::{AnyChannel, Channel};
+use image::MessagesImage;
 use indexmap::IndexMap;
 use std::any::{Any, TypeId};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// A value that can be [sent](Store::send) in the context `C`: any that is `Clone` and, unless the
 /// context is local, `Send + Sync`. There is nothing to derive or register.
@@ -29,58 +38,104 @@ impl<C: Context, M: Clone + ValueIn<C::Threading>> Message<C> for M {}
 
 /// All the messages of one context.
 #[derive(Default)]
-pub(crate) struct Messages {
+struct Messages {
     /// By message type. A channel lasts as long as its context, and keeps its position.
-    channels: IndexMap<TypeId, Box<dyn AnyChannel>, foldhash::fast::FixedState>,
+    channels: IndexMap<TypeId, Confined<Box<dyn AnyChannel>>, foldhash::fast::FixedState>,
     /// How many messages have been given a place in the order of delivery. It never goes back.
     posted: u64,
+    /// Whether subscribers are being called. It is shared so that it is cleared even if one of them
+    /// has meanwhile swapped the context for another.
+    delivering: Arc<AtomicBool>,
+}
+
+/// The extension.
+struct Messaging;
+
+impl ExtensionState for Messages {
+    const EXTENSION: &'static dyn Extension = &Messaging;
+}
+
+#[inline]
+fn messages_of(world: &mut World) -> &mut Messages {
+    world.extensions.state_mut()
+}
+
+impl Extension for Messaging {
+    fn name(&self) -> &'static str {
+        "messages"
+    }
+
+    #[cfg(feature = "serde")]
+    fn drop_pending(&self, world: &mut World, panics: &mut Panics) {
+        messages_of(world).clear(panics);
+    }
+
+    fn save(&self, world: &World, image: &mut ExtensionImage) {
+        let Some(messages) = world.extensions.state::<Messages>() else { return };
+        let image = image.get_or_insert_with(|| Box::<MessagesImage>::default());
+        messages.save_image(image.downcast_mut().expect("this made it"));
+    }
+
+    fn stage(&self, world: &mut World, image: &ExtensionImage) {
+        messages_of(world).stage_image(MessagesImage::within(image));
+    }
+
+    fn restore(
+        &self,
+        world: &mut World,
+        image: &ExtensionImage,
+        is_own: bool,
+        panics: &mut Panics,
+    ) {
+        messages_of(world).restore_image(MessagesImage::within(image), is_own, panics);
+    }
+
+    fn shrink_to_fit(&self, world: &mut World) {
+        messages_of(world).channels.values_mut().for_each(|channel| channel.shrink_to_fit());
+    }
+
+    fn unsubscribe(&self, world: &mut World, serial: u64) -> bool {
+        messages_of(world).channels.values_mut().any(|channel| channel.unsubscribe(serial))
+    }
 }
 
 impl Messages {
     /// The position of the channel of `M`, which is made if it is new.
-    fn open<M: Clone + 'static>(&mut self) -> usize {
+    fn open<C: Context, M: Message<C>>(&mut self) -> usize {
         let entry = self.channels.entry(TypeId::of::<M>());
         let position = entry.index();
-        entry.or_insert_with(Channel::<M>::boxed);
+        entry.or_insert_with(|| Confined::new(Permit::for_value::<C, M>(), Channel::<M>::boxed()));
         position
     }
 
     #[inline]
     fn channel<M: 'static>(&self, position: usize) -> &Channel<M> {
-        (&*self.channels[position] as &dyn Any).downcast_ref().expect("it is the channel of `M`")
+        (&**self.channels[position] as &dyn Any).downcast_ref().expect("it is the channel of `M`")
     }
 
     #[inline]
     fn channel_mut<M: 'static>(&mut self, position: usize) -> &mut Channel<M> {
-        let channel = &mut *self.channels[position] as &mut dyn Any;
+        let channel = &mut **self.channels[position] as &mut dyn Any;
         channel.downcast_mut().expect("it is the channel of `M`")
     }
 
     #[inline]
     fn post<M: Clone + 'static>(&mut self, messages: impl Iterator<Item = M>, urgent: bool) {
         let channel = self.channels.get_mut(&TypeId::of::<M>());
-        match channel.and_then(|channel| (&mut **channel as &mut dyn Any).downcast_mut()) {
+        match channel.and_then(|channel| (&mut ***channel as &mut dyn Any).downcast_mut()) {
             Some(channel) => Channel::post(channel, messages, urgent, &mut self.posted),
             None => messages.for_each(drop),
         }
     }
 
-    pub fn unsubscribe(&mut self, serial: u64) -> bool {
-        self.channels.values_mut().any(|channel| channel.unsubscribe(serial))
-    }
-
     /// Drops every message that is still unread or undelivered.
-    pub fn clear(&mut self, panics: &mut Panics) {
+    fn clear(&mut self, panics: &mut Panics) {
         for channel in self.channels.values_mut() {
             panics.run(|| {
                 channel.stage(None);
                 channel.commit(&[]);
             });
         }
-    }
-
-    pub fn shrink_to_fit(&mut self) {
-        self.channels.values_mut().for_each(|channel| channel.shrink_to_fit());
     }
 }
 
@@ -109,14 +164,14 @@ impl<C: Context> Store<C> {
     /// Like [`send`](Self::send), for each message in turn.
     #[inline]
     pub fn send_batch<M: Message<C>>(&mut self, messages: impl IntoIterator<Item = M>) {
-        self.world_mut().messages.post(messages.into_iter(), false);
+        messages_of(self.world_mut()).post(messages.into_iter(), false);
     }
 
     /// Drops every message that is still unread or undelivered, as for a new level. Readers and
     /// subscribers go on working.
     pub fn clear_messages(&mut self) {
         let mut panics = Panics::default();
-        self.world_mut().messages.clear(&mut panics);
+        messages_of(self.world_mut()).clear(&mut panics);
         panics.resume();
     }
 }

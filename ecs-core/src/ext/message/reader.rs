@@ -1,12 +1,14 @@
 //! Readers: cursors into the messages of one type.
 
-use super::Message;
 use super::channel::give_back_excess;
 use super::cursors::Cursor;
-use crate::watch::Handle;
+use super::{Message, Messages, messages_of};
+use crate::watch::{ContextToken, Handle};
+use crate::world::extension::Extensions;
 use crate::{Context, Store};
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// Sees each message of type `M` that is [sent](Store::send) after its creation: once and in
 /// order, however rarely it reads.
@@ -45,9 +47,9 @@ impl<C: Context> Store<C> {
     /// A new reader of the messages of type `M` that are sent from now on.
     pub fn create_reader<M: Message<C>>(&mut self) -> Reader<C, M> {
         let world = self.world_mut();
-        let (position, serial) = (world.messages.open::<M>(), world.watch.next_serial());
-        let handle = Handle::unwatched(&world.watch.token, position);
-        let channel = world.messages.channel_mut::<M>(position);
+        let (position, serial) = (messages_of(world).open::<C, M>(), world.watch.next_serial());
+        let handle = Handle::unwatched(world.watch.token(), position);
+        let channel = messages_of(world).channel_mut::<M>(position);
         let cursor = channel.cursors.add(serial, channel.backlog.log.len());
         if channel.cursors.has_dropped_readers() {
             channel.trim();
@@ -61,7 +63,7 @@ impl<C: Context, M: Message<C>> Reader<C, M> {
     #[inline]
     #[track_caller]
     fn channel(&self, context: &Store<C>) -> usize {
-        self.handle.key(&context.world().watch.token, "message reader")
+        context.world().watch.key_of(&self.handle, "message reader")
     }
 
     /// The unread messages, oldest first, which now count as read. They are copies, so the context
@@ -81,7 +83,19 @@ impl<C: Context, M: Message<C>> Reader<C, M> {
     #[track_caller]
     #[must_use]
     pub fn unread<'a>(&self, context: &'a Store<C>) -> &'a [M] {
-        let channel = context.world().messages.channel::<M>(self.channel(context));
+        self.unread_in(&context.world().extensions, context.world().watch.token())
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn unread_in<'a>(
+        &self,
+        extensions: &'a Extensions,
+        token: &Arc<ContextToken>,
+    ) -> &'a [M] {
+        let position = self.handle.key(token, "message reader");
+        let channel =
+            extensions.state::<Messages>().expect("it has a reader").channel::<M>(position);
         &channel.backlog.log[channel.cursors.position(&self.cursor)..]
     }
 
@@ -89,7 +103,7 @@ impl<C: Context, M: Message<C>> Reader<C, M> {
     #[track_caller]
     pub fn clear(&self, context: &mut Store<C>) {
         let channel = self.channel(context);
-        let channel = context.world_mut().messages.channel_mut::<M>(channel);
+        let channel = messages_of(context.world_mut()).channel_mut::<M>(channel);
         channel.cursors.advance(&self.cursor, channel.backlog.log.len());
         channel.trim();
     }

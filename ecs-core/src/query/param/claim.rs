@@ -8,7 +8,7 @@ use std::any::{Any, TypeId, type_name};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug)]
-pub(in crate::query) enum Use {
+pub(crate) enum Use {
     /// Which entities there are, and what they have.
     Entities,
     Read(&'static ComponentInfo),
@@ -57,7 +57,7 @@ impl Claim {
         Self { part: TypeId::of::<T>(), part_name: type_name::<T>(), context: None, what }
     }
 
-    pub(in crate::query) fn within<C: Context>(what: Use) -> Self {
+    pub(crate) fn within<C: Context>(what: Use) -> Self {
         let context = Some((TypeId::of::<C>(), is_store::<C> as IsStore));
         Self { part: TypeId::of::<C::Owner>(), part_name: C::NAME, context, what }
     }
@@ -132,8 +132,8 @@ impl fmt::Display for Claim {
             Use::ReadAll => write!(f, "reads `{part}`"),
             Use::WriteAll => write!(f, "writes `{part}`"),
             Use::Command => write!(f, "queues commands for `{part}`"),
-            Use::Send(_, message) => write!(f, "sends `{}`", short_name(message)),
-            Use::Receive(_, message) => write!(f, "receives `{}`", short_name(message)),
+            Use::Send(_, name) => write!(f, "sends `{}`", short_name(name)),
+            Use::Receive(_, name) => write!(f, "receives `{}`", short_name(name)),
         }
     }
 }

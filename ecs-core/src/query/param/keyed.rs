@@ -1,7 +1,7 @@
 //! The parameters that find entities without a loop: unique components, and indices.
 
 use super::claim::{Claim, Use};
-use super::lend::{Lend, SharedContext, Step, store_of};
+use super::lend::{Lend, Loan, SharedContext, Step};
 use super::view::QueryView;
 use super::write_log::WriteLog;
 use crate::base::id::RawId;
@@ -36,9 +36,9 @@ impl<C: SharedContext, T: Component<C> + Unique> Lend for Option<UniqueRef<'stat
         Ok(())
     }
 
-    unsafe fn lend<'a>((): &'a mut (), part: *mut C::Owner) -> Self::Item<'a> {
-        // SAFETY: the caller vouches for the part, of which only the claimed pool is read.
-        Some(UniqueRef(unsafe { store_of::<C>(part) }.try_unique()?, PhantomData))
+    fn lend<'a>((): &'a mut (), loan: Loan<'a, C::Owner>) -> Self::Item<'a> {
+        // SAFETY: only the claimed pool is read.
+        Some(UniqueRef(unsafe { loan.store::<C>() }.try_unique()?, PhantomData))
     }
 }
 
@@ -53,11 +53,10 @@ impl<C: SharedContext, T: Component<C> + Unique + Editable> Lend
         QueryView::<C, Mut<T>>::declare(claims)
     }
 
-    unsafe fn lend<'a>(log: &'a mut WriteLog, part: *mut C::Owner) -> Self::Item<'a> {
-        // SAFETY: the caller vouches for the part, and the claims are the view's.
-        let (store, view) =
-            unsafe { (store_of::<C>(part), QueryView::<C, Mut<T>>::lend(log, part)) };
-        Some(UniqueMut(view.into_item(store.unique_entity::<T>()?)?, PhantomData))
+    fn lend<'a>(log: &'a mut WriteLog, loan: Loan<'a, C::Owner>) -> Self::Item<'a> {
+        // SAFETY: finding the holder reads no value.
+        let holder = unsafe { loan.store::<C>() }.unique_entity::<T>()?;
+        Some(UniqueMut(QueryView::<C, Mut<T>>::lend(log, loan).into_item(holder)?, PhantomData))
     }
 
     fn step(
@@ -82,9 +81,8 @@ macro_rules! required {
                 Option::<Self>::declare(claims)
             }
 
-            unsafe fn lend<'a>(state: &'a mut Self::State, part: *mut C::Owner) -> Self::Item<'a> {
-                // SAFETY: the claims are the same.
-                unsafe { Option::<Self>::lend(state, part) }.unwrap_or_else(|| {
+            fn lend<'a>(state: &'a mut Self::State, loan: Loan<'a, C::Owner>) -> Self::Item<'a> {
+                Option::<Self>::lend(state, loan).unwrap_or_else(|| {
                     panic!(
                         "cannot {0} the unique `{1}` for a system: no entity holds it; set it \
                          first, or take an `Option<{2}<{3}, {1}>>`",
@@ -170,7 +168,7 @@ impl<'a, C: Context, T: Component<C>, K: Hash + Eq + Clone + 'static, const N: u
         K: Borrow<R>,
     {
         let World { watch, storage, .. } = self.store.world();
-        let indices = watch.indices.of(info_of::<C, T>().slot());
+        let indices = watch.indices_of(info_of::<C, T>().slot());
         let Some(index) = indices.get(self.number) else { return &[] };
         let holders = Keyed::<K>::get(index, storage, key)
             .or_else(|| Keyed::<K, RawId>::get(index, storage, key));
@@ -202,9 +200,9 @@ impl<C: SharedContext, T: Component<C>, K: 'static, const N: usize> Lend
         })
     }
 
-    unsafe fn lend<'a>(number: &'a mut usize, part: *mut C::Owner) -> Self::Item<'a> {
-        // SAFETY: the caller vouches for the part. An index reads no value but its component's.
-        Indexed { store: unsafe { store_of::<C>(part) }, number: *number, key: PhantomData }
+    fn lend<'a>(number: &'a mut usize, loan: Loan<'a, C::Owner>) -> Self::Item<'a> {
+        // SAFETY: an index reads no value but its component's.
+        Indexed { store: unsafe { loan.store::<C>() }, number: *number, key: PhantomData }
     }
 }
 

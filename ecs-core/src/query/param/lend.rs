@@ -2,9 +2,13 @@
 
 use super::claim::{Claim, Use};
 use crate::base::panics::Panics;
-use crate::{Context, ContextApi, Error, Shared, Store};
+use crate::watch::ContextToken;
+use crate::world::extension::Extensions;
+use crate::{Context, Error, Shared, Store};
 use std::any::Any;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 /// A parameter by which a function declares what it touches, so that a
 /// [parallel feature](crate::Feature::parallel) can run it beside others.
@@ -68,11 +72,8 @@ pub trait Lend: 'static {
     /// Why the system cannot be added, in words.
     fn declare(claims: &mut Vec<Claim>) -> Result<Self::State, String>;
 
-    /// # Safety
-    /// `part` must come from a mutable borrow that lasts for `'a`, and have passed the test of each
-    /// claim that `declare` made. Meanwhile it may be used only under claims that do not clash
-    /// with those. This may be any thread.
-    unsafe fn lend<'a>(state: &'a mut Self::State, part: *mut Self::Part) -> Self::Item<'a>;
+    /// Borrows what `declare` has claimed. This may be on any thread.
+    fn lend<'a>(state: &'a mut Self::State, loan: Loan<'a, Self::Part>) -> Self::Item<'a>;
 
     fn step(_: Step, _: &mut Self::State, _: &mut Self::Part, _: &mut Panics) -> Result<(), Error> {
         Ok(())
@@ -84,28 +85,59 @@ pub trait SharedContext: Context<Threading = Shared, Owner: Sync> {}
 
 impl<C: Context<Threading = Shared, Owner: Sync>> SharedContext for C {}
 
-/// # Safety
-/// As for `Lend::lend`, with a claim within the context.
-#[inline]
-pub(super) unsafe fn store_of<'a, C: SharedContext>(part: *mut C::Owner) -> &'a Store<C> {
-    // SAFETY: the claim's test found that the part is its store and nothing more. Being `Sync` as
-    // well, it has no cell through which a shared borrow could change the store.
-    unsafe { &*part.cast::<Store<C>>() }
+/// A part, lent for `'a` under the claims of one system. Meanwhile other systems may use it under
+/// claims that do not clash with those.
+#[allow(missing_debug_implementations)]
+pub struct Loan<'a, P> {
+    part: *mut P,
+    /// Some system has a claim within the part, which has been found to be a `Store` and nothing
+    /// more. So nobody has it mutably.
+    is_store: bool,
+    borrow: PhantomData<&'a ()>,
 }
 
-impl<G: ContextApi<Context: SharedContext>> Lend for &'static G {
+impl<'a, P> Loan<'a, P> {
+    /// # Safety
+    /// `part` must come from a mutable borrow that lasts for `'a`, and all must be as the type says.
+    #[inline]
+    pub(in crate::query) unsafe fn new(part: *mut P, is_store: bool) -> Self {
+        Self { part, is_store, borrow: PhantomData }
+    }
+
+    /// # Safety
+    /// The result may be used for no values but those that the parameter has claimed.
+    #[inline]
+    pub(super) unsafe fn store<C: SharedContext<Owner = P>>(&self) -> &'a Store<C> {
+        assert!(self.is_store, "a parameter that looks into a context must claim so");
+        // SAFETY: the part is its store and nothing more. Being `Sync` as well, it has no cell
+        // through which a shared borrow could change the store.
+        unsafe { &*self.part.cast::<Store<C>>() }
+    }
+
+    /// The context's extensions and its token, which nobody changes while it is lent.
+    #[inline]
+    pub(crate) fn extensions<C: SharedContext<Owner = P>>(
+        &self,
+    ) -> (&'a Extensions, &'a Arc<ContextToken>) {
+        // SAFETY: neither leads to a component.
+        let world = unsafe { self.store::<C>() }.world();
+        (&world.extensions, world.watch.token())
+    }
+}
+
+impl<C: SharedContext<Owner = G>, G: Deref<Target = Store<C>>> Lend for &'static G {
     type Part = G;
     type State = ();
     type Item<'a> = &'a G;
 
     fn declare(claims: &mut Vec<Claim>) -> Result<(), String> {
-        claims.push(Claim::within::<G::Context>(Use::ReadAll));
+        claims.push(Claim::within::<C>(Use::ReadAll));
         Ok(())
     }
 
-    unsafe fn lend<'a>((): &'a mut (), part: *mut G) -> Self::Item<'a> {
+    fn lend<'a>((): &'a mut (), loan: Loan<'a, G>) -> Self::Item<'a> {
         // SAFETY: every write clashes with the claim, and the context is `Sync`.
-        unsafe { &*part }
+        unsafe { &*loan.part }
     }
 }
 
@@ -148,9 +180,9 @@ impl<T: Sync> Lend for DataRef<'static, T> {
         Ok(())
     }
 
-    unsafe fn lend<'a>((): &'a mut (), part: *mut T) -> Self::Item<'a> {
+    fn lend<'a>((): &'a mut (), loan: Loan<'a, T>) -> Self::Item<'a> {
         // SAFETY: every write clashes with the claim, and `T` is `Sync`.
-        DataRef(unsafe { &*part })
+        DataRef(unsafe { &*loan.part })
     }
 }
 
@@ -164,9 +196,9 @@ impl<T: Send> Lend for DataMut<'static, T> {
         Ok(())
     }
 
-    unsafe fn lend<'a>((): &'a mut (), part: *mut T) -> Self::Item<'a> {
+    fn lend<'a>((): &'a mut (), loan: Loan<'a, T>) -> Self::Item<'a> {
         // SAFETY: every other use clashes with the claim, and `T` is `Send`.
-        DataMut(unsafe { &mut *part })
+        DataMut(unsafe { &mut *loan.part })
     }
 }
 

@@ -5,13 +5,12 @@
 //! they do is written down, and carried out afterwards in [`Step`](lend::Step)s.
 
 pub(crate) mod claim;
+mod commands;
 mod keyed;
 pub(crate) mod lend;
-mod queued;
 mod view;
 mod write_log;
 
 pub use keyed::{Indexed, UniqueMut, UniqueRef};
 pub use lend::{DataMut, DataRef, SystemParam};
-pub use queued::{Inbox, Outbox};
 pub use view::{QueryView, QueryViewIter};

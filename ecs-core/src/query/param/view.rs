@@ -1,7 +1,7 @@
 //! A query as a parameter.
 
 use super::claim::Claim;
-use super::lend::{Lend, SharedContext, Step, store_of};
+use super::lend::{Lend, Loan, SharedContext, Step};
 use super::write_log::WriteLog;
 use crate::base::panics::Panics;
 use crate::query::cursor::Cursor;
@@ -74,9 +74,9 @@ impl<C: SharedContext, Q: QueryData<C> + 'static> Lend for QueryView<'static, C,
     }
 
     #[inline]
-    unsafe fn lend<'a>(log: &'a mut WriteLog, part: *mut C::Owner) -> Self::Item<'a> {
-        // SAFETY: the caller vouches for the part, and the log claimed all that `Q` borrows.
-        let store = unsafe { store_of::<C>(part) };
+    fn lend<'a>(log: &'a mut WriteLog, loan: Loan<'a, C::Owner>) -> Self::Item<'a> {
+        // SAFETY: the log has claimed all that `Q` borrows.
+        let store = unsafe { loan.store::<C>() };
         let pools = Resolved::new(&store.world().storage);
         // SAFETY: the pools have just been resolved.
         log.watched = unsafe { pools.audience() } != Audience::Nobody;

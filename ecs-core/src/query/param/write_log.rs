@@ -4,7 +4,7 @@ use super::claim::{Claim, Use};
 use super::lend::Step;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::query::access::Borrows;
+use crate::query::borrows::Borrows;
 use crate::query::driver::Log;
 use crate::query::iter::Reporter;
 use crate::query::report::{Announcer, Report};

@@ -10,7 +10,7 @@ use crate::base::panics::Panics;
 use crate::base::type_name::short_name;
 use crate::error::Outcome;
 use crate::query::param::claim::{Claim, Claims};
-use crate::query::param::lend::{Lend, Step, SystemParam};
+use crate::query::param::lend::{Lend, Loan, Step, SystemParam};
 use crate::{ContextSet, Error, Failure, Has};
 use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
@@ -27,9 +27,9 @@ impl<W: ContextSet + 'static> Parts for W {
     }
 }
 
-/// Where the parts are that some tasks have claimed, by type.
+/// Where the parts are that some tasks have claimed, by type, each with whether it is a store.
 #[derive(Default)]
-pub struct Loans(Vec<(TypeId, *mut ())>);
+pub struct Loans(Vec<(TypeId, *mut (), bool)>);
 
 // SAFETY: a parameter's bounds say that what it does with its part may be done on any thread.
 unsafe impl Send for Loans {}
@@ -37,9 +37,14 @@ unsafe impl Send for Loans {}
 unsafe impl Sync for Loans {}
 
 impl Loans {
-    fn of<T: Any>(&self) -> *mut T {
+    /// # Safety
+    /// As for `Body::run`.
+    #[inline]
+    unsafe fn of<'a, T: Any>(&self) -> Loan<'a, T> {
         let loan = self.0.iter().find(|loan| loan.0 == TypeId::of::<T>());
-        loan.unwrap_or_else(|| not_a_part(type_name::<T>())).1.cast()
+        let &(_, part, is_store) = loan.unwrap_or_else(|| not_a_part(type_name::<T>()));
+        // SAFETY: the part is a `T`, and the caller vouches for the rest.
+        unsafe { Loan::new(part.cast(), is_store) }
     }
 }
 
@@ -60,7 +65,8 @@ fn not_a_part(name: &str) -> ! {
 
 pub trait Body: Send {
     /// # Safety
-    /// As for `Lend::lend`, for each parameter and until this returns.
+    /// The parts in `loans` must stay borrowed until this returns, and meanwhile be used only under
+    /// claims that do not clash with the task's.
     unsafe fn run(&mut self, loans: &Loans) -> Result<(), Failure>;
 
     fn step(&mut self, step: Step, parts: &mut dyn Parts, panics: &mut Panics)
@@ -132,7 +138,7 @@ macro_rules! task_fn {
                 let Self(function, states, _) = self;
                 // SAFETY: the caller vouches for the loans, and no two of these claims clash. The
                 // function takes any lifetime, so the items are gone when it returns.
-                function($(unsafe { $param::lend(&mut states.$at, loans.of()) }),+).into_result()
+                function($($param::lend(&mut states.$at, unsafe { loans.of() })),+).into_result()
             }
 
             fn step(&mut self, step: Step, parts: &mut dyn Parts, panics: &mut Panics) -> Result<(), Error> {

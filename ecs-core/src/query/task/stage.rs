@@ -25,12 +25,12 @@ fn borrow<'a>(
     parts.for_each(&mut |part| {
         let id = Any::type_id(&*part);
         let claims = claims.clone().flat_map(|claims| &claims.list);
-        if let Some((name, (_, is_store))) = (claims.filter(|claim| claim.part == id))
-            .find_map(|claim| Some((claim.part_name, claim.context?)))
-        {
+        let mut claims = claims.filter(|claim| claim.part == id);
+        let within = claims.find_map(|claim| Some((claim.part_name, claim.context?)));
+        if let Some((name, (_, is_store))) = within {
             assert!(is_store(part), "cannot lend `{name}` to a system: declare it with `context!`");
         }
-        loans.0.push((id, std::ptr::from_mut(part).cast()));
+        loans.0.push((id, std::ptr::from_mut(part).cast(), within.is_some()));
     });
 }
 
@@ -88,41 +88,45 @@ pub(crate) fn run_together<X: Send>(
     let stage = Stage { jobs: jobs.collect(), loans, around };
 
     if rayon::current_num_threads() == 1 {
-        (0..waits.len()).for_each(|job| stage.run(job));
+        // SAFETY: a job waits only for earlier ones.
+        (0..waits.len()).for_each(|job| unsafe { stage.run(job) });
     } else {
         let ready = (0..waits.len()).filter(|&job| waits[job] == 0);
         rayon::in_place_scope(|scope| {
-            let own = stage.share_out(scope, ready);
-            stage.work(scope, own);
+            // SAFETY: these jobs wait for none.
+            unsafe { stage.work(scope, stage.share_out(scope, ready)) };
         });
     }
     let works = stage.jobs.into_iter().map(|job| job.work.into_inner());
     works.map(|work| work.unwrap_or_else(PoisonError::into_inner).2).collect()
 }
 
+/// Each method requires that every job which the given ones wait for has ended.
 impl<X: Send, A: Fn(&mut X, Call<'_>) -> Result<(), Failure> + Sync> Stage<'_, X, A> {
     /// Keeps the first of these jobs for this thread, and offers the rest to the others.
-    fn share_out<'s>(
+    unsafe fn share_out<'s>(
         &'s self,
         scope: &rayon::Scope<'s>,
         mut ready: impl Iterator<Item = usize>,
     ) -> Option<usize> {
         let own = ready.next()?;
-        ready.for_each(|job| scope.spawn(move |scope| self.work(scope, Some(job))));
+        // SAFETY: the caller promises the same.
+        ready.for_each(|job| scope.spawn(move |scope| unsafe { self.work(scope, Some(job)) }));
         Some(own)
     }
 
-    fn work<'s>(&'s self, scope: &rayon::Scope<'s>, mut own: Option<usize>) {
+    unsafe fn work<'s>(&'s self, scope: &rayon::Scope<'s>, mut own: Option<usize>) {
         while let Some(job) = own {
-            self.run(job);
+            // SAFETY: the caller vouches for the first job, and `share_out` picked any later one.
+            unsafe { self.run(job) };
             let ready = (self.jobs[job].next.iter().copied())
                 .filter(|&later| self.jobs[later].waits.fetch_sub(1, Ordering::AcqRel) == 1);
-            own = self.share_out(scope, ready);
+            // SAFETY: this was the last job that those waited for.
+            own = unsafe { self.share_out(scope, ready) };
         }
     }
 
-    /// Every job that this one waits for must have ended.
-    fn run(&self, job: usize) {
+    unsafe fn run(&self, job: usize) {
         let job = &self.jobs[job];
         let (task, extra, ending) = &mut *job.work.lock().unwrap_or_else(PoisonError::into_inner);
         if !job.cancelled.load(Ordering::Relaxed) {

@@ -55,7 +55,7 @@ pub(in crate::save) fn write(
 }
 
 fn write_postcard(column: &Holders<'_>) -> Option<(Shape<'static>, Vec<u8>)> {
-    let writers = column.info().saver.expect("the state has been checked").1;
+    let writers = column.info().saver().expect("the state has been checked").writers;
     let mut to = encoder(0);
     let all = Batch::Stored(column.values, &column.places);
     (writers.column)(all, Rules::new(Target::Postcard), &mut to).ok()?;
@@ -65,7 +65,7 @@ fn write_postcard(column: &Holders<'_>) -> Option<(Shape<'static>, Vec<u8>)> {
 /// Whether the values that are read from `bytes` would be written as the same bytes.
 fn reads_back(column: &Holders<'_>, shape: &Shape<'_>, bytes: &[u8]) -> bool {
     let (info, count) = (column.info(), column.indices.len());
-    let write = info.saver.expect("the state has been checked").1.column;
+    let write = info.saver().expect("the state has been checked").writers.column;
     let (mut wire, mut values, mut again) = (Wire::new(bytes), Column::new(info), encoder(0));
     let all_match = (0..count).step_by(BATCH).all(|first| {
         let (before, len) = (wire.rest(), BATCH.min(count - first));

@@ -1,26 +1,23 @@
-//! Refuses a save that breaks a rule of its context: links, unique components and primary keys.
+//! Refuses a save that breaks a rule of its context: unique components, primary keys, or an extension's.
 
 use super::staged::Staged;
-use crate::ext::hierarchy::check_links;
+use crate::Error;
 use crate::save::{SaveError, SaveErrorKind};
 use crate::storage::{Column, Rows, ValueRef};
-use crate::world::World;
-use crate::{ComponentInfo, Error};
+use crate::world::{Incoming, Proposed, Recipients, Refusal, World};
 
 impl Staged {
     /// Refuses what `world` could not hold. With `beside`, its present entities count too.
     pub fn check(&self, world: &World, beside: bool) -> Result<(), SaveError> {
         let present = beside.then(|| world.storage.entities());
-        check_links(&self.columns, &self.arrivals, present, |index| self.describe(index))?;
+        let incoming = Incoming { columns: &self.columns, arrivals: &self.arrivals, present };
+        world.check_install(&incoming).map_err(|Refusal { component, index, cause }| {
+            SaveError::invalid(cause).on_entity(self.describe(index)).in_component(component.name)
+        })?;
         self.columns.iter().try_for_each(|Rows { indices, values }| {
             check_keys(world, indices, values, beside, &|index| self.describe(index))
         })
     }
-}
-
-/// Whether a component is unique, or has a primary key.
-pub(in crate::save) fn has_keys(world: &World, info: &'static ComponentInfo) -> bool {
-    info.unique || world.watch.indices.of(info.slot()).iter().any(|index| index.is_primary())
 }
 
 /// Refuses two holders of a unique component or of a primary key. `describe` names an index.
@@ -32,11 +29,13 @@ pub(in crate::save) fn check_keys(
     describe: &dyn Fn(u32) -> String,
 ) -> Result<(), SaveError> {
     let info = values.info();
-    if values.len() == 0 || !has_keys(world, info) {
+    if values.len() == 0 || !world.has_keys(info) {
         return Ok(());
     }
     let values: Vec<_> = (0..values.len()).map(|row| values.get(row)).collect();
-    let check = |values: &[ValueRef<'_>]| world.check_new_holders(info, values, beside);
+    let to = if beside { Recipients::New } else { Recipients::NewInsteadOfAll };
+    let check =
+        |values: &[ValueRef<'_>]| world.check_keys(&Proposed { component: info, values, to });
     if check(&values).is_ok() {
         return Ok(());
     }

@@ -21,13 +21,7 @@ impl Staged {
                 dead.into_iter().for_each(|id| world.storage.use_up(id));
             }
         }
-        for rows in self.columns.drain(..) {
-            let info = rows.values.info();
-            let children = info.link.map(|_| rows.indices.clone());
-            world.storage.append(info.slot(), rows);
-            children.inspect(|children| world.adopt_children(info, children));
-        }
-        world.watch.arrived(&world.storage, &self.arrivals, panics);
+        world.install(mem::take(&mut self.columns), &self.arrivals, panics);
     }
 
     pub fn commit(mut self, world: &mut World, options: &LoadOptions) -> Loaded {
@@ -35,22 +29,14 @@ impl Staged {
         world.as_one(|world, panics| {
             panics.run(|| world.sweep());
             if !additive {
-                panics.run(|| world.destroy_all());
-                // They are about the entities that have gone, whose ids are about to come back.
-                let commands = world.watch.callbacks.commands.as_mut();
-                panics.drop(commands.map(|commands| mem::take(commands.queue())));
-                world.storage.forget_orders();
-                world.watch.expect_load();
+                world.clear_for_install(panics);
             }
             if options.restart {
-                world.watch.drop_pending(&world.storage, panics);
-                world.messages.clear(panics);
+                world.drop_pending(panics);
             }
             self.install(world, panics);
             if !additive {
-                let collectors = &mut world.watch.collectors;
-                (0..collectors.list.len())
-                    .for_each(|at| collectors.merge_returned_ids(at, &world.storage));
+                world.watch.finish_load(&world.storage);
             }
         });
         let Self { arrivals: ids, names: Names { mapped, .. }, dangling, .. } = self;

@@ -27,7 +27,7 @@ impl Staged {
             return Ok(());
         }
         self.check(world, false)?;
-        let mut scratch = World::new(world.context, world.name, world.local);
+        let mut scratch = World::new(world.context, world.name, world.locality);
         let (present, mut lent) = (world.storage.entities(), 0);
         if let Ids::Issue { all, .. } = &self.ids {
             lent = present.free().len().min(all.len() + IDS_FOR_STEPS);

@@ -5,7 +5,7 @@ mod commit;
 mod migrate;
 mod staged;
 
-pub(super) use check::{check_keys, has_keys};
+pub(super) use check::check_keys;
 
 use super::draft::{Read, Reading};
 use super::state::check_distinct;

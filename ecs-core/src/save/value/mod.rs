@@ -127,7 +127,7 @@ impl Node {
         let _scope = Scope::enter(Vec::new(), Vec::new());
         let (data, mut column) = (Data::from(self), Column::new(info));
         let from = &mut <dyn erased_serde::Deserializer>::erase(data.reader(is_readable));
-        info.loader?.0(from, &mut column).ok().map(|()| column)
+        (info.loader()?.erased)(from, &mut column).ok().map(|()| column)
     }
 
     /// Whether a part of this value is another in `loaded`, although `expected` still has it.

@@ -1,13 +1,11 @@
 //! The static description that the derive writes for each component and context.
 
-use super::probe::{Loader, Printer, Saver};
+use super::probe::{Printer, Sink};
 use super::registry;
-use crate::context::describe::Sink;
 use crate::storage::{Cloner, ValueType};
-use crate::watch::IndexList;
 use crate::{Context, ValueIn};
 use std::alloc::GlobalAlloc;
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -30,6 +28,17 @@ pub struct EventKind {
     pub removed: bool,
 }
 
+/// What a layer above the storage keeps in a component's description, and finds by its type.
+#[derive(Clone, Copy)]
+#[allow(missing_debug_implementations)]
+pub struct Table(&'static (dyn Any + Sync));
+
+impl Table {
+    pub(crate) const fn of(table: &'static (impl Any + Sync)) -> Option<Self> {
+        Some(Self(table))
+    }
+}
+
 /// What is known at run time about one component type in one context.
 ///
 /// It prints as the type's name.
@@ -47,12 +56,8 @@ pub struct ComponentInfo {
     pub(crate) cleanup: Option<Cleanup>,
     /// Each with its priority.
     pub(crate) events: &'static [(EventKind, i32)],
-    pub(crate) indices: Option<fn(&mut IndexList)>,
     pub(crate) printer: Option<Printer>,
-    pub(crate) saver: Option<Saver>,
-    pub(crate) loader: Option<Loader>,
-    /// Set for `ChildOf` alone.
-    pub(crate) link: Option<&'static crate::ext::hierarchy::LinkAccess>,
+    tables: [Option<Table>; 8],
     /// A flag's generated reader and writer.
     flag: Option<(&'static str, &'static str)>,
     /// Makes a flag's one value.
@@ -97,6 +102,14 @@ impl ComponentInfo {
     #[must_use]
     pub fn is_debug(&self) -> bool {
         self.printer.is_some()
+    }
+
+    /// Its tables of type `T`.
+    pub(crate) fn tables<T: Any>(&self) -> impl Iterator<Item = &'static T> {
+        self.tables
+            .iter()
+            .map_while(|&table| table)
+            .filter_map(|table| (table.0 as &dyn Any).downcast_ref())
     }
 
     /// The slot, registering the component first if discovery missed it.
@@ -182,11 +195,8 @@ impl<C: Context, T: ValueIn<C::Threading>> Declared<C, T> {
             transient: false,
             cleanup: None,
             events: &[],
-            indices: None,
             printer: None,
-            saver: None,
-            loader: None,
-            link: None,
+            tables: [None; _],
             flag: None,
             flag_value: None,
             accessors: true,
@@ -201,10 +211,19 @@ impl<C, T> Declared<C, T> {
     pub const fn hooks(
         mut self,
         printer: Option<Printer>,
-        saver: Option<Saver>,
-        loader: Option<Loader>,
+        saver: Option<Table>,
+        loader: Option<Table>,
     ) -> Self {
-        (self.info.printer, self.info.saver, self.info.loader) = (printer, saver, loader);
+        self.info.printer = printer;
+        self.attach(saver).attach(loader)
+    }
+
+    pub(crate) const fn attach(mut self, table: Option<Table>) -> Self {
+        let mut free = 0;
+        while self.info.tables[free].is_some() {
+            free += 1;
+        }
+        self.info.tables[free] = table;
         self
     }
 
@@ -235,11 +254,6 @@ impl<C, T> Declared<C, T> {
 
     pub const fn events(mut self, events: &'static [(EventKind, i32)]) -> Self {
         self.info.events = events;
-        self
-    }
-
-    pub const fn indices(mut self, declare: fn(&mut IndexList)) -> Self {
-        self.info.indices = Some(declare);
         self
     }
 

@@ -1,16 +1,16 @@
 //! What a component type is, and what is known about it at run time.
 
+mod access;
 mod info;
-#[cfg(feature = "serde")]
-mod key_text;
 mod probe;
 pub(crate) mod registry;
 
-pub use info::{Cleanup, ComponentInfo, Declared, EventKind};
-pub use probe::{Fallback, KeyParser, KeyPrinter, Probe};
+pub use access::Access;
+pub use info::{Cleanup, ComponentInfo, Declared, EventKind, Table};
+pub use probe::{Fallback, KeyParser, KeyPrinter, Probe, Sink};
 
-use crate::watch::SoleIndex;
 use crate::{Context, ValueIn};
+use std::hash::Hash;
 
 /// A type that entities of the context `C` can have. Derive it: see
 /// [`#[derive(Component)]`](macro@crate::Component).
@@ -29,9 +29,19 @@ pub trait Component<C: Context>: ValueIn<C::Threading> + Sized {
     /// Hands the key in `value` to the component's index, if it has exactly one.
     #[doc(hidden)]
     #[inline(always)]
-    fn __rekey(_value: &Self, _index: SoleIndex<'_, C, Self>) -> bool {
+    fn __rekey(_value: &Self, _index: impl SoleIndex) -> bool {
         false
     }
+}
+
+/// A component's only index, about to hear of an entity's new value. It takes the key with its
+/// type, so that the whole move is compiled for that.
+///
+/// Each method is false if it changed nothing, and the general write path must be taken.
+#[allow(missing_docs)]
+pub trait SoleIndex {
+    fn primary<K: Hash + Eq + Clone + 'static>(self, key: &K) -> bool;
+    fn plain<K: Hash + Eq + Clone + 'static>(self, key: &K) -> bool;
 }
 
 /// A component that may be changed in place: any that has no primary key.

@@ -4,7 +4,8 @@
 //! [`Fallback`].
 #![allow(missing_docs, missing_debug_implementations)]
 
-use crate::storage::{Cloner, ValueRef};
+use super::Table;
+use crate::storage::{Cloner, Column, ValueRef};
 use std::fmt;
 use std::marker::PhantomData;
 use std::str::FromStr;
@@ -15,34 +16,14 @@ pub struct Probe<T>(PhantomData<T>);
 #[derive(Clone, Copy)]
 pub struct Printer(pub(crate) fn(ValueRef<'_>) -> &dyn fmt::Debug);
 
-/// A component's `Serialize`.
-#[derive(Clone, Copy)]
-pub struct Saver(
-    #[cfg(feature = "serde")] pub(crate) fn(ValueRef<'_>) -> &dyn erased_serde::Serialize,
-    #[cfg(feature = "serde")] pub(crate) crate::save::Writers,
-);
-
-/// A component's `Deserialize`, which appends to a column of its type.
-#[derive(Clone, Copy)]
-pub struct Loader(
-    #[cfg(feature = "serde")] pub(crate) LoadFn,
-    #[cfg(feature = "serde")] pub(crate) crate::save::Readers,
-);
-
-#[cfg(feature = "serde")]
-type LoadFn = fn(
-    &mut dyn erased_serde::Deserializer<'_>,
-    &mut crate::storage::Column,
-) -> Result<(), erased_serde::Error>;
-
 pub type KeyPrinter<K> = Option<fn(&K, &mut fmt::Formatter<'_>) -> fmt::Result>;
 pub type KeyParser<K> = Option<fn(&str) -> Option<K>>;
 
 pub trait Fallback<T> {
     const CLONER: Cloner<T> = Cloner::NONE;
     const PRINTER: Option<Printer> = None;
-    const SAVER: Option<Saver> = None;
-    const LOADER: Option<Loader> = None;
+    const SAVER: Option<Table> = None;
+    const LOADER: Option<Table> = None;
     const KEY_PRINTER: KeyPrinter<T> = None;
     const KEY_PARSER: KeyParser<T> = None;
     const KEY_LOADER: KeyParser<T> = None;
@@ -63,20 +44,19 @@ impl<T: FromStr> Probe<T> {
     pub const KEY_PARSER: KeyParser<T> = Some(|text| text.parse().ok());
 }
 
-#[cfg(feature = "serde")]
-impl<T: serde::Serialize + 'static> Probe<T> {
-    pub const SAVER: Option<Saver> =
-        Some(Saver(|value| value.expect::<T>(), crate::save::Writers::of::<T>()));
-}
+/// Takes a flag's one value from generated code, so that a flag can be added without serde.
+#[allow(missing_debug_implementations)]
+pub struct Sink<'a>(
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))] pub(crate) &'a mut Column,
+);
 
-#[cfg(feature = "serde")]
-impl<T: serde::de::DeserializeOwned + 'static> Probe<T> {
-    pub const KEY_LOADER: KeyParser<T> = Some(super::key_text::parse_key);
-    pub const LOADER: Option<Loader> = Some(Loader(
-        |from, column| {
-            column.push(erased_serde::deserialize::<T>(from)?);
-            Ok(())
-        },
-        crate::save::Readers::of::<T>(),
-    ));
+impl Sink<'_> {
+    /// # Panics
+    /// If `flag` is of another type than was asked for.
+    pub fn put<T: 'static>(self, flag: T) {
+        #[cfg(feature = "serde")]
+        self.0.push(flag);
+        #[cfg(not(feature = "serde"))]
+        drop(flag);
+    }
 }

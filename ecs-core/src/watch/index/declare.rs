@@ -5,11 +5,11 @@ use super::sorted::Sorted;
 use super::{Keyed, Source, StoredIndex};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::storage::component::{KeyParser, KeyPrinter, info_of};
+use crate::storage::Permit;
+use crate::storage::component::{Declared, KeyParser, KeyPrinter, SoleIndex, Table, info_of};
 use crate::{Component, ComponentInfo, Context, ValueIn};
 use std::fmt;
 use std::hash::Hash;
-use std::marker::PhantomData;
 
 /// The indices that components declare, by slot.
 #[derive(Default)]
@@ -38,6 +38,17 @@ impl DeclaredIndices {
     }
 }
 
+/// The table by which a component's description declares its indices.
+#[derive(Debug)]
+pub struct Indices(pub fn(&mut IndexList));
+
+#[allow(missing_docs)]
+impl<C, T> Declared<C, T> {
+    pub const fn indices(self, indices: &'static Indices) -> Self {
+        self.attach(Table::of(indices))
+    }
+}
+
 /// Receives the indices of one component.
 pub struct IndexList {
     info: &'static ComponentInfo,
@@ -51,7 +62,7 @@ type Declaration<T, K> = (&'static str, fn(&T) -> &K, KeyPrinter<K>, KeyParser<K
 impl IndexList {
     pub(crate) fn declared_by(info: &'static ComponentInfo) -> Vec<StoredIndex> {
         let mut list = Self { info, indices: Vec::new() };
-        info.indices.into_iter().for_each(|declare| declare(&mut list));
+        info.tables().for_each(|Indices(declare)| declare(&mut list));
         list.indices
     }
 
@@ -68,7 +79,13 @@ impl IndexList {
         assert!(info_of::<C, T>() == self.info, "`{}` declares another type's index", self.info);
         let field: super::Field<K> = Box::new(move |value| key(value.expect::<T>()));
         let source = Source::Field { slot: self.info.slot(), field };
-        self.indices.push(Keyed::<K, H>::make(name, source, sorted, (printer, parser)));
+        self.indices.push(Keyed::<K, H>::make(
+            Permit::for_value::<C, K>(),
+            name,
+            source,
+            sorted,
+            (printer, parser),
+        ));
     }
 
     pub fn primary<C: Context, T: Component<C>, K: Hash + Eq + Clone + ValueIn<C::Threading>>(
@@ -99,32 +116,21 @@ impl fmt::Debug for IndexList {
     }
 }
 
-/// A component's only index, about to hear of an entity's new value. It takes the key with its
-/// type, so that the whole move is compiled for that.
-///
-/// Each method is false if it changed nothing, and the general write path must be taken.
-#[allow(missing_debug_implementations)]
-pub struct SoleIndex<'a, C, T> {
-    index: &'a mut StoredIndex,
-    id: RawId,
-    panics: &'a mut Panics,
-    component: PhantomData<fn(C, T)>,
+/// The [`SoleIndex`] of a component, for one entity's write.
+pub(crate) struct Rekey<'a> {
+    pub index: &'a mut StoredIndex,
+    pub id: RawId,
+    pub panics: &'a mut Panics,
 }
 
-#[allow(missing_docs)]
-impl<'a, C: Context, T: Component<C>> SoleIndex<'a, C, T> {
+impl SoleIndex for Rekey<'_> {
     #[inline(always)]
-    pub(crate) fn new(index: &'a mut StoredIndex, id: RawId, panics: &'a mut Panics) -> Self {
-        Self { index, id, panics, component: PhantomData }
-    }
-
-    #[inline(always)]
-    pub fn primary<K: Hash + Eq + Clone + 'static>(self, key: &K) -> bool {
+    fn primary<K: Hash + Eq + Clone + 'static>(self, key: &K) -> bool {
         Keyed::<K, RawId>::rekey(self.index, self.id, key, self.panics)
     }
 
     #[inline(always)]
-    pub fn plain<K: Hash + Eq + Clone + 'static>(self, key: &K) -> bool {
+    fn plain<K: Hash + Eq + Clone + 'static>(self, key: &K) -> bool {
         Keyed::<K>::rekey(self.index, self.id, key, self.panics)
     }
 }

@@ -9,17 +9,18 @@ mod tickets;
 mod typed;
 
 pub(crate) use declare::DeclaredIndices;
-pub use declare::{IndexList, SoleIndex};
+pub(crate) use declare::Rekey;
+pub use declare::{IndexList, Indices};
 pub(crate) use few::{Few, Holders};
 pub(crate) use typed::Keyed;
 
 use super::Taken;
+use super::descriptions::{IndexDescription, IndexKind};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::matcher::Expr;
 use crate::storage::component::{KeyParser, KeyPrinter};
-use crate::storage::{Storage, Tagged, ValueRef};
-use crate::{IndexDescription, IndexKind};
+use crate::storage::{Confined, Permit, Storage, Tagged, ValueRef};
 use buckets::{Buckets, Spot};
 use std::any::Any;
 use std::borrow::Borrow;
@@ -28,7 +29,7 @@ use std::fmt;
 use std::hash::Hash;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-pub(crate) type StoredIndex = Tagged<dyn AnyIndex>;
+pub(crate) type StoredIndex = Confined<Tagged<dyn AnyIndex>>;
 
 /// An index, whatever its key.
 #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only the inspector searches"))]
@@ -43,8 +44,14 @@ pub(crate) trait AnyIndex: Any {
     /// Starts afresh with the entities that match.
     fn rebuild(&mut self, storage: &Storage, matcher: &Expr, panics: &mut Panics);
     /// For a primary index, finds a key that `values` repeat or, given a storage, that is in use.
-    fn check_batch(&self, storage: Option<&Storage>, values: &[ValueRef<'_>]) -> Result<(), Taken>;
-    fn save(&self) -> IndexImage;
+    /// `except` may keep the key that it has.
+    fn check_batch(
+        &self,
+        storage: Option<&Storage>,
+        values: &[ValueRef<'_>],
+        except: Option<RawId>,
+    ) -> Result<(), Taken>;
+    fn save(&self, permit: Permit) -> IndexImage;
     /// Swaps contents with an image of this index.
     fn exchange(&mut self, image: &mut IndexImage);
     fn shrink_to_fit(&mut self);
@@ -59,14 +66,14 @@ pub(crate) trait AnyIndex: Any {
 }
 
 trait AnyContents: Any {
-    fn duplicate(&self) -> IndexImage;
+    fn duplicate(&self, permit: Permit) -> IndexImage;
 }
 
-pub(crate) struct IndexImage(Box<dyn AnyContents>);
+pub(crate) struct IndexImage(Confined<Box<dyn AnyContents>>);
 
 impl IndexImage {
     pub fn duplicate(&self) -> Self {
-        self.0.duplicate()
+        self.0.duplicate(self.0.permit())
     }
 }
 
@@ -79,13 +86,13 @@ struct Contents<K, H: Holders> {
 }
 
 impl<K: Clone + 'static, H: Holders> AnyContents for Contents<K, H> {
-    fn duplicate(&self) -> IndexImage {
-        IndexImage(Box::new(self.clone()))
+    fn duplicate(&self, permit: Permit) -> IndexImage {
+        IndexImage(Confined::new(permit, Box::new(self.clone())))
     }
 }
 
 type Field<K> = Box<dyn for<'a> Fn(ValueRef<'a>) -> &'a K>;
-type KeyClosure<K> = Box<dyn FnMut(&Storage, RawId, &mut Vec<K>)>;
+type KeyClosure<K> = Confined<Box<dyn FnMut(&Storage, RawId, &mut Vec<K>)>>;
 
 /// Where an entity's keys come from.
 enum Source<K> {
@@ -172,6 +179,7 @@ struct KeyIndex<K, H: Holders> {
 
 impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
     fn stored(
+        permit: Permit,
         name: &'static str,
         source: Source<K>,
         buckets: Buckets<K, H>,
@@ -179,7 +187,7 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
     ) -> StoredIndex {
         let (contents, repaired) = (Contents { buckets, unfiled: Vec::new() }, OnceLock::new());
         let index = Self { name, source, contents, repaired, staged: None, printer, parser };
-        Tagged::new(Box::new(index) as Box<dyn AnyIndex>, |index| index)
+        Confined::new(permit, Tagged::new(Box::new(index) as Box<dyn AnyIndex>, |index| index))
     }
 
     #[inline]
@@ -287,25 +295,33 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
             .for_each(|id| self.refile(storage, id, panics));
     }
 
-    fn check_batch(&self, storage: Option<&Storage>, values: &[ValueRef<'_>]) -> Result<(), Taken> {
+    fn check_batch(
+        &self,
+        storage: Option<&Storage>,
+        values: &[ValueRef<'_>],
+        except: Option<RawId>,
+    ) -> Result<(), Taken> {
         let (true, Source::Field { field, .. }) = (H::PRIMARY, &self.source) else { return Ok(()) };
-        let mut seen =
-            HashSet::with_capacity_and_hasher(values.len(), foldhash::fast::RandomState::default());
+        let may_repeat = values.len() > 1;
+        let mut seen = HashSet::with_hasher(foldhash::fast::RandomState::default());
+        seen.reserve(if may_repeat { values.len() } else { 0 });
         for key in values.iter().map(|&value| field(value)) {
             let holder = storage.and_then(|storage| self.get(storage, key).first().copied());
-            if holder.is_some() || !seen.insert(key) {
+            if holder.is_some_and(|holder| Some(holder) != except)
+                || (may_repeat && !seen.insert(key))
+            {
                 return Err(self.taken(key, holder));
             }
         }
         Ok(())
     }
 
-    fn save(&self) -> IndexImage {
-        self.contents.duplicate()
+    fn save(&self, permit: Permit) -> IndexImage {
+        self.contents.duplicate(permit)
     }
 
     fn exchange(&mut self, image: &mut IndexImage) {
-        let saved = (&mut *image.0 as &mut dyn Any).downcast_mut().expect("it is of this index");
+        let saved = (&mut **image.0 as &mut dyn Any).downcast_mut().expect("it is of this index");
         std::mem::swap(&mut self.contents, saved);
         Panics::default().drop(self.repaired.take());
     }

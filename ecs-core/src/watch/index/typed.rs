@@ -6,8 +6,8 @@ use super::sorted::Sorted;
 use super::{KeyClosure, KeyIndex, Source, StoredIndex};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::storage::Storage;
 use crate::storage::component::{KeyParser, KeyPrinter};
+use crate::storage::{Permit, Storage};
 use std::borrow::Borrow;
 use std::hash::Hash;
 use std::marker::PhantomData;
@@ -27,12 +27,13 @@ impl<K: 'static, H: Holders> Keyed<K, H> {
 
 impl<K: Hash + Eq + Clone + 'static, H: Holders> Keyed<K, H> {
     pub(super) fn make(
+        permit: Permit,
         name: &'static str,
         source: Source<K>,
         sorted: Option<Sorted<K>>,
         text: (KeyPrinter<K>, KeyParser<K>),
     ) -> StoredIndex {
-        KeyIndex::stored(name, source, Buckets::<K, H>::new(sorted), text)
+        KeyIndex::stored(permit, name, source, Buckets::<K, H>::new(sorted), text)
     }
 
     /// The holders of `key`; `None` if `index` is not one of these.
@@ -59,9 +60,9 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> Keyed<K, H> {
 
 impl<K: Hash + Eq + Clone + 'static> Keyed<K> {
     /// `keys` must give exactly one key, unless there may be `several`.
-    pub fn over_closure(keys: KeyClosure<K>, several: bool) -> StoredIndex {
+    pub fn over_closure(permit: Permit, keys: KeyClosure<K>, several: bool) -> StoredIndex {
         let source = Source::Closure { call: Mutex::new((keys, Vec::new())), several };
-        Self::make("", source, None, (None, None))
+        Self::make(permit, "", source, None, (None, None))
     }
 
     /// The holders of the keys in `range`, in key order. `index` must be one of these. Empty

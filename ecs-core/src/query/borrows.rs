@@ -10,46 +10,6 @@ use crate::{ComponentInfo, Error};
 /// The most components that a query may fetch.
 const MAX_TERMS: usize = 32;
 
-/// What a query borrows, as far as the compiler can tell. Components are named by their keys.
-#[derive(Clone, Copy, Debug)]
-pub enum Access {
-    Read(&'static str),
-    Write(&'static str),
-    All(&'static [Access]),
-}
-
-const fn same(a: &str, b: &str) -> bool {
-    let (a, b, mut at) = (a.as_bytes(), b.as_bytes(), 0);
-    while at < a.len() && at < b.len() && a[at] == b[at] {
-        at += 1;
-    }
-    at == a.len() && at == b.len()
-}
-
-impl Access {
-    /// Whether one of the two writes what the other borrows.
-    pub const fn conflicts_with(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::All([]), _) | (_, Self::All([])) | (Self::Read(_), Self::Read(_)) => false,
-            (Self::All([first, rest @ ..]), other) | (other, Self::All([first, rest @ ..])) => {
-                first.conflicts_with(other) || Self::All(rest).conflicts_with(other)
-            }
-            (Self::Read(a) | Self::Write(a), Self::Read(b) | Self::Write(b)) => same(a, b),
-        }
-    }
-
-    pub const fn conflicts(self) -> bool {
-        match self {
-            Self::All([first, rest @ ..]) => {
-                first.conflicts()
-                    || first.conflicts_with(Self::All(rest))
-                    || Self::All(rest).conflicts()
-            }
-            _ => false,
-        }
-    }
-}
-
 /// What a query borrows, by slot, in the order of its tuple. Keys can be forged by a hand-written
 /// `Component` impl; slots cannot, so soundness rests on these.
 #[derive(Clone, Default)]

@@ -1,45 +1,15 @@
-//! The parameters whose work waits until the system has run: commands and messages.
+//! The parameters by which a system reads and sends messages.
+#![allow(private_interfaces)]
 
-use super::claim::{Claim, Use};
-use super::lend::{Lend, SharedContext, Step, store_of};
+use super::{Message, Reader};
+use crate::Error;
 use crate::base::panics::Panics;
-use crate::{Commands, Error, Message, Reader};
+use crate::query::param::claim::{Claim, Use};
+use crate::query::param::lend::{Lend, Loan, SharedContext, Step};
 use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
-
-impl<C: SharedContext> Lend for &'static mut Commands<C> {
-    type Part = C::Owner;
-    type State = Commands<C>;
-    type Item<'a> = &'a mut Commands<C>;
-
-    fn declare(claims: &mut Vec<Claim>) -> Result<Commands<C>, String> {
-        claims.push(Claim::within::<C>(Use::Command));
-        Ok(Commands::new())
-    }
-
-    unsafe fn lend<'a>(commands: &'a mut Commands<C>, _: *mut C::Owner) -> Self::Item<'a> {
-        commands
-    }
-
-    fn step(
-        step: Step,
-        commands: &mut Commands<C>,
-        context: &mut C::Owner,
-        panics: &mut Panics,
-    ) -> Result<(), Error> {
-        if step != Step::Apply || commands.is_empty() {
-            return Ok(());
-        }
-        let applied = panics.run(|| context.try_apply(commands).map(drop));
-        // Those behind a refused command must not turn up in the next frame.
-        if !commands.is_empty() {
-            panics.drop(std::mem::take(commands));
-        }
-        applied.unwrap_or(Ok(()))
-    }
-}
 
 /// A [parameter](crate::SystemParam) that is the slice of the messages of type `M` which were sent
 /// since the system last ran, or since its feature attached.
@@ -78,10 +48,12 @@ impl<C: SharedContext, M: Message<C> + Send> Lend for Inbox<'static, C, M> {
         Ok(None)
     }
 
-    unsafe fn lend<'a>(reader: &'a mut Self::State, part: *mut C::Owner) -> Self::Item<'a> {
-        // SAFETY: the caller vouches for the part. Messages do not change while it is lent.
-        let store = unsafe { store_of::<C>(part) };
-        Inbox(reader.as_ref().map_or(&[], |reader| reader.unread(store)), PhantomData)
+    fn lend<'a>(reader: &'a mut Self::State, loan: Loan<'a, C::Owner>) -> Self::Item<'a> {
+        let (extensions, token) = loan.extensions::<C>();
+        Inbox(
+            reader.as_ref().map_or(&[], |reader| reader.unread_in(extensions, token)),
+            PhantomData,
+        )
     }
 
     fn step(
@@ -146,7 +118,7 @@ impl<C: SharedContext, M: Message<C> + Send> Lend for Outbox<'static, C, M> {
         Ok(Vec::new())
     }
 
-    unsafe fn lend<'a>(messages: &'a mut Vec<M>, _: *mut C::Owner) -> Self::Item<'a> {
+    fn lend<'a>(messages: &'a mut Vec<M>, _: Loan<'a, C::Owner>) -> Self::Item<'a> {
         Outbox(messages, PhantomData)
     }
 

@@ -1,0 +1,114 @@
+//! One context's part of a snapshot.
+//!
+//! The storage, the watchers and each extension follow one protocol. *Save* copies the state.
+//! *Stage* runs all the user code of a restore, such as `Clone`, and changes nothing. *Restore*
+//! puts the staged state in place, and cannot fail.
+
+use super::World;
+use super::extension::{Extension, ExtensionImage};
+use crate::Error;
+use crate::base::origin::Origin;
+use crate::base::panics::Panics;
+use crate::storage::{ContextState, Image, assert_thread_safe};
+use crate::watch::{WatchContents, WatchImage};
+use std::any::TypeId;
+
+pub(crate) struct WorldImage {
+    pub context: TypeId,
+    pub name: &'static str,
+    /// The context that it was taken from. Handles mean nothing in any other.
+    origin: Origin,
+    pub storage: Image,
+    watch: WatchImage,
+    extensions: Vec<(&'static dyn Extension, ExtensionImage)>,
+}
+
+impl ContextState for WorldImage {}
+
+const _: fn(WorldImage) = |WorldImage { context, name, origin, storage: _, watch, extensions }| {
+    assert_thread_safe(&(context, name, origin, watch, extensions));
+};
+
+impl WorldImage {
+    fn of_extension(&self, extension: &dyn Extension) -> &ExtensionImage {
+        let saved = self.extensions.iter().find(|saved| saved.0.name() == extension.name());
+        saved.map_or(&None, |saved| &saved.1)
+    }
+}
+
+/// What `World::stage` has prepared, apart from what the storage and the extensions keep.
+pub(crate) struct Staged(WatchContents);
+
+impl World {
+    /// An image for `save` to fill.
+    pub fn empty_image(&self) -> WorldImage {
+        WorldImage {
+            context: self.context,
+            name: self.name,
+            origin: self.watch.token().origin,
+            storage: Image::default(),
+            watch: WatchImage::default(),
+            extensions: Vec::new(),
+        }
+    }
+
+    /// Refuses a context that `save` could not copy.
+    pub fn check_cloneable(&self) -> Result<(), Error> {
+        let culprit = self.storage.find_uncloneable();
+        match culprit.or_else(|| self.watch.find_uncloneable(&self.storage)) {
+            Some(component) => Err(Error::NotClone { entity: None, component }),
+            None => Ok(()),
+        }
+    }
+
+    pub fn save(&self, image: &mut WorldImage) {
+        assert!(image.context == self.context);
+        image.origin = self.watch.token().origin;
+        self.storage.save_image(&mut image.storage);
+        self.watch.save_image(&self.storage, &mut image.watch);
+        let extensions = self.extensions.list();
+        let saved_names = image.extensions.iter().map(|saved| saved.0.name());
+        if !saved_names.eq(extensions.iter().map(|extension| extension.name())) {
+            image.extensions = extensions.iter().map(|&extension| (extension, None)).collect();
+        }
+        image.extensions.iter_mut().for_each(|(extension, saved)| extension.save(self, saved));
+    }
+
+    pub fn stage(&mut self, image: &WorldImage) -> Staged {
+        assert!(image.context == self.context);
+        if image.storage.pool_count() > self.storage.pools().len() {
+            self.add_new_pools();
+        }
+        self.sweep();
+        self.storage.stage_image(&image.storage);
+        image.extensions.iter().for_each(|saved| self.extensions.enlist(saved.0));
+        self.each_extension(|extension, world| {
+            extension.stage(world, image.of_extension(extension))
+        });
+        Staged(self.watch.stage_image(&image.watch, self.is_source_of(image)))
+    }
+
+    pub fn restore(&mut self, image: &WorldImage, Staged(mut staged): Staged, panics: &mut Panics) {
+        let is_own = self.is_source_of(image);
+        let Self { storage, watch, .. } = self;
+        let owners = watch.listener_owners();
+        let departing: Vec<_> =
+            owners.filter(|&id| !storage.lives_on_in(&image.storage, id)).collect();
+        storage.restore_image(&image.storage, |slot, id, value| {
+            panics.drop(watch.offer(slot, id, value));
+        });
+        watch.restore_image(storage, &image.watch, is_own, &mut staged, panics);
+        self.extensions.unmark_all();
+        self.each_extension(|extension, world| {
+            extension.restore(world, image.of_extension(extension), is_own, panics);
+        });
+        departing.into_iter().for_each(|id| self.watch.drop_listeners_of(id, panics));
+        self.drop_queued_commands(panics);
+        self.storage.drop_staged(panics);
+        panics.drop(staged);
+    }
+
+    fn is_source_of(&self, image: &WorldImage) -> bool {
+        image.origin == self.watch.token().origin
+    }
+}
