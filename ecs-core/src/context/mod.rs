@@ -29,11 +29,11 @@ pub use set::{AnyContext, AnyContextMut, ContextSet, Has};
 
 /// What generated methods forward to, beyond the public calls.
 pub(crate) mod forwarded {
-    pub use super::entity_mut::{read_mut, set_flag};
-    pub use super::entity_ref::read;
-    pub use super::index::{entities_in, entities_with, entity_with};
-    pub use super::listener::{listen_on_context, listen_on_entity};
-    pub use super::unique::set_unique_flag;
+    pub use crate::context::entity_mut::{read_mut, set_flag};
+    pub use crate::context::entity_ref::read;
+    pub use crate::context::index::{entities_in, entities_with, entity_with};
+    pub use crate::context::listener::{listen_on_context, listen_on_entity};
+    pub use crate::context::unique::set_unique_flag;
 }
 
 use crate::error::OrRaise;

@@ -2,6 +2,7 @@
 
 use super::column::Column;
 use super::place::Place;
+#[cfg(feature = "serde")]
 use super::value::ValueRef;
 use crate::ComponentInfo;
 use crate::base::panics::Panics;

@@ -2,7 +2,7 @@
 #![allow(missing_debug_implementations)]
 
 use super::node::{Collecting, IntoSystem, Node, Over, Phase, Ran};
-use super::reactive::Inbox;
+use super::reactive::Pending;
 use super::{Failure, SystemInfo, SystemKind};
 use crate::{Context, Entity, Has, Trigger};
 use std::marker::PhantomData;
@@ -123,18 +123,18 @@ pub trait TriggersIn<W>: Triggers {
 
     /// `None` if all are empty.
     fn receive<'a>(
-        inboxes: &'a mut Self::Inboxes,
+        pending: &'a mut Self::Inboxes,
         contexts: &mut W,
         info: &mut SystemInfo,
     ) -> Option<Self::Batches<'a>>;
 
-    fn collecting(inboxes: &Self::Inboxes, action: Collecting, contexts: &mut W);
+    fn collecting(pending: &Self::Inboxes, action: Collecting, contexts: &mut W);
 }
 
 macro_rules! triggers {
     ($($context:ident $at:tt),+) => {
         impl<$($context: Context),+> Sealed for ($(Trigger<$context>,)+) {
-            type Inboxes = ($(Inbox<$context>,)+);
+            type Inboxes = ($(Pending<$context>,)+);
         }
 
         impl<$($context: Context),+> Triggers for ($(Trigger<$context>,)+) {
@@ -147,17 +147,17 @@ macro_rules! triggers {
         {
             fn open(self, contexts: &mut W, info: &mut SystemInfo) -> Self::Inboxes {
                 info.trigger = Some([$(format!("{}: {:?}", $context::NAME, self.$at)),+].join("; "));
-                ($(Inbox::new(<W as Has<$context::Owner>>::part_mut(contexts), self.$at),)+)
+                ($(Pending::new(<W as Has<$context::Owner>>::part_mut(contexts), self.$at),)+)
             }
 
-            fn receive<'a>(inboxes: &'a mut Self::Inboxes, contexts: &mut W, info: &mut SystemInfo) -> Option<Self::Batches<'a>> {
-                $(inboxes.$at.receive(<W as Has<$context::Owner>>::part_mut(contexts));)+
-                $(inboxes.$at.account(info);)+
-                ($(!inboxes.$at.batch.is_empty())||+).then_some(($(&inboxes.$at.batch[..],)+))
+            fn receive<'a>(pending: &'a mut Self::Inboxes, contexts: &mut W, info: &mut SystemInfo) -> Option<Self::Batches<'a>> {
+                $(pending.$at.receive(<W as Has<$context::Owner>>::part_mut(contexts));)+
+                $(pending.$at.account(info);)+
+                ($(!pending.$at.batch.is_empty())||+).then_some(($(&pending.$at.batch[..],)+))
             }
 
-            fn collecting(inboxes: &Self::Inboxes, action: Collecting, contexts: &mut W) {
-                $(inboxes.$at.collecting(action, <W as Has<$context::Owner>>::part_mut(contexts));)+
+            fn collecting(pending: &Self::Inboxes, action: Collecting, contexts: &mut W) {
+                $(pending.$at.collecting(action, <W as Has<$context::Owner>>::part_mut(contexts));)+
             }
         }
     };
@@ -169,22 +169,22 @@ triggers!(A 0, B 1, C 2, D 3);
 
 pub struct Multi<S, T: Triggers> {
     system: S,
-    inboxes: Option<T::Inboxes>,
+    pending: Option<T::Inboxes>,
 }
 
 impl<V, T: TriggersIn<V> + 'static, S: MultiReactiveSystem<V, Triggers = T> + 'static> Node<V>
     for Multi<S, T>
 {
     fn attach(&mut self, contexts: &mut V, info: &mut SystemInfo) {
-        self.inboxes.get_or_insert_with(|| self.system.triggers().open(contexts, info));
+        self.pending.get_or_insert_with(|| self.system.triggers().open(contexts, info));
     }
 
     fn run(&mut self, phase: Phase, contexts: &mut V, info: &mut SystemInfo) -> Ran {
         let result = match phase {
             Phase::Initialize => self.system.try_initialize(contexts),
             Phase::Execute => {
-                let inboxes = self.inboxes.as_mut().expect("a feature attaches before it runs");
-                let Some(batches) = T::receive(inboxes, contexts, info) else { return Ok(()) };
+                let pending = self.pending.as_mut().expect("a feature attaches before it runs");
+                let Some(batches) = T::receive(pending, contexts, info) else { return Ok(()) };
                 self.system.try_execute(contexts, batches)
             }
             Phase::Cleanup => self.system.try_cleanup(contexts),
@@ -194,7 +194,7 @@ impl<V, T: TriggersIn<V> + 'static, S: MultiReactiveSystem<V, Triggers = T> + 's
     }
 
     fn collecting(&mut self, action: Collecting, contexts: &mut V) {
-        self.inboxes.iter().for_each(|inboxes| T::collecting(inboxes, action, contexts));
+        self.pending.iter().for_each(|pending| T::collecting(pending, action, contexts));
     }
 }
 
@@ -208,7 +208,7 @@ where
 
     fn into_node(self) -> (Self::Node, SystemInfo) {
         (
-            Over::new(Multi { system: self, inboxes: None }),
+            Over::new(Multi { system: self, pending: None }),
             SystemInfo::of::<S>(SystemKind::Reactive),
         )
     }

@@ -105,6 +105,7 @@ impl Watchers {
                 None => group.members = members_of(matcher, storage),
             }
         }
+        self.touch_logs.iter_mut().flatten().for_each(|log| log.touch_all());
         if self.collectors.restore(if own { &image.collectors } else { &[] }) {
             self.rewire(storage);
         }

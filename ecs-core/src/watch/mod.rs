@@ -18,6 +18,7 @@ mod notify;
 #[cfg(feature = "parallel")]
 mod reach;
 mod removed;
+mod touched;
 mod vacancies;
 mod wiring;
 
@@ -47,6 +48,7 @@ use index::DeclaredIndices;
 use indexmap::IndexMap;
 use removed::RemovedValues;
 use std::sync::Arc;
+use touched::TouchLog;
 use vacancies::Vacancies;
 use wiring::{Observer, Wiring};
 
@@ -90,6 +92,8 @@ pub(crate) struct Watchers {
     collectors: Collectors,
     match_indices: Vec<Option<MatchIndex>>,
     vacant_indices: Vacancies,
+    touch_logs: Vec<Option<TouchLog>>,
+    vacant_touch_logs: Vacancies,
     callbacks: Callbacks,
     events: Events,
     observers: Vec<Observer>,
@@ -119,6 +123,8 @@ impl Watchers {
             collectors: Collectors::default(),
             match_indices: Vec::new(),
             vacant_indices: Vacancies::default(),
+            touch_logs: Vec::new(),
+            vacant_touch_logs: Vacancies::default(),
             callbacks: Callbacks::default(),
             events: Events::default(),
             observers: Vec::new(),
@@ -180,6 +186,10 @@ impl Watchers {
         for place in &mut self.match_indices {
             panics.drop(place.take_if(|index| index.weak_handle.has_ended()));
         }
+        self.touch_logs
+            .iter_mut()
+            .for_each(|log| drop(log.take_if(|log| log.weak_handle.has_ended())));
+        self.vacant_touch_logs = Vacancies::trim(&mut self.touch_logs, Option::is_none);
         self.vacant_indices = Vacancies::trim(&mut self.match_indices, Option::is_none);
         for (slot, _) in storage.pools_by_name() {
             panics
@@ -234,6 +244,7 @@ impl Watchers {
         self.groups.values_mut().for_each(|group| group.members.shrink_to_fit());
         self.collectors.shrink_to_fit();
         self.events.shrink_to_fit();
+        self.touch_logs.iter_mut().flatten().for_each(TouchLog::shrink_to_fit);
         self.match_indices.iter_mut().flatten().for_each(|entry| entry.index.shrink_to_fit());
         for (slot, watch) in self.slots.iter_mut().enumerate() {
             self.indices.of_mut(slot).iter_mut().for_each(|index| index.shrink_to_fit());

@@ -71,6 +71,8 @@ pub(super) struct Wiring {
     pub conditional_marks: Vec<(Mark, Condition)>,
     /// The observers that need its new value: indices, and groups with subscribers.
     pub readers: Vec<usize>,
+    /// The keys of the touch logs that follow it.
+    pub touch_logs: Vec<usize>,
     /// Whether the slot is in `Watchers::wired`.
     listed: bool,
 }
@@ -88,6 +90,7 @@ impl Watchers {
         (0..self.groups.len()).for_each(|group| self.wire_group(storage, group));
         (0..self.callbacks.subscribers.len()).for_each(|at| self.wire_subscriber(storage, at));
         (0..self.match_indices.len()).for_each(|place| self.wire_index(storage, place));
+        (0..self.touch_logs.len()).for_each(|key| self.wire_touch_log(storage, key));
         for collector in 0..self.collectors.list.len() {
             self.collectors.list[collector].wired = false;
             self.wire_collector(storage, collector);
@@ -101,12 +104,14 @@ impl Watchers {
     pub(super) fn update_hooks(&mut self, storage: &mut Storage, slot: usize) {
         self.wiring_changes += 1;
         let watch = &mut self.slots[slot];
-        let Wiring { structure, marks, conditional_marks, readers, listed } = &mut watch.wiring;
+        let Wiring { structure, marks, conditional_marks, readers, touch_logs, listed } =
+            &mut watch.wiring;
         let sole_collector = match (&marks[..], &conditional_marks[..]) {
-            ([mark], []) => mark.sole_collector(),
+            ([mark], []) if touch_logs.is_empty() => mark.sole_collector(),
             _ => None,
         };
-        let collected = !marks.is_empty() || !conditional_marks.is_empty();
+        let collected =
+            !marks.is_empty() || !conditional_marks.is_empty() || !touch_logs.is_empty();
         let indices = self.indices.of(slot).len();
         let others = !readers.is_empty() || watch.interest.replacements;
         let values = if others || indices > 0 {
@@ -135,8 +140,11 @@ impl Watchers {
     }
 
     fn update_lifecycle_flags(&mut self) {
-        self.hears_creation = !self.of_empty.is_empty() || !self.callbacks.created.is_empty();
-        self.hears_destruction = !self.of_empty.is_empty()
+        let logged = self.touch_logs.iter().flatten().any(|log| log.scope.lifecycle);
+        self.hears_creation =
+            logged || !self.of_empty.is_empty() || !self.callbacks.created.is_empty();
+        self.hears_destruction = logged
+            || !self.of_empty.is_empty()
             || !self.callbacks.destroying.is_empty()
             || self.events.has_owners();
     }
@@ -189,6 +197,15 @@ impl Watchers {
             self.observe(storage, index.matcher.clone(), Role::Index(place));
             self.add_reader(storage, self.observers.len() - 1);
         }
+    }
+
+    pub(super) fn wire_touch_log(&mut self, storage: &mut Storage, key: usize) {
+        for slot in self.touch_logs[key].as_ref().map_or(Vec::new(), |log| log.scope.slots.clone())
+        {
+            self.slots[slot].wiring.touch_logs.push(key);
+            self.update_hooks(storage, slot);
+        }
+        self.update_lifecycle_flags();
     }
 
     /// Does nothing for a collector that is switched off, or is wired already.

@@ -22,7 +22,6 @@ pub(crate) enum Recipients {
     /// A new entity gets each.
     New,
     /// A new entity gets each, and those that live now are destroyed first.
-    #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only a load does that"))]
     NewInsteadOfAll,
 }
 

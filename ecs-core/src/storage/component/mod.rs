@@ -7,7 +7,9 @@ pub(crate) mod registry;
 
 pub use access::Access;
 pub use info::{Cleanup, ComponentInfo, Declared, EventKind, Table};
-pub use probe::{Fallback, KeyParser, KeyPrinter, Probe, Sink};
+#[cfg(feature = "serde")]
+pub(crate) use probe::Sink;
+pub use probe::{Fallback, KeyParser, KeyPrinter, Probe};
 
 use crate::{Context, ValueIn};
 use std::hash::Hash;
