@@ -285,10 +285,10 @@ fn play(seed: u64, entities: usize, deferring: bool, way: Way) -> (Vec<String>, 
     let sim = &mut world.sim;
     sim.set_total(1);
     if entities <= FEW {
-        sim.sort_by_key(|_: &A| ());
-        sim.sort_by_key(|_: &B| ());
-        sim.sort_by_key(|_: &C| ());
-        sim.sort_by_key(|_: &Key| ());
+        sim.sort_by_key(|_: &A| 0);
+        sim.sort_by_key(|_: &B| 0);
+        sim.sort_by_key(|_: &C| 0);
+        sim.sort_by_key(|_: &Key| 0);
     }
     world.aux.create_batch((0..5).map(|value| (A(value),)));
     for _ in 0..entities {

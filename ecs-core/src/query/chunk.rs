@@ -30,7 +30,7 @@ pub trait Slices<C> {}
 pub struct EntityChunk<'a, C> {
     ids: &'a [RawId],
     /// The pointer keeps a chunk on its thread, like the other items of a loop.
-    context: PhantomData<(fn() -> C, *const ())>,
+    context: PhantomData<*const fn() -> C>,
 }
 
 impl<C: Context> EntityChunk<'_, C> {

@@ -29,6 +29,7 @@ impl<C: Context, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
     /// # Safety
     /// See the module.
     #[inline(always)]
+    #[expect(clippy::redundant_closure, reason = "a call through `&mut` would not be inlined")]
     pub unsafe fn fold<'a, B>(
         mut self,
         mut sum: B,

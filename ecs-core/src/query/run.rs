@@ -47,8 +47,8 @@ impl<C: Context, Q: QueryData<C>> Run<C, Q> {
     #[inline(always)]
     pub unsafe fn id(self, offset: usize) -> RawId {
         debug_assert!(offset < self.len);
-        // SAFETY: the caller vouches for the offset.
         if Q::REQUIRES || !self.ids.is_null() {
+            // SAFETY: the caller vouches for the offset.
             unsafe { *self.ids.add(offset) }
         } else {
             self.first

@@ -2,7 +2,7 @@
 #![allow(missing_debug_implementations)]
 
 use super::node::{Collecting, IntoSystem, Node, Over, Phase, Ran};
-use super::reactive::Pending;
+use super::reactive::Feed;
 use super::{Failure, SystemInfo, SystemKind};
 use crate::{Context, Entity, Has, Trigger};
 use std::marker::PhantomData;
@@ -114,27 +114,27 @@ pub trait Triggers: Sealed {
 }
 
 pub trait Sealed {
-    type Inboxes: 'static;
+    type Feeds: 'static;
 }
 
 /// Triggers whose contexts are all in `W`.
 pub trait TriggersIn<W>: Triggers {
-    fn open(self, contexts: &mut W, info: &mut SystemInfo) -> Self::Inboxes;
+    fn open(self, contexts: &mut W, info: &mut SystemInfo) -> Self::Feeds;
 
     /// `None` if all are empty.
     fn receive<'a>(
-        pending: &'a mut Self::Inboxes,
+        feeds: &'a mut Self::Feeds,
         contexts: &mut W,
         info: &mut SystemInfo,
     ) -> Option<Self::Batches<'a>>;
 
-    fn collecting(pending: &Self::Inboxes, action: Collecting, contexts: &mut W);
+    fn collecting(feeds: &Self::Feeds, action: Collecting, contexts: &mut W);
 }
 
 macro_rules! triggers {
     ($($context:ident $at:tt),+) => {
         impl<$($context: Context),+> Sealed for ($(Trigger<$context>,)+) {
-            type Inboxes = ($(Pending<$context>,)+);
+            type Feeds = ($(Feed<$context>,)+);
         }
 
         impl<$($context: Context),+> Triggers for ($(Trigger<$context>,)+) {
@@ -145,19 +145,19 @@ macro_rules! triggers {
         where
             $(W: Has<$context::Owner>,)+
         {
-            fn open(self, contexts: &mut W, info: &mut SystemInfo) -> Self::Inboxes {
+            fn open(self, contexts: &mut W, info: &mut SystemInfo) -> Self::Feeds {
                 info.trigger = Some([$(format!("{}: {:?}", $context::NAME, self.$at)),+].join("; "));
-                ($(Pending::new(<W as Has<$context::Owner>>::part_mut(contexts), self.$at),)+)
+                ($(Feed::new(<W as Has<$context::Owner>>::part_mut(contexts), self.$at),)+)
             }
 
-            fn receive<'a>(pending: &'a mut Self::Inboxes, contexts: &mut W, info: &mut SystemInfo) -> Option<Self::Batches<'a>> {
-                $(pending.$at.receive(<W as Has<$context::Owner>>::part_mut(contexts));)+
-                $(pending.$at.account(info);)+
-                ($(!pending.$at.batch.is_empty())||+).then_some(($(&pending.$at.batch[..],)+))
+            fn receive<'a>(feeds: &'a mut Self::Feeds, contexts: &mut W, info: &mut SystemInfo) -> Option<Self::Batches<'a>> {
+                $(feeds.$at.receive(<W as Has<$context::Owner>>::part_mut(contexts));)+
+                $(feeds.$at.account(info);)+
+                ($(!feeds.$at.batch.is_empty())||+).then_some(($(&feeds.$at.batch[..],)+))
             }
 
-            fn collecting(pending: &Self::Inboxes, action: Collecting, contexts: &mut W) {
-                $(pending.$at.collecting(action, <W as Has<$context::Owner>>::part_mut(contexts));)+
+            fn collecting(feeds: &Self::Feeds, action: Collecting, contexts: &mut W) {
+                $(feeds.$at.collecting(action, <W as Has<$context::Owner>>::part_mut(contexts));)+
             }
         }
     };
@@ -169,22 +169,22 @@ triggers!(A 0, B 1, C 2, D 3);
 
 pub struct Multi<S, T: Triggers> {
     system: S,
-    pending: Option<T::Inboxes>,
+    feeds: Option<T::Feeds>,
 }
 
 impl<V, T: TriggersIn<V> + 'static, S: MultiReactiveSystem<V, Triggers = T> + 'static> Node<V>
     for Multi<S, T>
 {
     fn attach(&mut self, contexts: &mut V, info: &mut SystemInfo) {
-        self.pending.get_or_insert_with(|| self.system.triggers().open(contexts, info));
+        self.feeds.get_or_insert_with(|| self.system.triggers().open(contexts, info));
     }
 
     fn run(&mut self, phase: Phase, contexts: &mut V, info: &mut SystemInfo) -> Ran {
         let result = match phase {
             Phase::Initialize => self.system.try_initialize(contexts),
             Phase::Execute => {
-                let pending = self.pending.as_mut().expect("a feature attaches before it runs");
-                let Some(batches) = T::receive(pending, contexts, info) else { return Ok(()) };
+                let feeds = self.feeds.as_mut().expect("a feature attaches before it runs");
+                let Some(batches) = T::receive(feeds, contexts, info) else { return Ok(()) };
                 self.system.try_execute(contexts, batches)
             }
             Phase::Cleanup => self.system.try_cleanup(contexts),
@@ -194,7 +194,7 @@ impl<V, T: TriggersIn<V> + 'static, S: MultiReactiveSystem<V, Triggers = T> + 's
     }
 
     fn collecting(&mut self, action: Collecting, contexts: &mut V) {
-        self.pending.iter().for_each(|pending| T::collecting(pending, action, contexts));
+        self.feeds.iter().for_each(|feeds| T::collecting(feeds, action, contexts));
     }
 }
 
@@ -207,9 +207,6 @@ where
     type Node = Over<V, Multi<S, S::Triggers>>;
 
     fn into_node(self) -> (Self::Node, SystemInfo) {
-        (
-            Over::new(Multi { system: self, pending: None }),
-            SystemInfo::of::<S>(SystemKind::Reactive),
-        )
+        (Over::new(Multi { system: self, feeds: None }), SystemInfo::of::<S>(SystemKind::Reactive))
     }
 }

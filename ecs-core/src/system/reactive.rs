@@ -120,14 +120,14 @@ pub trait ReactiveSystem<W> {
 
 /// A collector, and the memory of its batches.
 #[derive(Debug)]
-pub struct Inbox<C: Context> {
+pub struct Feed<C: Context> {
     collector: Collector<C>,
     pub(super) batch: Vec<Entity<C>>,
     /// How many entities were destroyed before they got into `batch`.
     lost: usize,
 }
 
-impl<C: Context> Inbox<C> {
+impl<C: Context> Feed<C> {
     pub(super) fn new(context: &mut Store<C>, trigger: Trigger<C>) -> Self {
         Self { collector: context.collector(trigger, true), batch: Vec::new(), lost: 0 }
     }
@@ -157,7 +157,7 @@ impl<C: Context> Inbox<C> {
 #[allow(missing_debug_implementations)]
 pub struct Reactive<S, C: Context> {
     system: S,
-    inbox: Option<Inbox<C>>,
+    feed: Option<Feed<C>>,
 }
 
 impl<V, C, S> Node<V> for Reactive<S, C>
@@ -167,10 +167,10 @@ where
     S: ReactiveSystem<V, Context = C> + 'static,
 {
     fn attach(&mut self, contexts: &mut V, info: &mut SystemInfo) {
-        self.inbox.get_or_insert_with(|| {
+        self.feed.get_or_insert_with(|| {
             let trigger = self.system.trigger();
             info.trigger = Some(format!("{trigger:?}"));
-            Inbox::new(V::part_mut(contexts), trigger)
+            Feed::new(V::part_mut(contexts), trigger)
         });
     }
 
@@ -179,18 +179,17 @@ where
         let result = match phase {
             Phase::Initialize => self.system.try_initialize(contexts),
             Phase::Execute => {
-                let inbox = self.inbox.as_mut().expect("a feature attaches before it runs");
+                let feed = self.feed.as_mut().expect("a feature attaches before it runs");
                 let context: &mut Store<C> = V::part_mut(contexts);
-                inbox.receive(context);
+                feed.receive(context);
                 let storage = &context.world().storage;
-                inbox
-                    .batch
+                feed.batch
                     .retain(|id| self.system.filter(EntityRef::<C>::new(storage, id.raw).into()));
-                inbox.account(info);
-                if inbox.batch.is_empty() {
+                feed.account(info);
+                if feed.batch.is_empty() {
                     return Ok(());
                 }
-                self.system.try_execute(contexts, &inbox.batch)
+                self.system.try_execute(contexts, &feed.batch)
             }
             Phase::Cleanup => self.system.try_cleanup(contexts),
             Phase::TearDown => self.system.try_tear_down(contexts),
@@ -199,7 +198,7 @@ where
     }
 
     fn collecting(&mut self, action: Collecting, contexts: &mut V) {
-        self.inbox.iter().for_each(|inbox| inbox.collecting(action, V::part_mut(contexts)));
+        self.feed.iter().for_each(|feed| feed.collecting(action, V::part_mut(contexts)));
     }
 }
 
@@ -216,7 +215,7 @@ where
 
     fn into_node(self) -> (Self::Node, SystemInfo) {
         let info = self.__describe();
-        (Over::new(Reactive { system: self, inbox: None }), info)
+        (Over::new(Reactive { system: self, feed: None }), info)
     }
 }
 
@@ -291,7 +290,7 @@ where
     fn into_node(self) -> (Self::Node, SystemInfo) {
         let system = self();
         let info = system.__describe();
-        (Over::new(Reactive { system, inbox: None }), info)
+        (Over::new(Reactive { system, feed: None }), info)
     }
 }
 
