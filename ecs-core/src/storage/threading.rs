@@ -21,6 +21,7 @@ use std::thread::{self, ThreadId};
 pub(crate) struct Permit(());
 
 impl Permit {
+    #[expect(clippy::extra_unused_type_parameters, reason = "the bound is the proof")]
     pub fn for_value<C: Context, T: ValueIn<C::Threading>>() -> Self {
         Self(())
     }

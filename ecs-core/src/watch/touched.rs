@@ -22,6 +22,7 @@ pub(crate) struct TouchScope {
 
 /// What has been touched since a log was last drained.
 #[derive(Clone, Copy)]
+#[expect(dead_code, reason = "no extension has this timing yet")]
 pub(crate) enum Touched<'a> {
     /// These entity indices, each once. Their order depends on when the log was drained, so it must
     /// decide nothing.

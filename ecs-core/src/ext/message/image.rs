@@ -48,11 +48,13 @@ impl<M: Clone + 'static> AnyBacklog for Backlog<M> {
     }
 }
 
+type SavedBacklog = Confined<Box<dyn AnyBacklog>>;
+
 #[derive(Default)]
 pub(super) struct MessagesImage {
     posted: u64,
     /// A backlog is `None` only while it is being copied.
-    backlogs: Vec<(TypeId, Option<Confined<Box<dyn AnyBacklog>>>)>,
+    backlogs: Vec<(TypeId, Option<SavedBacklog>)>,
     /// Each reader's serial and position, by ascending serial.
     readers: Vec<(u64, usize)>,
 }
