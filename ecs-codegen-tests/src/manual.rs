@@ -13,6 +13,8 @@ pages! {
     tutorial "docs/tutorial.md"
     components "docs/components.md"
     queries "docs/queries.md"
+    #[cfg(feature = "parallel")]
+    space "docs/space.md"
     reactive "docs/reactive.md"
     #[cfg(feature = "serde")]
     snapshots "docs/snapshots.md"

@@ -46,6 +46,7 @@
 //! | Those of `GameEntityRef` and `GameEntityMut` | [`EntityRef`], [`EntityMut`], [`EntityWrite`] |
 //! | Loops | [`Query`], [`QueryMut`], [`Lookup`], [`Commands`] |
 //! | Watching | [`Matcher`], [`Trigger`], [`Group`], [`Collector`], [`Index`] |
+//! | What is near | [`spatial::SpatialIndex`] |
 //! | Systems | [`System`], [`ReactiveSystem`], [`#[reactive]`](macro@reactive), [`Feature`] |
 //! | Rollback and saves | [`Store::snapshot`], [`ContextsApi`], and `Store::save` |
 //! | Around the systems | [`Store::send`], [`ChildOf`], [`ResourceCache`], [`FixedStep`] |
@@ -119,6 +120,7 @@ pub use ext::hierarchy::ChildOf;
 pub use ext::message::{Inbox, Outbox};
 pub use ext::message::{Message, Reader};
 pub use ext::resource::{ResourceCache, ResourceError, ResourceHandle, ResourceLoader};
+pub use ext::spatial;
 pub use matcher::trigger::Trigger;
 pub use matcher::{Matcher, MatcherApi};
 #[cfg(feature = "parallel")]

@@ -44,6 +44,7 @@ impl Episode<'_> {
         self.check_entities(reader);
         self.check_watchers();
         self.check_indices();
+        self.check_spatial_indices();
         self.check_layout();
         self.check_hierarchy();
         let own = self.plan.queries[reader.usize(..self.plan.queries.len())];

@@ -3,3 +3,4 @@
 pub(crate) mod hierarchy;
 pub(crate) mod message;
 pub(crate) mod resource;
+pub mod spatial;

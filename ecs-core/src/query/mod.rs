@@ -28,6 +28,7 @@ pub(crate) mod param;
 mod read;
 mod report;
 mod run;
+mod scope;
 #[cfg(feature = "parallel")]
 pub(crate) mod task;
 mod write;
@@ -39,4 +40,5 @@ pub use iter::QueryIter;
 pub use lookup::{Lookup, LookupMut};
 pub use read::Query;
 pub use report::Mut;
+pub(crate) use scope::{ReadScope, Readable};
 pub use write::QueryMut;

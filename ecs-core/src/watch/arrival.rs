@@ -20,7 +20,7 @@ impl Watchers {
             storage.slots_of(id.index, &mut slots);
             self.touch_lifecycle(id);
             for (at, &slot) in (0..).zip(&slots) {
-                self.touch(slot as usize, id);
+                self.touch_structure(slot as usize, id);
                 let (watch, indices) =
                     (&self.slots[slot as usize], self.indices.of_mut(slot as usize));
                 indices.iter_mut().for_each(|index| index.refile(storage, id, panics));

@@ -33,6 +33,7 @@ pub use index::{IndexList, Indices};
 pub(crate) use notify::Taken;
 #[cfg(feature = "parallel")]
 pub(crate) use reach::WiringVersion;
+pub(crate) use touched::{Derived, TouchScope, Touched};
 
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
@@ -186,9 +187,9 @@ impl Watchers {
         for place in &mut self.match_indices {
             panics.drop(place.take_if(|index| index.weak_handle.has_ended()));
         }
-        self.touch_logs
-            .iter_mut()
-            .for_each(|log| drop(log.take_if(|log| log.weak_handle.has_ended())));
+        for log in &mut self.touch_logs {
+            panics.drop(log.take_if(|log| log.weak_handle.has_ended()));
+        }
         self.vacant_touch_logs = Vacancies::trim(&mut self.touch_logs, Option::is_none);
         self.vacant_indices = Vacancies::trim(&mut self.match_indices, Option::is_none);
         for (slot, _) in storage.pools_by_name() {

@@ -74,7 +74,7 @@ impl Watchers {
                 .iter_mut()
                 .for_each(|index| index.unfile(storage, id, panics));
         }
-        self.touch(slot, id);
+        self.touch_structure(slot, id);
         self.follow_layout(storage);
         let (with, without) = storage.words_around(slot, id.index);
         let before = |other| if other == slot { !gained } else { storage.has(other, id.index) };
@@ -157,7 +157,7 @@ impl Watchers {
         if !wiring.conditional_marks.is_empty() {
             self.mark_if_matching(storage, slot, id);
         }
-        self.touch(slot, id);
+        self.touch_values(slot, &[id]);
     }
 
     /// Does what `mark_changed` would, if the hooks of the component's pool tell enough.
@@ -201,13 +201,9 @@ impl Watchers {
     ) {
         let (extent, mut undecided) = (storage.entities().extent(), false);
         for slot in slots.clone() {
+            self.touch_values(slot, ids);
             let wiring = &self.slots[slot].wiring;
             wiring.marks.iter().for_each(|&mark| self.collectors.collect_run(mark, extent, ids));
-            for &key in &wiring.touch_logs {
-                self.touch_logs[key]
-                    .iter_mut()
-                    .for_each(|log| log.touch_run(ids, storage.entities().len()));
-            }
             let is_worth_it = ids.len() >= LONG_RUN && !wiring.conditional_marks.is_empty();
             let family = is_worth_it.then(|| storage.family_of_run(ids)).flatten();
             for (mark, condition) in &wiring.conditional_marks {
@@ -285,7 +281,7 @@ impl Watchers {
         };
         self.touch_lifecycle(id);
         for &slot in slots {
-            self.touch(slot as usize, id);
+            self.touch_structure(slot as usize, id);
             let (watch, indices) = (&self.slots[slot as usize], self.indices.of_mut(slot as usize));
             indices.iter_mut().for_each(|index| index.unfile(storage, id, panics));
             let cause = Some(watch.info);

@@ -28,9 +28,11 @@ impl Watchers {
         self.readers(slot).any(|observer| !matches!(observer.role, Role::Index(_)))
     }
 
-    /// Whether some index follows both components, which may be the same one.
+    /// Whether some index or touch log follows the values of both components, which may be the same one.
     pub fn share_an_index(&self, slot: usize, other: usize) -> bool {
         let mut shared = slot == other && !self.indices.of(slot).is_empty();
+        let logs = |slot: usize| self.slots.get(slot).map_or(&[][..], |it| &it.wiring.value_logs);
+        shared |= logs(slot).iter().any(|key| logs(other).contains(key));
         for observer in self.readers(slot) {
             observer.condition.matcher.for_each_leaf(&mut |leaf| shared |= leaf.slot == other);
         }

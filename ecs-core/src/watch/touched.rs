@@ -1,30 +1,41 @@
 //! Touch logs: the later of an extension's two timings.
 //!
-//! A write only notes the entity's index, which runs no user code and keeps a loop's speed. The
-//! extension catches up before it is next read. It may do that behind `&`, because no item of a
-//! query exists while the context is shared.
+//! A log owns some state that is derived from the components. A write only notes the entity's
+//! index, which runs no user code and keeps a loop's speed. The state catches up before it is next
+//! read. It may do that behind `&`, because no item of a query exists while the context is shared.
+//!
+//! The state is in one of two places. While it is current it is in a `OnceLock`, where readers take
+//! no lock. The first write, which has `&mut`, moves it under the mutex, and the next reader moves
+//! it back.
 
 use super::{Handle, Watchers, WeakHandle};
 use crate::base::id::RawId;
 use crate::storage::Storage;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::any::Any;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 /// What a touch log follows.
 pub(crate) struct TouchScope {
-    /// An entity is touched when it gains, loses or is written one of these, or dies with one.
-    pub slots: Vec<usize>,
+    /// An entity is touched when it gains or loses a component of these slots, or dies with one.
+    pub structure: Vec<usize>,
+    /// And when one of these is written. They must be among `structure`.
+    pub values: Vec<usize>,
     /// Whether any entity's creation and destruction count too.
     pub lifecycle: bool,
-    /// Whether loops over a quarter of the entities may count as touching all, to save noting each.
-    pub rounds_up: bool,
 }
 
-/// What has been touched since a log was last drained.
+/// State that a touch log keeps up to date.
+pub(crate) trait Derived: Any + Send + Sync {
+    /// Beyond this many entities the log may say [`Touched::All`], to save noting each.
+    fn most_touches(&self) -> usize;
+
+    fn shrink_to_fit(&mut self);
+}
+
+/// What has been touched since the state last caught up.
 #[derive(Clone, Copy)]
-#[expect(dead_code, reason = "no extension has this timing yet")]
 pub(crate) enum Touched<'a> {
-    /// These entity indices, each once. Their order depends on when the log was drained, so it must
+    /// These entity indices, each once. Their order depends on when the state was read, so it must
     /// decide nothing.
     Indices(&'a [u32]),
     /// Anything may differ, as in a new log or after a restore.
@@ -32,14 +43,24 @@ pub(crate) enum Touched<'a> {
 }
 
 #[derive(Default)]
-struct TouchSet {
+struct Pending {
+    /// `None` while the state is current.
+    stale: Option<Box<dyn Derived>>,
     all: bool,
     indices: Vec<u32>,
     /// A bit for each of `indices`.
     bits: Vec<u64>,
+    /// The state's last answer.
+    most_touches: usize,
 }
 
-impl TouchSet {
+impl Pending {
+    /// Whether all count as touched once `count` more are.
+    #[inline]
+    fn rounds_up(&self, count: usize) -> bool {
+        self.all || self.indices.len().saturating_add(count) > self.most_touches
+    }
+
     #[inline]
     fn insert(&mut self, index: u32) {
         let (word, bit) = (index as usize / 64, 1 << (index % 64));
@@ -56,80 +77,105 @@ impl TouchSet {
 pub(super) struct TouchLog {
     pub scope: TouchScope,
     pub weak_handle: WeakHandle,
-    /// Spares a reader the lock.
-    is_empty: AtomicBool,
-    set: Mutex<TouchSet>,
+    current: OnceLock<Box<dyn Derived>>,
+    pending: Mutex<Pending>,
 }
 
 impl TouchLog {
+    /// Marks the state as stale.
     #[inline]
-    fn set_mut(&mut self) -> &mut TouchSet {
-        *self.is_empty.get_mut() = false;
-        self.set.get_mut().unwrap_or_else(PoisonError::into_inner)
+    fn pending_mut(&mut self) -> &mut Pending {
+        let pending = self.pending.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if pending.stale.is_none() {
+            pending.stale = self.current.take();
+        }
+        pending
     }
 
     #[inline]
-    pub fn touch(&mut self, id: RawId) {
-        self.set_mut().insert(id.index);
-    }
-
-    pub fn touch_run(&mut self, ids: &[RawId], entities: usize) {
-        let rounds_up = self.scope.rounds_up;
-        let set = self.set_mut();
-        set.all |= rounds_up && set.indices.len() + ids.len() > entities / 4;
-        if !set.all {
-            ids.iter().for_each(|id| set.insert(id.index));
+    pub fn touch(&mut self, ids: &[RawId]) {
+        let pending = self.pending_mut();
+        pending.all = pending.rounds_up(ids.len());
+        if !pending.all {
+            ids.iter().for_each(|id| pending.insert(id.index));
         }
     }
 
     pub fn touch_all(&mut self) {
-        self.set_mut().all = true;
+        self.pending_mut().all = true;
     }
 
     pub fn shrink_to_fit(&mut self) {
-        let set = self.set.get_mut().unwrap_or_else(PoisonError::into_inner);
-        while set.bits.pop_if(|word| *word == 0).is_some() {}
-        set.bits.shrink_to_fit();
-        set.indices.shrink_to_fit();
+        let pending = self.pending_mut();
+        pending.stale.iter_mut().for_each(|state| state.shrink_to_fit());
+        while pending.bits.pop_if(|word| *word == 0).is_some() {}
+        pending.bits.shrink_to_fit();
+        pending.indices.shrink_to_fit();
+    }
+
+    #[cold]
+    fn catch_up<S: Derived>(&self, catch_up: impl FnOnce(&mut S, Touched<'_>)) -> Box<dyn Derived> {
+        let pending = &mut *self.pending.lock().unwrap_or_else(PoisonError::into_inner);
+        // Set meanwhile, since a panic may leave the state half changed.
+        let all = std::mem::replace(&mut pending.all, true);
+        let state: &mut dyn Any = pending.stale.as_deref_mut().expect("it is not current");
+        let state: &mut S = state.downcast_mut().expect("the log was made with this type");
+        catch_up(state, if all { Touched::All } else { Touched::Indices(&pending.indices) });
+        (pending.all, pending.most_touches) = (false, state.most_touches());
+        pending.indices.drain(..).for_each(|index| pending.bits[index as usize / 64] = 0);
+        pending.stale.take().expect("it was there just now")
     }
 }
 
-#[expect(dead_code, reason = "no extension has this timing yet")]
 impl Watchers {
-    /// A new log, in which everything counts as touched. The pools of its slots must exist.
-    pub fn add_touch_log(&mut self, storage: &mut Storage, scope: TouchScope) -> Handle {
-        let handle = Handle::new(&self.token, self.vacant_touch_logs.take(&mut self.touch_logs));
-        let (key, weak_handle) = (self.key_of(&handle, "log"), handle.downgrade());
-        let set = Mutex::new(TouchSet { all: true, ..TouchSet::default() });
-        self.touch_logs[key] = Some(TouchLog { scope, weak_handle, is_empty: false.into(), set });
+    /// A new log, in which everything counts as touched. The pools of its slots must exist. The
+    /// state is dropped at the first sweep after the last clone of the handle.
+    pub fn add_touch_log(
+        &mut self,
+        storage: &mut Storage,
+        mut scope: TouchScope,
+        state: Box<dyn Derived>,
+    ) -> Handle {
+        scope.structure.sort_unstable();
+        scope.structure.dedup();
+        let key = self.vacant_touch_logs.take(&mut self.touch_logs);
+        let handle = Handle::new(&self.token, key);
+        self.touch_logs[key] = Some(TouchLog {
+            scope,
+            weak_handle: handle.downgrade(),
+            current: OnceLock::new(),
+            pending: Mutex::new(Pending { stale: Some(state), all: true, ..Pending::default() }),
+        });
         self.wire_touch_log(storage, key);
         handle
     }
 
-    /// Calls `catch_up` unless nothing has been touched, and then empties the log. Other threads
-    /// that drain it meanwhile wait. If `catch_up` panics, the log stays as it was.
+    /// The state of a log, after `catch_up` if that is due. Other threads that ask meanwhile wait.
+    /// If `catch_up` panics, the next one gets [`Touched::All`].
     #[inline]
-    pub fn drain_touched(&self, key: usize, catch_up: impl FnOnce(Touched<'_>)) {
+    pub fn caught_up<S: Derived>(
+        &self,
+        key: usize,
+        catch_up: impl FnOnce(&mut S, Touched<'_>),
+    ) -> &S {
         let log = self.touch_logs[key].as_ref().expect("its handle keeps it");
-        if log.is_empty.load(Ordering::Acquire) {
-            return;
-        }
-        let set = &mut *log.set.lock().unwrap_or_else(PoisonError::into_inner);
-        if !log.is_empty.load(Ordering::Acquire) {
-            catch_up(if set.all { Touched::All } else { Touched::Indices(&set.indices) });
-            set.indices.drain(..).for_each(|index| set.bits[index as usize / 64] = 0);
-            set.all = false;
-            log.is_empty.store(true, Ordering::Release);
+        let state: &dyn Any = &**log.current.get_or_init(|| log.catch_up(catch_up));
+        state.downcast_ref().expect("the log was made with this type")
+    }
+
+    /// Notes an entity that gains or loses the component of `slot`.
+    #[inline]
+    pub(super) fn touch_structure(&mut self, slot: usize, id: RawId) {
+        for &key in &self.slots[slot].wiring.structure_logs {
+            self.touch_logs[key].iter_mut().for_each(|log| log.touch(&[id]));
         }
     }
-}
 
-impl Watchers {
-    /// Notes an entity in the logs that follow the component of `slot`.
+    /// Notes entities whose component of `slot` is written.
     #[inline]
-    pub fn touch(&mut self, slot: usize, id: RawId) {
-        for &key in &self.slots[slot].wiring.touch_logs {
-            self.touch_logs[key].iter_mut().for_each(|log| log.touch(id));
+    pub(super) fn touch_values(&mut self, slot: usize, ids: &[RawId]) {
+        for &key in &self.slots[slot].wiring.value_logs {
+            self.touch_logs[key].iter_mut().for_each(|log| log.touch(ids));
         }
     }
 
@@ -137,6 +183,6 @@ impl Watchers {
     #[inline]
     pub(super) fn touch_lifecycle(&mut self, id: RawId) {
         let logs = self.touch_logs.iter_mut().flatten();
-        logs.filter(|log| log.scope.lifecycle).for_each(|log| log.touch(id));
+        logs.filter(|log| log.scope.lifecycle).for_each(|log| log.touch(&[id]));
     }
 }

@@ -71,8 +71,9 @@ pub(super) struct Wiring {
     pub conditional_marks: Vec<(Mark, Condition)>,
     /// The observers that need its new value: indices, and groups with subscribers.
     pub readers: Vec<usize>,
-    /// The keys of the touch logs that follow it.
-    pub touch_logs: Vec<usize>,
+    /// The keys of the touch logs that follow who has it, and of those that follow its values.
+    pub structure_logs: Vec<usize>,
+    pub value_logs: Vec<usize>,
     /// Whether the slot is in `Watchers::wired`.
     listed: bool,
 }
@@ -104,14 +105,21 @@ impl Watchers {
     pub(super) fn update_hooks(&mut self, storage: &mut Storage, slot: usize) {
         self.wiring_changes += 1;
         let watch = &mut self.slots[slot];
-        let Wiring { structure, marks, conditional_marks, readers, touch_logs, listed } =
-            &mut watch.wiring;
+        let Wiring {
+            structure,
+            marks,
+            conditional_marks,
+            readers,
+            structure_logs,
+            value_logs,
+            listed,
+        } = &mut watch.wiring;
         let sole_collector = match (&marks[..], &conditional_marks[..]) {
-            ([mark], []) if touch_logs.is_empty() => mark.sole_collector(),
+            ([mark], []) if value_logs.is_empty() => mark.sole_collector(),
             _ => None,
         };
         let collected =
-            !marks.is_empty() || !conditional_marks.is_empty() || !touch_logs.is_empty();
+            !marks.is_empty() || !conditional_marks.is_empty() || !value_logs.is_empty();
         let indices = self.indices.of(slot).len();
         let others = !readers.is_empty() || watch.interest.replacements;
         let values = if others || indices > 0 {
@@ -125,8 +133,9 @@ impl Watchers {
         } else {
             Audience::Nobody
         };
-        let (structure, interest) =
-            (values != Audience::Nobody || !structure.is_empty(), watch.interest);
+        let structure =
+            values != Audience::Nobody || !structure.is_empty() || !structure_logs.is_empty();
+        let interest = watch.interest;
         if structure || interest != Interest::default() {
             let sole_index = indices == 1 && !others && watch.removed.is_none();
             let sole_collector = sole_collector.unwrap_or_default();
@@ -200,9 +209,10 @@ impl Watchers {
     }
 
     pub(super) fn wire_touch_log(&mut self, storage: &mut Storage, key: usize) {
-        for slot in self.touch_logs[key].as_ref().map_or(Vec::new(), |log| log.scope.slots.clone())
-        {
-            self.slots[slot].wiring.touch_logs.push(key);
+        let Some(log) = &self.touch_logs[key] else { return };
+        log.scope.values.iter().for_each(|&slot| self.slots[slot].wiring.value_logs.push(key));
+        for slot in log.scope.structure.clone() {
+            self.slots[slot].wiring.structure_logs.push(key);
             self.update_hooks(storage, slot);
         }
         self.update_lifecycle_flags();

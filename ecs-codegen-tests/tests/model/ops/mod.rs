@@ -10,6 +10,7 @@ mod messages;
 #[cfg(feature = "serde")]
 mod saves;
 mod snapshots;
+mod spatial;
 mod systems;
 mod watchers;
 
@@ -30,6 +31,7 @@ pub struct Handles {
     pub groups: Vec<Group<Game>>,
     pub collectors: BTreeMap<u32, Collector<Game>>,
     pub indices: BTreeMap<u32, Index<Game, Key>>,
+    spatial: BTreeMap<u32, spatial::Spatial>,
     pub removed: BTreeMap<usize, Drain>,
     pub readers: BTreeMap<u32, Box<dyn messages::AnyReader>>,
     pub commands: Commands<Game>,
@@ -132,6 +134,7 @@ pub static OPERATIONS: &[Operation] = &[
     setup(4, watchers::collector),
     setup(3, watchers::subscription),
     Operation { sites: &[Site::Key], ..setup(2, watchers::index) },
+    setup(2, spatial::index),
     setup(2, watchers::collect_removed),
     setup(2, systems::reactive),
     setup(5, systems::listener),

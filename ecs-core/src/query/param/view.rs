@@ -10,10 +10,11 @@ use crate::query::iter::{Items, iterator};
 use crate::query::lookup::Resolved;
 use crate::query::parallel::{EachChunk, EachItem, Work};
 use crate::query::report::Report;
+use crate::query::scope::{ReadScope, Readable};
 use crate::storage::{Audience, SendIfShared};
 use crate::{
-    ChunkData, Context, Entity, Error, Index, QueryData, QueryFilter, QueryIter, ReadOnlyData,
-    Shared, Store,
+    ChunkData, ComponentInfo, Context, Entity, Error, Index, QueryData, QueryFilter, QueryIter,
+    ReadOnlyData, Shared, Store,
 };
 use std::borrow::Borrow;
 use std::fmt;
@@ -243,6 +244,19 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>> QueryView<'a, C, Q> {
             );
         }
         index.get(self.store, key)
+    }
+}
+
+impl<C: Context, Q: ReadOnlyData<C>> Readable<C> for QueryView<'_, C, Q> {
+    #[inline]
+    fn read_scope(&self, component: &'static ComponentInfo, reader: &str) -> ReadScope<'_, C> {
+        assert!(
+            self.log.borrows(component.slot()),
+            "cannot read this {reader} through this view: it reads `{component}`, which the view \
+             does not name; add `&{component}` to the view"
+        );
+        // SAFETY: see `store`; `Q` reads the component, and writes nothing.
+        unsafe { ReadScope::new(self.store, component) }
     }
 }
 
