@@ -166,17 +166,6 @@ fn cloning_what_is_not_clone() {
 }
 
 #[test]
-fn a_loop_that_would_leave_an_index_or_a_callback_behind() {
-    changes_nothing(|game, _| {
-        let words = &["`Team`", "`for_each`"];
-        refuses(words, || for _ in game.query_mut::<&mut Team>() {});
-        refuses(words, || _ = game.query_mut::<Option<Mut<Team>>>().iter());
-        game.get_group(GameMatcher::health()).subscribe(game, |_| {});
-        refuses(&["`Health`"], || for _ in game.query_mut::<&mut Health>() {});
-    });
-}
-
-#[test]
 fn a_handle_of_another_context() {
     let (mut home, mut away) = (GameContext::new(), GameContext::new());
     let group = home.get_group(GameMatcher::health());

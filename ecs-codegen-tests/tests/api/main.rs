@@ -21,4 +21,5 @@ mod shorthands;
 mod systems;
 mod traces;
 mod triggers;
+mod watched_loops;
 mod whole_program;

@@ -14,7 +14,6 @@ pub const KINDS: usize = MAIN_KINDS + FILLERS.len();
 
 pub const COUNTED: Mask =
     mask(&[Cargo::KIND, Ghost::KIND, Hit::KIND, King::KIND, Team::KIND, View::KIND]);
-pub const INDEXED: Mask = mask(&[Label::KIND, Owner::KIND, Patch::KIND, Team::KIND]);
 /// Those that can be refused although the entity lives and lacks them.
 pub const EXCLUSIVE: Mask = mask(&[Link::KIND, King::KIND, Label::KIND]);
 
@@ -56,7 +55,6 @@ pub enum Refusal {
     Packed,
     PackConflict,
     AlreadyCollected,
-    NeedsForEach,
     OwnAncestor,
 }
 
@@ -75,7 +73,6 @@ impl From<Error> for Refusal {
             Error::Packed { .. } => Self::Packed,
             Error::PackConflict { .. } => Self::PackConflict,
             Error::AlreadyCollected { .. } => Self::AlreadyCollected,
-            Error::NeedsForEach { .. } => Self::NeedsForEach,
             Error::OwnAncestor { .. } => Self::OwnAncestor,
             Error::Command { cause, .. } => (*cause).into(),
             other => panic!("no operation here should give this: {other}"),

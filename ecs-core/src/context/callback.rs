@@ -128,6 +128,7 @@ fn typed<C: Context>(commands: &mut dyn Any) -> &mut Commands<C> {
 impl<C: Context> Store<C> {
     fn add_subscriber(&mut self, topic: Topic, callback: Callback) -> SubscriptionId<C> {
         let world = self.world_mut();
+        world.flush_backlog();
         world.queue_in = Some(|buffer| typed::<C>(buffer).queue());
         // A buffer is `Send + Sync` exactly when its context is shared.
         let permit = callback.permit();

@@ -119,7 +119,7 @@ pub enum Error {
         /// The component.
         component: &'static ComponentInfo,
     },
-    /// A loop would hand out a component whose watchers must see each new value.
+    /// Nothing returns this: any loop may write any component, whoever watches it.
     #[non_exhaustive]
     NeedsForEach {
         /// The component.

@@ -2,7 +2,6 @@
 
 use super::data::Fetch;
 use crate::base::id::RawId;
-use crate::storage::Storage;
 use crate::storage::component::registry;
 use crate::world::World;
 use crate::{ComponentInfo, Error};
@@ -82,13 +81,6 @@ impl Borrows {
             Some(slot) => *world.absent(id, "update", known[slot]),
             None => Error::Dead { action: "update", entity: world.entity(id), component: None },
         }
-    }
-
-    /// The written component whose watchers demand most.
-    #[cold]
-    pub fn most_watched(&self, storage: &Storage) -> &'static ComponentInfo {
-        let pools = self.written().filter_map(|slot| storage.pools().get(slot));
-        pools.max_by_key(|pool| pool.hooks.values).expect("a written component is watched").info()
     }
 }
 

@@ -141,28 +141,25 @@ impl<C: Context> Store<C> {
 
     /// Resolves the pools of `Q` once, for writing many entities by id.
     ///
-    /// # Panics
-    /// If `Q` writes a component that has an index or a group callback, as
-    /// [`QueryMut::iter`](crate::QueryMut::iter) does; see [`try_lookup_mut`](Self::try_lookup_mut).
+    /// Watchers hear of the writes as they do for [`QueryMut::iter`](crate::QueryMut::iter).
     #[inline(always)]
-    #[track_caller]
     pub fn lookup_mut<Q: QueryData<C>>(&mut self) -> LookupMut<'_, C, Q> {
-        self.try_lookup_mut().or_raise()
-    }
-
-    /// Like [`lookup_mut`](Self::lookup_mut).
-    ///
-    /// # Errors
-    /// [`Error::NeedsForEach`].
-    #[inline(always)]
-    pub fn try_lookup_mut<Q: QueryData<C>>(&mut self) -> Result<LookupMut<'_, C, Q>, Error> {
         checked_borrows::<C, Q>();
         self.world_mut().flush();
         let World { storage, watch, .. } = self.world_mut();
         let pools = Resolved::new(storage);
         // SAFETY: the pools have just been resolved.
-        let report = Report::lasting::<C, Q>(storage, watch, unsafe { pools.audience() })?;
-        Ok(LookupMut { pools, report, borrow: PhantomData })
+        let report = Report::lasting(storage, watch, unsafe { pools.audience() });
+        LookupMut { pools, report, borrow: PhantomData }
+    }
+
+    /// The same as [`lookup_mut`](Self::lookup_mut).
+    ///
+    /// # Errors
+    /// None.
+    #[inline(always)]
+    pub fn try_lookup_mut<Q: QueryData<C>>(&mut self) -> Result<LookupMut<'_, C, Q>, Error> {
+        Ok(self.lookup_mut())
     }
 
     /// Lends the components of two entities at once. Watchers hear of the writes afterwards,

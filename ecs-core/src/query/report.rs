@@ -1,9 +1,7 @@
 //! How a write through a query reaches the watchers.
 
 use super::borrows::Borrows;
-use super::data::Fetch;
 use super::driver::Log;
-use crate::Error;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::storage::{Audience, OldValues, Pool, PoolView, Storage};
@@ -18,7 +16,8 @@ use std::ops::{Deref, DerefMut};
 pub(crate) enum Report {
     /// Nobody watches what the query writes.
     Silent,
-    /// To the collectors, at once, so that nothing is left to do if the item outlives the loop.
+    /// To the watchers, at once, so that nothing is left to do if the item outlives the loop. Those
+    /// that need the new value get it later, from the backlog.
     Mark { storage: *const Storage, watch: *mut Watchers },
     /// By setting the borrow's bit here. A [`Log`] hears of it once the item is gone.
     Flag(*const Cell<u32>),
@@ -43,21 +42,11 @@ impl Written {
 }
 
 impl Report {
-    /// The report for items of `Q` that may be kept for an unknown time, if `audience` watches what
+    /// The report for items that may be kept for an unknown time, if `audience` watches what
     /// they write. It is valid for as long as nothing else uses the watchers.
     #[inline(always)]
-    pub(super) fn lasting<C, Q: Fetch<C>>(
-        storage: &Storage,
-        watch: &mut Watchers,
-        audience: Audience,
-    ) -> Result<Self, Error> {
-        match audience {
-            Audience::Nobody => Ok(Self::Silent),
-            Audience::NewValues => {
-                Err(Error::NeedsForEach { component: Borrows::of::<C, Q>().most_watched(storage) })
-            }
-            _ => Ok(Self::Mark { storage, watch }),
-        }
+    pub(super) fn lasting(storage: &Storage, watch: &mut Watchers, audience: Audience) -> Self {
+        if audience == Audience::Nobody { Self::Silent } else { Self::Mark { storage, watch } }
     }
 
     /// # Safety

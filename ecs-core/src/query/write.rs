@@ -9,7 +9,6 @@ use super::iter::QueryIter;
 use super::lookup::Lookup;
 use super::report::{Announcer, Report};
 use crate::base::panics::Panics;
-use crate::error::OrRaise;
 use crate::storage::{Audience, SendIfShared, Storage};
 use crate::world::World;
 use crate::{Context, Error, Store};
@@ -159,34 +158,32 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
 
     /// An iterator over its items, which may be kept after the loop.
     ///
-    /// # Panics
-    /// If it writes a component that has an index or a group callback. Those must see each new
-    /// value, which only [`for_each`](Self::for_each) can show them. See also
-    /// [`try_iter`](Self::try_iter).
+    /// Since an item can be written at any time, group callbacks hear of the loop's writes later:
+    /// at the end of the system, or before the next `query_mut`, `lookup_mut`, `apply`, or write to
+    /// a component that has an index or a callback. Indices are right whenever they are read.
     #[inline(always)]
-    #[track_caller]
     pub fn iter(self) -> QueryIter<'a, C, Q, F> {
-        self.try_iter().or_raise()
-    }
-
-    /// Like [`iter`](Self::iter).
-    ///
-    /// # Errors
-    /// [`Error::NeedsForEach`].
-    #[inline(always)]
-    pub fn try_iter(self) -> Result<QueryIter<'a, C, Q, F>, Error> {
         let World { storage, watch, .. } = self.world.0;
         let cursor = Self::start(storage, &self.filter);
         // SAFETY: the iterator takes over the world's borrow for `'a`, and the cursor has checked
         // that no two of its own borrows clash.
         unsafe {
-            let report = Report::lasting::<C, Q>(storage, watch, cursor.audience())?;
-            Ok(QueryIter::new(cursor, report))
+            let report = Report::lasting(storage, watch, cursor.audience());
+            QueryIter::new(cursor, report)
         }
     }
 
-    /// Calls `visit` with each item. This optimises better than a `for` loop, and works whoever
-    /// watches: indices and callbacks hear of each entity before the next is visited.
+    /// The same as [`iter`](Self::iter).
+    ///
+    /// # Errors
+    /// None.
+    #[inline(always)]
+    pub fn try_iter(self) -> Result<QueryIter<'a, C, Q, F>, Error> {
+        Ok(self.iter())
+    }
+
+    /// Calls `visit` with each item. This optimises better than a `for` loop. Indices and
+    /// callbacks hear of each entity before the next is visited.
     #[inline]
     pub fn for_each(self, visit: impl FnMut(Q::Item<'_>)) {
         let cursor = Self::start(&self.world.0.storage, &self.filter);
@@ -242,7 +239,6 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> IntoIterator for QueryMut<
     type IntoIter = QueryIter<'a, C, Q, F>;
 
     #[inline(always)]
-    #[track_caller]
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
     }

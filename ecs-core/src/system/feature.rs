@@ -2,7 +2,7 @@
 
 use super::generated::report_missing_systems;
 use super::list::{Conditional, List, take_turn};
-use super::node::{Collecting, IntoSystem, Node, Over, Phase, Ran};
+use super::node::{Collecting, Flushing, IntoSystem, Node, Over, Phase, Ran};
 use super::order::{Constraint, arrange};
 use super::{SystemInfo, SystemKey, SystemKind};
 use crate::error::OrRaise;
@@ -59,7 +59,7 @@ macro_rules! feature {
                 system: impl IntoSystem<W, Form $(, Node: $send)?>,
             ) -> Result<(), Error> {
                 let (executor, (node, info)) = (system.executor(), system.into_node());
-                self.push(Box::new(node), info)?;
+                self.push(Box::new(Flushing(node)), info)?;
                 self.list.executor = self.list.executor.or(executor);
                 Ok(())
             }
@@ -73,7 +73,7 @@ macro_rules! feature {
             ) -> Self {
                 self.list.executor = self.list.executor.or(system.executor());
                 let (node, info) = system.into_node();
-                self.add_node(Box::new(node), info.renamed(&name.into()))
+                self.add_node(Box::new(Flushing(node)), info.renamed(&name.into()))
             }
 
             /// Like [`add`](Self::add), with a [run condition](Self::run_if) for that system alone.
@@ -86,7 +86,7 @@ macro_rules! feature {
                 self.list.executor = self.list.executor.or(system.executor());
                 let (node, mut info) = system.into_node();
                 info.conditional = true;
-                self.add_node(Box::new(Conditional::new(condition, node)), info)
+                self.add_node(Box::new(Conditional::new(condition, Flushing(node))), info)
             }
 
             #[track_caller]
@@ -276,6 +276,7 @@ macro_rules! feature {
                 {
                     W::for_each_context_mut(contexts, &mut |context| report_missing_systems(context.0));
                 }
+                W::for_each_context_mut(contexts, &mut |context| context.0.flush_backlog());
                 let ran = take_turn(&mut self.list, phase, contexts, &mut self.info);
                 W::for_each_context_mut(contexts, &mut |context| context.0.flush());
                 ran

@@ -2,7 +2,7 @@
 #![allow(missing_debug_implementations)]
 
 use super::{Failure, Outcome, SystemInfo, SystemKind};
-use crate::{Error, Has, System};
+use crate::{ContextSet, Error, Has, System};
 use std::marker::PhantomData;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,6 +132,44 @@ impl<W: Has<V>, V: 'static, N: Node<V>> Node<W> for Over<V, N> {
 
     fn remove(&mut self, route: &[usize], contexts: &mut W, info: &mut SystemInfo) -> Ran {
         self.0.remove(route, W::part_mut(contexts), info)
+    }
+}
+
+/// A node after whose turn the callbacks hear of what its `for` loops wrote.
+pub(super) struct Flushing<N>(pub N);
+
+impl<W: ContextSet, N: Node<W>> Node<W> for Flushing<N> {
+    fn attach(&mut self, contexts: &mut W, info: &mut SystemInfo) {
+        self.0.attach(contexts, info);
+    }
+
+    #[inline]
+    fn run(&mut self, phase: Phase, contexts: &mut W, info: &mut SystemInfo) -> Ran {
+        let ran = self.0.run(phase, contexts, info);
+        W::for_each_context_mut(contexts, &mut |context| context.0.flush_backlog());
+        ran
+    }
+
+    fn collecting(&mut self, action: Collecting, contexts: &mut W) {
+        self.0.collecting(action, contexts);
+    }
+
+    fn remove(&mut self, route: &[usize], contexts: &mut W, info: &mut SystemInfo) -> Ran {
+        self.0.remove(route, contexts, info)
+    }
+
+    fn refusal(&self) -> Option<&str> {
+        self.0.refusal()
+    }
+
+    #[cfg(feature = "parallel")]
+    fn task(&mut self) -> Option<&mut crate::query::task::Task> {
+        self.0.task()
+    }
+
+    #[cfg(feature = "parallel")]
+    fn admits(&mut self, contexts: &W) -> bool {
+        self.0.admits(contexts)
     }
 }
 

@@ -56,8 +56,8 @@ impl Watchers {
         let made = self.match_indices.iter().flatten().filter(|made| !made.weak_handle.has_ended());
         let made = made.map(|made| IndexDescription {
             name: format!("{:?}", made.matcher),
-            ..made.index.describe()
+            ..made.index.describe(storage)
         });
-        self.declared_indices(storage).map(AnyIndex::describe).chain(made).collect()
+        self.declared_indices(storage).map(|index| index.describe(storage)).chain(made).collect()
     }
 }

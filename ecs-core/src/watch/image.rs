@@ -1,5 +1,6 @@
 //! The watchers' part of a snapshot: their contents, in their present order.
 
+use super::backlog::Noted;
 use super::collectors::CollectorImage;
 use super::index::IndexImage;
 use super::removed::RemovedValues;
@@ -14,6 +15,8 @@ pub(crate) struct WatchImage {
     /// The members of each, and whether it is `unclaimed`.
     groups: Vec<(IdSet, bool)>,
     collectors: Vec<CollectorImage>,
+    /// The writes that callbacks have yet to hear of. The saved indices have caught up with them.
+    backlog: Vec<Noted>,
     contents: Contents,
 }
 
@@ -56,18 +59,22 @@ impl Watchers {
             copy.1 = group.unclaimed;
         }
         self.collectors.save(&mut image.collectors);
+        image.backlog.clone_from(&self.backlog.writes);
 
         let Contents { indices, match_indices, removed } = &mut image.contents;
         indices.clear();
         for (slot, _) in storage.pools_by_name().filter(|(_, pool)| !pool.info().transient) {
             let declared = self.indices.of(slot).iter().enumerate();
-            indices.extend(declared.map(|(at, index)| (slot, at, index.save(index.permit()))));
+            indices.extend(
+                declared.map(|(at, index)| (slot, at, index.save(storage, index.permit()))),
+            );
         }
         match_indices.clear();
         let lasting =
             self.match_indices.iter().flatten().filter(|at| !names_transient(&at.matcher));
-        match_indices
-            .extend(lasting.map(|entry| (entry.serial, entry.index.save(entry.index.permit()))));
+        match_indices.extend(
+            lasting.map(|entry| (entry.serial, entry.index.save(storage, entry.index.permit()))),
+        );
         removed.clear();
         removed.extend(self.removed_to_save(storage).map(RemovedValues::duplicate));
     }
@@ -106,6 +113,7 @@ impl Watchers {
             }
         }
         self.touch_logs.iter_mut().flatten().for_each(|log| log.touch_all());
+        self.backlog.reset(if own { &image.backlog } else { &[] });
         if self.collectors.restore(if own { &image.collectors } else { &[] }) {
             self.rewire(storage);
         }

@@ -6,6 +6,7 @@
 mod access;
 #[cfg(feature = "serde")]
 mod arrival;
+mod backlog;
 mod callbacks;
 mod collectors;
 mod describe;
@@ -42,6 +43,7 @@ use crate::matcher::trigger::Clause;
 use crate::storage::component::EventKind;
 use crate::storage::{IdSet, Interest, Storage};
 use crate::{ComponentInfo, Error};
+use backlog::Backlog;
 use callbacks::{Callbacks, Subscriber};
 use collectors::Collectors;
 use events::Events;
@@ -96,6 +98,7 @@ pub(crate) struct Watchers {
     touch_logs: Vec<Option<TouchLog>>,
     vacant_touch_logs: Vacancies,
     callbacks: Callbacks,
+    backlog: Backlog,
     events: Events,
     observers: Vec<Observer>,
     /// The observers that match an entity with no components.
@@ -127,6 +130,7 @@ impl Watchers {
             touch_logs: Vec::new(),
             vacant_touch_logs: Vacancies::default(),
             callbacks: Callbacks::default(),
+            backlog: Backlog::default(),
             events: Events::default(),
             observers: Vec::new(),
             of_empty: Vec::new(),
@@ -244,6 +248,7 @@ impl Watchers {
     pub fn shrink_to_fit(&mut self) {
         self.groups.values_mut().for_each(|group| group.members.shrink_to_fit());
         self.collectors.shrink_to_fit();
+        self.backlog.shrink_to_fit();
         self.events.shrink_to_fit();
         self.touch_logs.iter_mut().flatten().for_each(TouchLog::shrink_to_fit);
         self.match_indices.iter_mut().flatten().for_each(|entry| entry.index.shrink_to_fit());

@@ -170,11 +170,11 @@ impl Watchers {
         values <= Audience::OneCollector as u8
     }
 
-    /// `mark_changed`, inline where the pool's hooks tell enough.
+    /// `note_write`, inline where the pool's hooks tell enough.
     #[inline(always)]
     pub fn mark(&mut self, storage: &Storage, pool: &Pool, id: RawId) {
         if !self.mark_for(&pool.hooks, id) {
-            self.mark_changed(storage, pool.info().slot_hint(), id);
+            self.note_write(storage, pool, id);
         }
     }
 

@@ -19,7 +19,7 @@ pub(crate) use write::Mode;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::storage::component::registry;
-use crate::storage::{ContextState, Locality, Storage, assert_thread_safe};
+use crate::storage::{Audience, ContextState, Locality, Storage, assert_thread_safe};
 use crate::watch::{IndexList, Watchers, WeakHandle};
 use crate::{AnyEntity, ComponentInfo, Error};
 use extension::{Attached, Extensions};
@@ -227,11 +227,44 @@ impl World {
         panics.resume();
     }
 
-    /// Applies commands that are still waiting, and ends watchers whose handles are gone.
+    /// Ends watchers whose handles are gone, makes the calls that a loop has left for later, and
+    /// applies commands that are still waiting.
     #[inline]
     pub fn flush(&mut self) {
         self.sweep();
         self.finish(Panics::default());
+        self.flush_backlog();
+    }
+
+    /// Does nothing unless a loop has left writes for indices and callbacks to see.
+    #[inline]
+    pub fn flush_backlog(&mut self) {
+        if self.watch.has_backlog() {
+            self.flush_backlog_now();
+        }
+    }
+
+    #[cold]
+    fn flush_backlog_now(&mut self) {
+        // A command may run a loop of its own.
+        while self.watch.has_backlog() {
+            let mut panics = Panics::default();
+            self.watch.catch_up(&self.storage, &mut panics);
+            self.finish(panics);
+        }
+    }
+
+    /// Comes after a sweep, and before a change to the component of `slot`. `finish` must follow.
+    ///
+    /// Only a component with an index or a callback ends the backlog. Such a write has no quick
+    /// path, so when callbacks run never depends on which path was taken.
+    #[inline]
+    fn catch_up_before(&mut self, slot: usize, panics: &mut Panics) {
+        if self.watch.has_backlog()
+            && self.storage.pools()[slot].hooks.values == Audience::NewValues
+        {
+            self.watch.catch_up(&self.storage, panics);
+        }
     }
 
     /// Runs `operation` as one: callbacks' commands wait until it is over.
@@ -257,6 +290,7 @@ impl World {
 
     /// Ends a subscription, and says whether it still existed.
     pub fn unsubscribe(&mut self, serial: u64) -> bool {
+        self.flush_backlog();
         let mut found = self.watch.unsubscribe(serial);
         self.each_extension(|extension, world| {
             found = found || extension.unsubscribe(world, serial)

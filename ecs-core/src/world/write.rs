@@ -76,7 +76,8 @@ impl World {
             let mut panics = Panics::default();
             self.watch.toggled(&self.storage, slot, id, true, &mut panics);
             panics.resume();
-            self.flush();
+            self.sweep();
+            self.finish(Panics::default());
         }
     }
 
@@ -95,7 +96,9 @@ impl World {
                 }
                 return Ok(());
             }
-            Quick::Present(value, place, hooks) if hooks.sole_index => {
+            Quick::Present(value, place, hooks)
+                if hooks.sole_index && !self.watch.has_backlog() =>
+            {
                 let mut panics = Panics::default();
                 if let [index] = self.watch.indices_of_mut(declared.info.slot_hint())
                     && T::__rekey(&value, Rekey { index, id, panics: &mut panics })
@@ -204,11 +207,13 @@ impl World {
             return Ok(());
         }
         self.sweep();
-        let component = value.info();
+        let (component, mut panics) = (value.info(), Panics::default());
+        self.catch_up_before(slot, &mut panics);
         if let Err(taken) = self.watch.stage(&self.storage, slot, id, value.as_ref()) {
-            return refuse(self.duplicate_key(Some(id), component, taken), value);
+            let refused = refuse(self.duplicate_key(Some(id), component, taken), value);
+            self.finish(panics);
+            return refused;
         }
-        let mut panics = Panics::default();
         let Self { storage, watch, .. } = self;
         if present {
             storage.exchange(slot, id.index, &mut value);
@@ -250,8 +255,13 @@ impl World {
         match self.storage.get_mut(declared, id) {
             // Marking reads no value, so it may come first.
             Some((value, hooks)) if self.watch.mark_for(hooks, id) => change(value),
-            Some((value, &Hooks { values, .. })) => {
+            Some((mut value, &Hooks { values, .. })) => {
                 let mut panics = Panics::default();
+                if values == Audience::NewValues && self.watch.has_backlog() {
+                    panics.run(|| self.sweep());
+                    self.catch_up_before(declared.info.slot(), &mut panics);
+                    value = self.storage.get_mut(declared, id).expect("nothing was removed").0;
+                }
                 panics.run(|| change(value));
                 if values == Audience::NewValues {
                     self.edited(declared.info.slot(), id, panics);
@@ -304,7 +314,9 @@ impl World {
                 extension.before_removal(world, id, component)
             });
         }
-        let (watch, mut panics) = (&mut self.watch, Panics::default());
+        let mut panics = Panics::default();
+        self.catch_up_before(slot, &mut panics);
+        let watch = &mut self.watch;
         let pool = &self.storage.pools()[slot];
         if taker.is_none() && pool.can_forget() {
             if pool.hooks.structure {
@@ -351,6 +363,12 @@ impl World {
         // Held, since `destroy_all` and a load rely on every entity going.
         let mut panics = Panics::default();
         panics.run(|| self.sweep());
+        if self.watch.has_backlog() {
+            self.storage.slots_of(id.index, &mut self.spare.slots);
+            for at in 0..self.spare.slots.len() {
+                self.catch_up_before(self.spare.slots[at] as usize, &mut panics);
+            }
+        }
         let Self { storage, watch, spare, .. } = self;
         watch.before_destroying();
         watch.call_back(storage, id, OldValues::default(), &mut panics);

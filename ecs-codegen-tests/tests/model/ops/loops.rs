@@ -6,6 +6,7 @@ use crate::items::Visit;
 use crate::kinds::{Refusal, Write, kind};
 use crate::logic::Condition;
 use crate::queries::{Case, QUERIES, Style};
+use crate::reference::Model;
 use ecs_core::prelude::*;
 
 fn any_query(episode: &mut Episode) -> (&'static Case, Condition, Style) {
@@ -20,6 +21,14 @@ fn ids(visits: &[Visit]) -> Vec<GameEntity> {
     visits.iter().map(|visit| visit.id).collect()
 }
 
+/// Has the callbacks hear of a loop whose items could outlive it. If there are none, the indices
+/// are left to catch up at whatever comes next: a read, a write, a snapshot or a load.
+fn call_back(episode: &mut Episode, query: &Case) {
+    if query.written & episode.model.with_callbacks() != 0 {
+        episode.game.apply(&mut Commands::new());
+    }
+}
+
 /// Returns the order of the loop.
 fn run(episode: &mut Episode, query: &Case, filter: &Condition, style: Style) -> Vec<GameEntity> {
     let salt = episode.rng.u32(..1000);
@@ -32,9 +41,10 @@ fn run(episode: &mut Episode, query: &Case, filter: &Condition, style: Style) ->
     if style == Style::Lending {
         episode.game.apply(&mut Commands::new());
     }
-    let refused = style.is_iterator() && query.written & episode.model.needs_for_each() != 0;
-    episode.agree(real.as_ref().err().copied(), refused.then_some(Refusal::NeedsForEach));
-    let Ok(mut visits) = real else { return Vec::new() };
+    if style.is_iterator() {
+        call_back(episode, query);
+    }
+    let mut visits = real.expect("no loop is refused");
     query.check(&episode.model, filter, &visits, style);
     if style.is_parallel() {
         let order = ids(&(query.read)(&episode.game, filter, Style::ForEach));
@@ -115,27 +125,33 @@ pub fn read(episode: &mut Episode) {
     episode.observe(&ids(&visits));
     for _ in 0..4 {
         let id = episode.any_entity();
-        check_found(episode, query, id, (query.lookup)(&episode.game, id).as_ref());
+        check_found(&episode.model, query, id, (query.lookup)(&episode.game, id).as_ref());
     }
 }
 
-fn check_found(episode: &Episode, query: &Case, id: GameEntity, visit: Option<&Visit>) {
-    let expected = Condition::of(query.required, 0).admits(episode.model.has(id));
+fn check_found(model: &Model, query: &Case, id: GameEntity, visit: Option<&Visit>) {
+    let expected = Condition::of(query.required, 0).admits(model.has(id));
     assert_eq!(visit.is_some(), expected, "whether {} finds {id:?}", query.text);
-    visit.into_iter().for_each(|visit| query.check_visit(&episode.model, visit));
+    visit.into_iter().for_each(|visit| query.check_visit(model, visit));
 }
 
 pub fn lookup_mut(episode: &mut Episode) {
     let (query, salt) = (any_query(episode).0, episode.rng.u32(..1000));
-    let ids: Vec<_> = (0..4).map(|_| episode.any_entity()).collect();
-    episode.say(format_args!("look up {} of {ids:?}", query.text));
-    let real = (query.lookup_mut)(&mut episode.game, &ids, salt);
-    let refused = query.written & episode.model.needs_for_each() != 0;
-    episode.agree(real.as_ref().err().copied(), refused.then_some(Refusal::NeedsForEach));
-    for (id, visit) in ids.into_iter().zip(real.unwrap_or_default()) {
-        check_found(episode, query, id, visit.as_ref());
-        visit.into_iter().for_each(|visit| episode.model.edit(id, &visit.written).unwrap());
+    let mut ids: Vec<_> = (0..4).map(|_| episode.any_entity()).collect();
+    if query.written & episode.model.with_callbacks() != 0 {
+        // The model would call back for each write, and not once for each entity.
+        let mut seen = std::collections::BTreeSet::new();
+        ids.retain(|&id| seen.insert(id));
     }
+    episode.say(format_args!("look up {} of {ids:?}", query.text));
+    let real = (query.lookup_mut)(&mut episode.game, &ids, salt).expect("no lookup is refused");
+    call_back(episode, query);
+    episode.model.as_one(|model| {
+        for (id, visit) in ids.into_iter().zip(real) {
+            check_found(model, query, id, visit.as_ref());
+            visit.into_iter().for_each(|visit| model.edit(id, &visit.written).unwrap());
+        }
+    });
 }
 
 pub fn update_pair(episode: &mut Episode) {

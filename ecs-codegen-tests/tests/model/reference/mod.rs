@@ -15,7 +15,7 @@ pub use watchers::{Collected, Listener, Reaction, Subscriber, Topic};
 
 use crate::components::{GameEntity, Sample, View};
 use crate::journal::Call;
-use crate::kinds::{COUNTED, INDEXED, KINDS, Mask};
+use crate::kinds::{COUNTED, KINDS, Mask};
 use crate::logic::Condition;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -136,15 +136,14 @@ impl Model {
         (held + removed.map(|(_, removed)| removed.values.len()).sum::<usize>()) as isize
     }
 
-    /// The components that only `for_each` may write in a loop.
-    pub fn needs_for_each(&self) -> Mask {
+    /// The components that a group with a callback names.
+    pub fn with_callbacks(&self) -> Mask {
         let subscribed =
             self.subscribers.values().filter_map(|subscriber| match subscriber.topic {
                 Topic::Group(group) => Some(&self.groups[group].0),
                 _ => None,
             });
-        let conditions = self.indices.values().map(|(condition, _)| condition).chain(subscribed);
-        conditions.fold(INDEXED, |kinds, condition| kinds | condition.names())
+        subscribed.fold(0, |kinds, condition| kinds | condition.names())
     }
 
     pub fn is_packed(&self, kind: usize) -> bool {

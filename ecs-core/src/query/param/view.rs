@@ -24,7 +24,7 @@ use std::iter::FusedIterator;
 /// A [parameter](crate::SystemParam) that lends the components of the query `Q`, for loops and by id.
 ///
 /// It is narrowed and run as a [`QueryMut`](crate::QueryMut) is. Watchers hear of its writes when
-/// the system has returned, so a `for` loop may also write a component that has an index.
+/// the system has returned.
 ///
 /// ```
 /// # use ecs_core::prelude::*;

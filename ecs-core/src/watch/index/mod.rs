@@ -3,6 +3,7 @@
 mod buckets;
 mod declare;
 mod few;
+mod lag;
 mod links;
 mod sorted;
 mod tickets;
@@ -22,6 +23,7 @@ use crate::matcher::Expr;
 use crate::storage::component::{KeyParser, KeyPrinter};
 use crate::storage::{Confined, Permit, Storage, Tagged, ValueRef};
 use buckets::{Buckets, Spot};
+use lag::Lag;
 use std::any::Any;
 use std::borrow::Borrow;
 use std::collections::HashSet;
@@ -41,6 +43,10 @@ pub(crate) trait AnyIndex: Any {
     /// Files an entity under the keys that it has now.
     fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
     fn unfile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
+    /// Puts `refile` off until the next read or `catch_up`. It runs no user code.
+    fn refile_later(&mut self, id: RawId);
+    /// Must come between `refile_later` and any change to a component that this index follows.
+    fn catch_up(&mut self, storage: &Storage, panics: &mut Panics);
     /// Starts afresh with the entities that match.
     fn rebuild(&mut self, storage: &Storage, matcher: &Expr, panics: &mut Panics);
     /// For a primary index, finds a key that `values` repeat or, given a storage, that is in use.
@@ -51,14 +57,14 @@ pub(crate) trait AnyIndex: Any {
         values: &[ValueRef<'_>],
         except: Option<RawId>,
     ) -> Result<(), Taken>;
-    fn save(&self, permit: Permit) -> IndexImage;
+    fn save(&self, storage: &Storage, permit: Permit) -> IndexImage;
     /// Swaps contents with an image of this index.
     fn exchange(&mut self, image: &mut IndexImage);
     fn shrink_to_fit(&mut self);
     fn is_primary(&self) -> bool;
     /// What follows `entity_with_` or `entities_with_`; empty for an index over a matcher.
     fn name(&self) -> &'static str;
-    fn describe(&self) -> IndexDescription;
+    fn describe(&self, storage: &Storage) -> IndexDescription;
     /// Whether keys are `FromStr` or `Deserialize`.
     fn is_searchable(&self) -> bool;
     /// The holders of the key that `text` spells, if it is searchable.
@@ -83,6 +89,21 @@ struct Contents<K, H: Holders> {
     /// Entities whose key panicked after they had changed. They are in no bucket, and are tried
     /// again at each later use of the index.
     unfiled: Vec<RawId>,
+}
+
+impl<K: Hash + Eq + Clone, H: Holders> Contents<K, H> {
+    /// Moves the contents out, and leaves empty ones that cost no allocation.
+    fn take(&mut self) -> Self {
+        std::mem::replace(self, Self { buckets: self.buckets.emptied(), unfiled: Vec::new() })
+    }
+
+    #[inline]
+    fn finish_change(&mut self, id: RawId) {
+        if !self.unfiled.is_empty() {
+            self.unfiled.retain(|&other| other != id);
+        }
+        self.buckets.trim();
+    }
 }
 
 impl<K: Clone + 'static, H: Holders> AnyContents for Contents<K, H> {
@@ -147,6 +168,25 @@ impl<K: Hash + Eq + Clone> Source<K> {
         filed
     }
 
+    /// Files an entity under the keys that it has now, or else lists it as unfiled.
+    #[inline]
+    fn refile<H: Holders>(
+        &self,
+        contents: &mut Contents<K, H>,
+        storage: &Storage,
+        id: RawId,
+        panics: &mut Panics,
+    ) {
+        if !contents.unfiled.is_empty() {
+            self.retry(contents, storage, Some(id));
+        }
+        contents.finish_change(id);
+        if !self.file(&mut contents.buckets, storage, id, panics) {
+            contents.buckets.remove(id, panics);
+            contents.unfiled.push(id);
+        }
+    }
+
     /// Tries the unfiled entities again. Their panics were reported the first time.
     #[cold]
     fn retry<H: Holders>(
@@ -169,7 +209,9 @@ impl<K: Hash + Eq + Clone> Source<K> {
 struct KeyIndex<K, H: Holders> {
     name: &'static str,
     source: Source<K>,
+    /// Empty while `lag` has them.
     contents: Contents<K, H>,
+    lag: Lag<K, H>,
     /// What readers see while there are unfiled entities: a copy with those tried again.
     repaired: OnceLock<Box<Contents<K, H>>>,
     staged: Option<Spot<K>>,
@@ -186,19 +228,29 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
         (printer, parser): (KeyPrinter<K>, KeyParser<K>),
     ) -> StoredIndex {
         let (contents, repaired) = (Contents { buckets, unfiled: Vec::new() }, OnceLock::new());
-        let index = Self { name, source, contents, repaired, staged: None, printer, parser };
+        let lag = Lag::new();
+        let index = Self { name, source, contents, lag, repaired, staged: None, printer, parser };
         Confined::new(permit, Tagged::new(Box::new(index) as Box<dyn AnyIndex>, |index| index))
     }
 
-    #[inline]
-    fn readable(&self, storage: &Storage) -> &Buckets<K, H> {
-        if self.contents.unfiled.is_empty() { &self.contents.buckets } else { self.repair(storage) }
+    #[inline(always)]
+    fn lags(&self) -> bool {
+        !self.lag.ids.is_empty()
     }
 
-    #[cold]
-    fn repair(&self, storage: &Storage) -> &Buckets<K, H> {
+    #[inline]
+    fn current(&self, storage: &Storage) -> &Contents<K, H> {
+        if self.lags() { self.lag.current(&self.source, storage) } else { &self.contents }
+    }
+
+    #[inline(never)]
+    fn readable(&self, storage: &Storage) -> &Buckets<K, H> {
+        let current = self.current(storage);
+        if current.unfiled.is_empty() {
+            return &current.buckets;
+        }
         let repaired = self.repaired.get_or_init(|| {
-            let mut copy = Box::new(self.contents.clone());
+            let mut copy = Box::new(current.clone());
             self.source.retry(&mut copy, storage, None);
             copy
         });
@@ -212,27 +264,29 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
     {
         let holders = self.contents.buckets.get(key);
         // No unfiled entity can change who holds a primary key that is held.
-        if (H::PRIMARY && !holders.is_empty()) || self.contents.unfiled.is_empty() {
+        if (H::PRIMARY && !holders.is_empty()) || (self.contents.unfiled.is_empty() && !self.lags())
+        {
             return holders;
         }
-        self.repair(storage).get(key)
+        self.readable(storage).get(key)
     }
 
     /// Comes before any change that concerns `id`.
     #[inline]
-    fn catch_up(&mut self, storage: &Storage, id: RawId) {
+    fn retry_others(&mut self, storage: &Storage, id: RawId) {
+        debug_assert!(!self.lags(), "the write path lets an index catch up first");
         if !self.contents.unfiled.is_empty() {
             Panics::default().drop(self.repaired.take());
             self.source.retry(&mut self.contents, storage, Some(id));
         }
     }
 
-    #[inline]
-    fn finish_change(&mut self, id: RawId) {
-        if !self.contents.unfiled.is_empty() {
-            self.contents.unfiled.retain(|&other| other != id);
+    /// Takes the contents back from `lag` as they are.
+    fn end_lag(&mut self, panics: &mut Panics) {
+        if let Some(contents) = self.lag.end(panics) {
+            self.contents = contents;
         }
-        self.contents.buckets.trim();
+        panics.drop(self.repaired.take());
     }
 
     #[cold]
@@ -249,7 +303,7 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
 
 impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
     fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken> {
-        self.catch_up(storage, id);
+        self.retry_others(storage, id);
         let Source::Field { field, .. } = &self.source else { return Ok(()) };
         let key = field(value);
         let spot = self.contents.buckets.find_spot(id, key);
@@ -266,29 +320,43 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
     fn commit(&mut self, id: RawId, panics: &mut Panics) {
         if let Some(spot) = self.staged.take() {
             self.contents.buckets.move_to(id, spot, panics);
-            self.finish_change(id);
+            self.contents.finish_change(id);
         }
     }
 
     fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics) {
-        self.catch_up(storage, id);
-        self.finish_change(id);
-        if !self.source.file(&mut self.contents.buckets, storage, id, panics) {
-            self.contents.buckets.remove(id, panics);
-            self.contents.unfiled.push(id);
+        self.catch_up(storage, panics);
+        if !self.contents.unfiled.is_empty() {
+            Panics::default().drop(self.repaired.take());
+        }
+        self.source.refile(&mut self.contents, storage, id, panics);
+    }
+
+    fn refile_later(&mut self, id: RawId) {
+        if !self.lags() {
+            self.lag.begin(self.contents.take(), self.repaired.take());
+        }
+        self.lag.ids.push(id);
+    }
+
+    #[inline]
+    fn catch_up(&mut self, storage: &Storage, panics: &mut Panics) {
+        if self.lags() {
+            self.lag.current(&self.source, storage);
+            self.end_lag(panics);
         }
     }
 
     fn unfile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics) {
-        self.catch_up(storage, id);
+        self.catch_up(storage, panics);
+        self.retry_others(storage, id);
         self.contents.buckets.remove(id, panics);
-        self.finish_change(id);
+        self.contents.finish_change(id);
     }
 
     fn rebuild(&mut self, storage: &Storage, matcher: &Expr, panics: &mut Panics) {
-        let empty = Contents { buckets: self.contents.buckets.emptied(), unfiled: Vec::new() };
-        panics.drop(self.repaired.take());
-        panics.drop(std::mem::replace(&mut self.contents, empty));
+        self.end_lag(panics);
+        panics.drop(self.contents.take());
         matcher
             .select(storage, |id| id)
             .into_iter()
@@ -316,18 +384,19 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
         Ok(())
     }
 
-    fn save(&self, permit: Permit) -> IndexImage {
-        self.contents.duplicate(permit)
+    fn save(&self, storage: &Storage, permit: Permit) -> IndexImage {
+        self.current(storage).duplicate(permit)
     }
 
     fn exchange(&mut self, image: &mut IndexImage) {
         let saved = (&mut **image.0 as &mut dyn Any).downcast_mut().expect("it is of this index");
+        self.end_lag(&mut Panics::default());
         std::mem::swap(&mut self.contents, saved);
-        Panics::default().drop(self.repaired.take());
     }
 
     fn shrink_to_fit(&mut self) {
-        self.contents.buckets.shrink_to_fit();
+        self.lag.ids.shrink_to_fit();
+        self.lag.contents_mut().unwrap_or(&mut self.contents).buckets.shrink_to_fit();
     }
 
     fn is_primary(&self) -> bool {
@@ -338,8 +407,8 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
         self.name
     }
 
-    fn describe(&self) -> IndexDescription {
-        let buckets = &self.contents.buckets;
+    fn describe(&self, storage: &Storage) -> IndexDescription {
+        let buckets = &self.current(storage).buckets;
         let kind = match self.source {
             Source::Closure { .. } => IndexKind::Computed,
             _ if H::PRIMARY => IndexKind::Primary,

@@ -1,4 +1,4 @@
-//! Boxes on their own. `Position` feeds an index, so the loops that write it use `for_each`.
+//! Boxes on their own.
 
 use crate::components::*;
 use ecs_core::prelude::*;
