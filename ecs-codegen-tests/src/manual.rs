@@ -24,6 +24,7 @@ pages! {
     by_name "docs/by-name.md"
     #[cfg(feature = "parallel")]
     scheduling "docs/scheduling.md"
+    testing "docs/testing.md"
     coming_from "docs/coming-from-entt-and-bevy.md"
     hierarchy "docs/hierarchy.md"
     messages "docs/messages.md"

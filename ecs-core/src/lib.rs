@@ -68,7 +68,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `parallel` | `par_for_each`, and systems that run at the same time, on rayon |
+//! | `parallel` | `par_for_each`, and features whose systems run at the same time, on rayon |
 //! | `serde` | Saves, levels, checksums, differences, and access by name |
 //! | `tracing` | A span for each system |
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -98,6 +98,8 @@ pub mod by_name;
 
 mod system;
 
+pub mod testing;
+
 mod ext;
 
 pub use base::id::{AnyEntity, Entity};
@@ -116,14 +118,12 @@ pub use ecs_derive::{Component, Contexts, context, reactive};
 pub use error::save::{SaveError, SaveErrorKind};
 pub use error::{Error, Failure};
 pub use ext::hierarchy::ChildOf;
-#[cfg(feature = "parallel")]
 pub use ext::message::{Inbox, Outbox};
 pub use ext::message::{Message, Reader};
 pub use ext::resource::{ResourceCache, ResourceError, ResourceHandle, ResourceLoader};
 pub use ext::spatial;
 pub use matcher::trigger::Trigger;
 pub use matcher::{Matcher, MatcherApi};
-#[cfg(feature = "parallel")]
 pub use query::param::{
     DataMut, DataRef, Indexed, QueryView, QueryViewIter, SystemParam, UniqueMut, UniqueRef,
 };
@@ -138,8 +138,8 @@ pub use storage::component::{Component, ComponentInfo, Editable, Unique};
 pub use system::Schedule;
 pub use system::{
     ContextApi, ContextsApi, Feature, FixedStep, IntoSystem, LocalFeature, MultiReactiveSystem,
-    ReactiveFn, ReactiveSystem, System, SystemHandle, SystemInfo, SystemKey, SystemKind,
-    SystemStatistics, Triggers,
+    ReactiveFn, ReactiveParamFn, ReactiveSystem, System, SystemHandle, SystemInfo, SystemKey,
+    SystemKind, SystemStatistics, Triggers,
 };
 pub use watch::{CollectorDescription, GroupChange, GroupDescription, IndexDescription, IndexKind};
 

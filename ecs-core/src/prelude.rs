@@ -6,7 +6,6 @@ pub use crate::{
     ReactiveSystem, Reader, RemovedCollector, Snapshot, SubscriptionId, System, Trigger, reactive,
 };
 pub use crate::{ContextApi as _, ContextsApi as _, EntityWrite as _, MatcherApi as _};
-#[cfg(feature = "parallel")]
 pub use crate::{DataMut, DataRef, Inbox, Indexed, Outbox, QueryView, UniqueMut, UniqueRef};
 #[cfg(feature = "serde")]
 pub use crate::{LoadOptions, SaveError};

@@ -1,6 +1,7 @@
 //! What the macros' output and the tests use. None of it is public API.
 
 pub use crate::context::forwarded::*;
+pub use crate::query::param::Batch;
 pub use crate::storage::component::{Cleanup, Declared, EventKind, Probe, SoleIndex};
 pub use crate::system::EntityId;
 pub use crate::watch::{IndexList, Indices};

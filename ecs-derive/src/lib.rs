@@ -140,9 +140,9 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
     input::derive(input.into(), |input| component::expand(&input)).into()
 }
 
-/// Turns a function of `(&mut W, &[GameEntity])` into a reactive system. Add it to a feature by
-/// its name. The name then stands for the system, so keep what you also call by hand in a plain
-/// function.
+/// Turns a function into a reactive system. It takes `(&mut W, &[GameEntity])`, or else
+/// `&[GameEntity]` and then up to eleven parameters such as `QueryView`. Add it to a feature by its
+/// name. To call it by hand, write `death().execute(&mut game, &[orc])`.
 ///
 /// | Option | Meaning |
 /// |---|---|

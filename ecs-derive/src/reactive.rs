@@ -2,7 +2,7 @@
 
 use crate::function::{Argument, Function};
 use crate::options::{Errors, core_path, parse_list, split};
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Type;
 use syn::ext::IdentExt;
@@ -11,8 +11,10 @@ const OPTIONS: [&str; 7] = ["added", "entered", "changed", "removed", "with", "w
 /// The attributes that go on the generated function. Its lint levels reach the user's, inside it.
 const OUTER_ATTRIBUTES: [&str; 8] =
     ["doc", "cfg", "deprecated", "allow", "expect", "warn", "deny", "forbid"];
-const SIGNATURE: &str =
-    "a reactive function is written `fn name(game: &mut GameContext, entities: &[GameEntity])`";
+const SIGNATURE: &str = "a reactive function is written `fn name(game: &mut GameContext, entities: &[GameEntity])`, \
+     or `fn name(entities: &[GameEntity], ..)` with parameters such as `QueryView`";
+/// A system takes twelve parameters, and the batch is one.
+const MAX_PARAMETERS: usize = 11;
 
 #[derive(Default)]
 struct Options {
@@ -73,11 +75,17 @@ fn referent(argument: &Argument, mutable: bool) -> Option<&Type> {
     }
 }
 
-/// The types of the contexts and of an entity id.
+/// What a function takes beside its batch.
+enum Borrowed<'a> {
+    Contexts(&'a Type),
+    Parameters(Vec<&'a Type>),
+}
+
+/// What it borrows, and the type of an entity id.
 fn check_signature<'a>(
     signature: &'a Function,
     errors: &mut Errors,
-) -> Option<(&'a Type, &'a Type)> {
+) -> Option<(Borrowed<'a>, &'a Type)> {
     let mut usable = true;
     let mut refuse = |tokens: &dyn quote::ToTokens, why: &str| {
         errors.at(tokens, format!("{why}; {SIGNATURE}"));
@@ -91,6 +99,15 @@ fn check_signature<'a>(
     }
     if !signature.generics.params.is_empty() {
         refuse(&signature.generics, "a reactive function cannot be generic");
+    }
+    if let [batch, parameters @ ..] = &signature.arguments[..]
+        && let Some(Type::Slice(ids)) = referent(batch, false)
+    {
+        if let Some(extra) = parameters.get(MAX_PARAMETERS) {
+            refuse(&extra.tokens, &format!("expected at most {MAX_PARAMETERS} parameters"));
+        }
+        let types = parameters.iter().filter_map(|parameter| parameter.ty.as_ref());
+        return usable.then(|| (Borrowed::Parameters(types.collect()), &*ids.elem));
     }
     let [contexts, batch] = &signature.arguments[..] else {
         refuse(&signature.name, "expected two arguments");
@@ -107,7 +124,7 @@ fn check_signature<'a>(
         refuse(&batch.tokens, "expected a slice of entity ids");
         return None;
     };
-    Some((world?, &*ids.elem)).filter(|_| usable)
+    Some((Borrowed::Contexts(world?), &*ids.elem)).filter(|_| usable)
 }
 
 pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -119,7 +136,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         );
         return errors.before(item);
     };
-    let Some((world, id)) = check_signature(&function, &mut errors) else {
+    let Some((borrowed, id)) = check_signature(&function, &mut errors) else {
         return errors.before(item);
     };
 
@@ -145,14 +162,26 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let Function { attributes, visibility, rest, name, .. } = &function;
     let (outer, inner): (Vec<_>, Vec<_>) = attributes.iter().partition(is_outer);
     let text = name.unraw().to_string();
+    let (kind, arguments, call) = match borrowed {
+        Borrowed::Contexts(world) => (quote!(ReactiveFn), quote!(#world, #context), quote!(#name)),
+        Borrowed::Parameters(types) => {
+            let local = |name: String| Ident::new(&name, Span::mixed_site());
+            let batch = local("__batch".into());
+            let names: Vec<_> = (0..types.len()).map(|at| local(format!("__param{at}"))).collect();
+            let call = quote! {
+                |#batch: #core::__private::Batch<'_, #context> #(, #names: #types)*| #name(#batch.0 #(, #names)*)
+            };
+            (quote!(ReactiveParamFn), context, call)
+        }
+    };
     let body = quote! {
         #(#inner)*
         #rest
-        #core::ReactiveFn::new(#text, #core::Trigger::with(#(#triggers)|*, #with & #without), #name)
+        #core::#kind::new(#text, #core::Trigger::with(#(#triggers)|*, #with & #without), #call)
     };
     // With the user's span, since `dead_code` passes over a function that is a macro's.
     let system = quote_spanned! {name.span()=>
-        #visibility fn #name() -> #core::ReactiveFn<#world, #context> { #body }
+        #visibility fn #name() -> #core::#kind<#arguments> { #body }
     };
     errors.before(quote!(#(#outer)* #[must_use] #system))
 }

@@ -104,3 +104,15 @@ fn new_entities_can_be_keys() {
     let all = std::collections::HashSet::from([first, first, ours.create(), theirs.create()]);
     assert_eq!(all.len(), 3);
 }
+
+#[test]
+fn a_removal_if_present_may_be_queued_twice() {
+    let (mut game, mut commands) = (GameContext::new(), Commands::new());
+    let orc = game.create_entity().add_health(1).id();
+    commands.remove_if_present::<Health>(orc).remove_if_present::<Health>(orc);
+    assert_eq!(game.apply(&mut commands), 0);
+    assert!(!game.entity(orc).has_health());
+
+    commands.destroy(orc).remove_if_present::<Health>(orc);
+    assert_eq!(game.apply(&mut commands), 1);
+}

@@ -2,6 +2,7 @@
 #![allow(missing_debug_implementations)]
 
 mod allocations;
+mod beside_a_loop;
 mod commands;
 mod components;
 mod entities;

@@ -211,3 +211,12 @@ fn an_id_that_is_issued_again_is_in_a_batch_once() {
     });
     assert_eq!(batch, ["GameEntity(0v1)"]);
 }
+
+#[test]
+fn an_unknown_component_names_the_remedy_for_a_crate_that_the_linker_dropped() {
+    let mut game = GameContext::new();
+    game.create_entity().add_health(1);
+    let save = game.save().to_json().unwrap().replace("\"health\"", "\"mana\"");
+    let error = game.load(save).unwrap_err().to_string();
+    assert!(error.contains("linker") && error.contains("`use that_crate as _;`"), "{error}");
+}

@@ -140,3 +140,19 @@ fn systems_go_on_working_after_a_level_restarts() {
         contexts.said();
     }
 }
+
+#[test]
+fn a_system_that_is_added_later_is_initialized_alone() {
+    let mut contexts = Contexts::default();
+    let mut systems = Feature::new("game").add(Feature::<Contexts>::new("old").add(Phases));
+    systems.initialize(&mut contexts);
+    assert_eq!(contexts.said(), "initialize");
+
+    systems = systems.add(Phases).add(Feature::<Contexts>::new("new").add(Phases));
+    systems.initialize_added(&mut contexts);
+    assert_eq!(contexts.said(), "initialize initialize");
+    systems.initialize_added(&mut contexts);
+    assert_eq!(contexts.said(), "");
+    systems.initialize(&mut contexts);
+    assert_eq!(contexts.said(), "initialize initialize initialize");
+}

@@ -6,10 +6,12 @@ mod order;
 mod parallel;
 #[cfg(feature = "parallel")]
 mod parallel_equivalence;
+mod parameters;
 mod run_conditions;
 #[cfg(feature = "tracing")]
 mod spans;
 mod statistics;
+mod testing;
 
 use ecs_core::prelude::*;
 

@@ -163,11 +163,22 @@ impl<C: Context> Commands<C> {
     }
 
     /// Queues [`remove`](crate::EntityWrite::remove), which is refused if the component is gone
-    /// by then.
+    /// by then; see [`remove_if_present`](Self::remove_if_present).
     #[track_caller]
     pub fn remove<T: Component<C>>(&mut self, entity: impl CommandTarget<C>) -> &mut Self {
         let target = self.target(entity);
         self.push(target, Action::Remove(info_of::<C, T>()))
+    }
+
+    /// Like [`remove`](Self::remove), but does nothing if the component is gone by then. So any
+    /// number of systems may queue it for one entity.
+    #[track_caller]
+    pub fn remove_if_present<T: Component<C>>(
+        &mut self,
+        entity: impl CommandTarget<C>,
+    ) -> &mut Self {
+        let target = self.target(entity);
+        self.push(target, Action::RemoveIfPresent(info_of::<C, T>()))
     }
 
     /// Queues a closure over the context.

@@ -112,6 +112,31 @@ impl<'a, C: Context> EntityMut<'a, C> {
         differs
     }
 
+    /// Like [`update`](EntityWrite::update), and returns what `change` does.
+    ///
+    /// # Panics
+    /// If `update` would; see [`try_modify`](Self::try_modify).
+    #[inline]
+    #[track_caller]
+    pub fn modify<T: Component<C> + Editable, R>(&mut self, change: impl FnOnce(&mut T) -> R) -> R {
+        self.try_modify(change).or_raise()
+    }
+
+    /// Like [`modify`](Self::modify).
+    ///
+    /// # Errors
+    /// [`Error::Dead`] or [`Error::Missing`].
+    #[inline]
+    pub fn try_modify<T: Component<C> + Editable, R>(
+        &mut self,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Result<R, Error> {
+        let mut result = None;
+        let keep_result = |value: &mut T| result = Some(change(value));
+        self.world.0.update(T::declared(), self.id, keep_result).map_err(|error| *error)?;
+        Ok(result.expect("an update that succeeds calls its closure"))
+    }
+
     /// Removes its components one by one, in the order of their names. It stays alive.
     ///
     /// # Panics

@@ -90,6 +90,7 @@ impl<'a, C: Context> EntityRef<'a, C> {
         if let Some(scope) = self.scope {
             matcher.expr.for_each_leaf(&mut |leaf| check_scope(scope, leaf.info, self.id().into()));
         }
+        matcher.expr.check_slots(self.storage.0);
         matcher.expr.eval(&|slot| self.alive && self.storage.0.has(slot, self.id.index))
     }
 }

@@ -5,7 +5,7 @@ use crate::error::OrRaise;
 use crate::storage::ValueRef;
 use crate::storage::component::info_of;
 use crate::world::{Proposed, Recipients};
-use crate::{Component, Context, Editable, Entity, Error, Store, Unique};
+use crate::{Component, Context, Editable, Entity, EntityMut, Error, Store, Unique};
 
 /// The generic forms of `score()`, `set_score(..)` and the rest.
 impl<C: Context> Store<C> {
@@ -101,6 +101,30 @@ impl<C: Context> Store<C> {
     ) -> Result<(), Error> {
         let holder = self.holder_for::<T>("update")?;
         self.world_mut().update(T::declared(), holder, change).map_err(|error| *error)
+    }
+
+    /// Like [`update_unique`](Self::update_unique), and returns what `change` does.
+    ///
+    /// # Panics
+    /// If no entity holds it; see [`try_modify_unique`](Self::try_modify_unique).
+    #[track_caller]
+    pub fn modify_unique<T: Component<C> + Unique + Editable, R>(
+        &mut self,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> R {
+        self.try_modify_unique(change).or_raise()
+    }
+
+    /// Like [`modify_unique`](Self::modify_unique).
+    ///
+    /// # Errors
+    /// [`Error::Missing`].
+    pub fn try_modify_unique<T: Component<C> + Unique + Editable, R>(
+        &mut self,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Result<R, Error> {
+        let holder = self.holder_for::<T>("update")?;
+        EntityMut::<C>::new(self.world_mut(), holder).try_modify(change)
     }
 
     /// Destroys the entity that holds the unique `T`, whatever else it has.

@@ -150,6 +150,13 @@ impl Expr {
         }
     }
 
+    /// # Panics
+    /// If its slots are not those of `storage`, which would make it match the wrong entities.
+    #[inline]
+    pub fn check_slots(&self, storage: &Storage) {
+        self.for_each_leaf(&mut |leaf| _ = storage.pool(leaf.info));
+    }
+
     pub fn names(&self, slot: usize) -> bool {
         let mut found = false;
         self.for_each_leaf(&mut |leaf| found |= leaf.slot == slot);
@@ -191,6 +198,7 @@ impl Expr {
 
     /// The matching entities, by index: an order that nothing but the ids decides.
     pub fn select<T: Ord>(&self, storage: &Storage, convert: impl Fn(RawId) -> T) -> Vec<T> {
+        self.check_slots(storage);
         let entities = storage.entities();
         let (mask, mut found) = (self.mask(storage), Vec::new());
         let ask = |index| self.matches(storage, index);

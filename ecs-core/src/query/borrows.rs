@@ -48,7 +48,6 @@ impl Borrows {
     }
 
     /// Each borrow's slot, and whether it writes.
-    #[cfg(feature = "parallel")]
     pub fn each(&self) -> impl Iterator<Item = (usize, bool)> {
         (0..self.len).map(|at| (self.slots[at] as usize, self.written & (1 << at) != 0))
     }

@@ -14,6 +14,8 @@ impl<F: Test> QueryFilter for F {}
 /// Seals [`QueryFilter`]. A state is valid as long as its views are.
 pub trait Test {
     type State: Clone;
+    /// Whether any entity can fail it.
+    const NARROWS: bool = true;
 
     fn resolve(&self, storage: &Storage) -> Self::State;
 
@@ -36,6 +38,7 @@ pub trait Test {
 
 impl Test for () {
     type State = ();
+    const NARROWS: bool = false;
 
     #[inline(always)]
     fn resolve(&self, _: &Storage) {}
@@ -110,6 +113,7 @@ impl<F: Test> Test for Matching<F> {
 
     #[inline]
     fn resolve(&self, storage: &Storage) -> Self::State {
+        self.matcher.check_slots(storage);
         (self.rest.resolve(storage), MatchingState(self.matcher.clone(), storage))
     }
 

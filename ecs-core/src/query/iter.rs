@@ -165,7 +165,6 @@ macro_rules! iterator {
         }
     };
 }
-#[cfg(feature = "parallel")]
 pub(super) use iterator;
 
 /// The iterator of a [`Query`](crate::Query) or a [`QueryMut`](crate::QueryMut).

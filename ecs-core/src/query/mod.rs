@@ -13,6 +13,7 @@
 //! ```
 #![allow(unsafe_code, private_interfaces)]
 
+mod beside;
 mod borrows;
 mod chunk;
 mod cursor;
@@ -23,13 +24,11 @@ mod iter;
 mod lookup;
 #[cfg(feature = "parallel")]
 mod parallel;
-#[cfg(feature = "parallel")]
 pub(crate) mod param;
 mod read;
 mod report;
 mod run;
 mod scope;
-#[cfg(feature = "parallel")]
 pub(crate) mod task;
 mod write;
 

@@ -175,8 +175,10 @@ impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryMut<'
     fn run_in_parallel(self, work: &impl Work<C, Q>) {
         let (World { storage, watch, spare, .. }, borrows) =
             (&mut *self.world.0, Borrows::of::<C, Q>());
-        let (cursor, mut log) =
-            (Self::start(storage, &self.filter), Announcer::new(storage, watch, &borrows));
+        let (cursor, mut log) = (
+            Self::start(storage, &self.filter),
+            Announcer::new(storage, watch, &borrows).beside(self.lent),
+        );
         // SAFETY: the world is borrowed and otherwise unused, and the borrows are checked.
         let panics = unsafe { cursor.run_in_parallel(work, &mut spare.written, &mut log) };
         self.finish(panics);

@@ -1,5 +1,6 @@
 //! How a write through a query reaches the watchers.
 
+use super::beside::Lent;
 use super::borrows::Borrows;
 use super::driver::Log;
 use crate::base::id::RawId;
@@ -73,6 +74,8 @@ pub(super) struct Announcer<'a> {
     borrows: &'a Borrows,
     /// An index or a callback must see each new value.
     needs_values: bool,
+    /// They cannot run yet, so the writes go to the backlog.
+    defers: bool,
 }
 
 impl<'a> Announcer<'a> {
@@ -80,7 +83,12 @@ impl<'a> Announcer<'a> {
     pub fn new(storage: &'a Storage, watch: &'a mut Watchers, borrows: &'a Borrows) -> Self {
         let mut written = borrows.written().filter_map(|slot| storage.pools().get(slot));
         let needs_values = written.any(|pool| pool.hooks.values == Audience::NewValues);
-        Self { storage, watch, borrows, needs_values }
+        Self { storage, watch, borrows, needs_values, defers: false }
+    }
+
+    /// The same log, for a query that has lent this much.
+    pub fn beside(self, lent: Lent) -> Self {
+        Self { defers: self.needs_values && lent == Lent::ToWrite, ..self }
     }
 
     pub fn of_world(world: &'a mut World, borrows: &'a Borrows) -> Self {
@@ -100,6 +108,11 @@ impl Log for Announcer<'_> {
         let (storage, watch, slots) =
             (self.storage, &mut *self.watch, self.borrows.slots_of(flags));
         match *ids {
+            _ if self.defers => {
+                for &id in ids {
+                    slots.clone().for_each(|slot| watch.mark(storage, &storage.pools()[slot], id));
+                }
+            }
             _ if self.needs_values => {
                 for &id in ids {
                     slots.clone().for_each(|slot| watch.edited(storage, slot, id, panics));

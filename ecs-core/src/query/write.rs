@@ -1,12 +1,12 @@
 //! Queries that may write.
 
+use super::beside::Lent;
 use super::borrows::Borrows;
 use super::chunk::ChunkData;
 use super::cursor::Cursor;
-use super::data::{QueryData, ReadOnlyData};
+use super::data::QueryData;
 use super::filter::{QueryFilter, narrowing_methods};
 use super::iter::QueryIter;
-use super::lookup::Lookup;
 use super::report::{Announcer, Report};
 use crate::base::panics::Panics;
 use crate::storage::{Audience, SendIfShared, Storage};
@@ -23,9 +23,7 @@ use std::marker::PhantomData;
 pub struct QueryMut<'a, C, Q, F = ()> {
     pub(super) world: SendIfShared<C, &'a mut World>,
     pub(super) filter: F,
-    /// A `Lookup` points into the storage, which therefore must not be changed, nor borrowed
-    /// mutably, by anything that this query does.
-    has_lookup: bool,
+    pub(super) lent: Lent,
     data: PhantomData<fn() -> Q>,
 }
 
@@ -66,7 +64,7 @@ impl<C: Context> Store<C> {
         QueryMut {
             world: SendIfShared::new(self.world_mut()),
             filter: (),
-            has_lookup: false,
+            lent: Lent::Nothing,
             data: PhantomData,
         }
     }
@@ -78,7 +76,7 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
         QueryMut {
             world: self.world,
             filter: narrow(self.filter),
-            has_lookup: self.has_lookup,
+            lent: self.lent,
             data: PhantomData,
         }
     }
@@ -100,60 +98,12 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
     fn watched(self, run: impl FnOnce(Cursor<C, Q, F>, &mut Announcer<'_>, &mut Panics)) {
         let (World { storage, watch, .. }, mut panics) = (&mut *self.world.0, Panics::default());
         let (cursor, borrows) = (Cursor::new(storage, &self.filter), Borrows::of::<C, Q>());
-        run(cursor, &mut Announcer::new(storage, watch, &borrows), &mut panics);
+        run(cursor, &mut Announcer::new(storage, watch, &borrows).beside(self.lent), &mut panics);
         self.finish(panics);
     }
 
     pub(super) fn finish(self, panics: Panics) {
-        if self.has_lookup { panics.resume() } else { self.world.0.finish(panics) }
-    }
-
-    /// Lends other components, of any entity, for the time of the loop.
-    ///
-    /// While the lookup may be in use nothing can be added or removed, so commands that group
-    /// callbacks queue during the loop wait for the next `query_mut`, `apply` or watched write, or
-    /// for the end of the phase.
-    ///
-    /// ```
-    /// # use ecs_core::prelude::*;
-    /// # context!(Game);
-    /// # #[derive(Component)] #[context(Game)] struct Position(f32);
-    /// # #[derive(Component)] #[context(Game)] struct Velocity(f32);
-    /// # #[derive(Component)] #[context(Game)] struct Target(GameEntity);
-    /// let mut game = GameContext::new();
-    /// let prey = game.create_entity().add_position(9.0).id();
-    /// let wolf = game.create_entity().add_position(4.0).add_velocity(0.0).add_target(prey).id();
-    ///
-    /// let (query, others) =
-    ///     game.query_mut::<(&mut Velocity, &Position, &Target)>().lookup::<&Position>();
-    /// for (velocity, position, target) in query {
-    ///     velocity.0 = others.get(target.0).map_or(0.0, |goal| goal.0 - position.0);
-    /// }
-    /// assert_eq!(game.entity(wolf).velocity().0, 5.0);
-    /// ```
-    ///
-    /// Looking up what the query writes does not build:
-    ///
-    /// ```compile_fail,E0080
-    /// # use ecs_core::prelude::*;
-    /// # context!(Game);
-    /// # #[derive(Component)] #[context(Game)] struct Position(f32);
-    /// let _ = GameContext::new().query_mut::<Mut<Position>>().lookup::<&Position>();
-    /// ```
-    #[inline]
-    pub fn lookup<L: ReadOnlyData<C>>(mut self) -> (Self, Lookup<'a, C, L>) {
-        const {
-            assert!(
-                !Q::ACCESS.conflicts_with(L::ACCESS),
-                "this lookup reads a component that the query writes"
-            )
-        };
-        L::borrow(&mut Borrows::of::<C, Q>(), false);
-        self.has_lookup = true;
-        // SAFETY: the world is borrowed for `'a` by this query alone, which now has a lookup, and
-        // `borrow` has just checked that it writes nothing that `L` reads.
-        let lookup = unsafe { Lookup::new(&self.world.0.storage) };
-        (self, lookup)
+        if self.lent == Lent::Nothing { self.world.0.finish(panics) } else { panics.resume() }
     }
 
     /// An iterator over its items, which may be kept after the loop.

@@ -107,8 +107,17 @@ pub(super) fn not_a_save(why: &str) -> SaveError {
     SaveError::new(SaveErrorKind::NotASave, format_args!("it is not a save: {why}"))
 }
 
+/// What to do about a component that is declared, but not in the program.
+const IF_DROPPED: &str = "; if it is declared in a crate that the program never names, the linker \
+    has dropped that crate: add `use that_crate as _;`, or call `register::<T>()` before the load";
+
 /// What to say of a name that is not among `known`.
-fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> SaveError {
+fn unknown<'a>(
+    what: &str,
+    name: &str,
+    remedy: &str,
+    known: impl Iterator<Item = &'a str>,
+) -> SaveError {
     let bare = |name: &str| name.replace(['_', '-', ' '], "").to_lowercase();
     let wanted: Vec<char> = bare(name).chars().collect();
     // The same but for case, separators, and a slip in one place.
@@ -122,7 +131,7 @@ fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> 
     let hint = known.filter(is_near).min().map(|near| format!(" (is it `{near}`?)"));
     let cause = format!(
         "the program has no such {what}{}; correct the name, declare it as a former name, \
-         or load with `skip_unknown`",
+         or load with `skip_unknown`{remedy}",
         hint.unwrap_or_default()
     );
     SaveError::new(SaveErrorKind::UnknownName, cause)
@@ -194,7 +203,7 @@ impl<'a> Reading<'a> {
         let Some(at) = self.find_context(name) else {
             if !self.options.skip_unknown {
                 let known = self.drafts.iter().map(|draft| draft.world.name);
-                return Err(unknown("context to load", name, known).in_context(name));
+                return Err(unknown("context to load", name, "", known).in_context(name));
             }
             self.skipped.insert((name.into(), None), 1);
             return Ok(None);
@@ -250,7 +259,7 @@ impl<'a> Reading<'a> {
             )),
             None => {
                 let known = known.keys().copied().chain([super::text_write::ID]);
-                Err(unknown("component", name, known))
+                Err(unknown("component", name, IF_DROPPED, known))
             }
         }
     }

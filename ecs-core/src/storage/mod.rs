@@ -140,9 +140,22 @@ impl Storage {
     /// The pool of a component, unless the component is so new that it has none.
     #[inline]
     pub fn pool(&self, info: &'static ComponentInfo) -> Option<&Pool> {
-        let pool = self.pools.get(info.slot())?;
-        assert!(pool.info() == info, "`{info}` belongs to another context");
-        Some(pool)
+        let pool = self.pools.get(info.slot()).filter(|pool| pool.info() == info);
+        if pool.is_none() {
+            self.check_is_new(info);
+        }
+        pool
+    }
+
+    /// Refuses a component with no pool at its slot, unless it has registered since the last pool
+    /// was made.
+    #[cold]
+    fn check_is_new(&self, info: &'static ComponentInfo) {
+        let is_same =
+            |other: &ComponentInfo| (other.name, other.type_name) == (info.name, info.type_name);
+        if info.slot() < self.pools.len() || self.pools.iter().any(|pool| is_same(pool.info())) {
+            component::registry::foreign(info);
+        }
     }
 
     /// The holders of one of its pools.

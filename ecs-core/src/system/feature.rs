@@ -49,8 +49,8 @@ macro_rules! feature {
                 self
             }
 
-            /// Like [`add`](Self::add), in place. If the feature has been initialized, what is
-            /// added now is not.
+            /// Like [`add`](Self::add), in place. If the feature has been initialized, call
+            /// [`initialize_added`](Self::initialize_added) next.
             ///
             /// # Errors
             /// [`Error::SystemRefused`], only for a function of several parameters or of an index.
@@ -146,6 +146,15 @@ macro_rules! feature {
                 self.constrain(Constraint::new(name.into(), false))
             }
 
+            /// Applies the [commands](crate::Commands) that this feature's own systems queue
+            /// through a parameter when all have executed, in the listed order.
+            ///
+            /// Otherwise they are applied after each system, so the next must wait for them.
+            pub fn defer_commands(mut self) -> Self {
+                self.info.defers_commands = true;
+                self
+            }
+
             fn constrain(mut self, constraint: Constraint) -> Self {
                 self.info.constraints.push(constraint);
                 self.progress.arranged = false;
@@ -170,15 +179,6 @@ macro_rules! feature {
                 self
             }
 
-            /// Applies the [commands](crate::Commands) that this feature's own systems queue
-            /// through a parameter when all have executed, in the listed order.
-            ///
-            /// Otherwise they are applied after each system, so the next must wait for them.
-            pub fn defer_commands(mut self) -> Self {
-                self.info.defers_commands = true;
-                self
-            }
-
             /// Who waits for whom in each [parallel](Self::parallel) feature, at any depth. That
             /// depends on the indices and callbacks that `contexts` have now.
             #[must_use]
@@ -199,7 +199,7 @@ macro_rules! feature {
             /// Where [`try_initialize`](Self::try_initialize) returns an error.
             #[track_caller]
             pub fn initialize(&mut self, contexts: &mut W) {
-                self.run(Phase::Initialize, contexts).or_raise();
+                self.try_initialize(contexts).or_raise();
             }
 
             /// Like [`initialize`](Self::initialize).
@@ -207,6 +207,26 @@ macro_rules! feature {
             /// # Errors
             /// As for [`try_execute`](Self::try_execute).
             pub fn try_initialize(&mut self, contexts: &mut W) -> Result<(), Error> {
+                self.info.skip_initialized(false);
+                self.run(Phase::Initialize, contexts).map_err(|error| *error)
+            }
+
+            /// Runs the `initialize` of each system that has not had one, or has been torn down
+            /// since. Call it after adding systems to a feature that is running.
+            ///
+            /// # Panics
+            /// Where [`try_initialize_added`](Self::try_initialize_added) returns an error.
+            #[track_caller]
+            pub fn initialize_added(&mut self, contexts: &mut W) {
+                self.try_initialize_added(contexts).or_raise();
+            }
+
+            /// Like [`initialize_added`](Self::initialize_added).
+            ///
+            /// # Errors
+            /// As for [`try_execute`](Self::try_execute). The system that failed has had its turn.
+            pub fn try_initialize_added(&mut self, contexts: &mut W) -> Result<(), Error> {
+                self.info.skip_initialized(true);
                 self.run(Phase::Initialize, contexts).map_err(|error| *error)
             }
 

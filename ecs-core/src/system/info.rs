@@ -64,12 +64,11 @@ pub struct SystemInfo {
     pub(super) conditional: bool,
     /// Whether a `tear_down` is owed to it.
     pub(super) initialized: bool,
+    pub(super) skips_initialize: bool,
     pub(super) constraints: Vec<Constraint>,
     pub(super) parallel: bool,
-    #[cfg(feature = "parallel")]
     pub(super) defers_commands: bool,
     /// What a system with parameters touches.
-    #[cfg(feature = "parallel")]
     pub(super) claims: Option<Arc<crate::query::param::claim::Claims>>,
     /// The stage that it last began.
     #[cfg(feature = "parallel")]
@@ -101,11 +100,10 @@ impl SystemInfo {
             trigger: None,
             conditional: false,
             initialized: false,
+            skips_initialize: false,
             constraints: Vec::new(),
             parallel: false,
-            #[cfg(feature = "parallel")]
             defers_commands: false,
-            #[cfg(feature = "parallel")]
             claims: None,
             #[cfg(feature = "parallel")]
             stage: None,
@@ -167,6 +165,19 @@ impl SystemInfo {
         self.stats =
             on.then(|| self.stats.take().unwrap_or_else(|| Box::new(SystemStatistics::new())));
         self.children.iter_mut().for_each(|child| child.set_statistics(on));
+    }
+
+    /// Whether its turn begins by asking a run condition or a collector.
+    #[inline]
+    pub(super) fn may_sit_out(&self) -> bool {
+        self.conditional || self.kind == SystemKind::Reactive
+    }
+
+    /// Says whether the next `initialize` passes over the systems that have had theirs.
+    pub(super) fn skip_initialized(&mut self, skips: bool) {
+        let is_system = matches!(self.kind, SystemKind::Plain | SystemKind::Reactive);
+        self.skips_initialize = skips && is_system && self.initialized;
+        self.children.iter_mut().for_each(|child| child.skip_initialized(skips));
     }
 
     /// Notes that it, and everything in it, sits this frame out.

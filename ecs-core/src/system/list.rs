@@ -32,6 +32,7 @@ fn take_unusual_turn<W, N: Node<W> + ?Sized>(
     info: &mut SystemInfo,
 ) -> Ran {
     match phase {
+        Phase::Initialize if info.skips_initialize => return Ok(()),
         Phase::Initialize | Phase::TearDown => info.initialized = phase == Phase::Initialize,
         _ if info.enabled => {}
         Phase::Cleanup => return Ok(()),
@@ -139,14 +140,16 @@ impl<W, F: FnMut(&W) -> bool + 'static, N: Node<W>> Node<W> for Conditional<F, N
         self.node.refusal()
     }
 
-    #[cfg(feature = "parallel")]
     fn task(&mut self) -> Option<&mut crate::query::task::Task> {
         self.node.task()
     }
 
-    #[cfg(feature = "parallel")]
-    fn admits(&mut self, contexts: &W) -> bool {
-        (self.condition)(contexts)
+    fn admits(&mut self, contexts: &mut W) -> bool {
+        (self.condition)(contexts) && self.node.admits(contexts)
+    }
+
+    fn account(&mut self, info: &mut SystemInfo) {
+        self.node.account(info);
     }
 }
 

@@ -12,13 +12,13 @@ mod multi;
 mod node;
 mod order;
 mod reactive;
+mod reactive_task;
 #[cfg(feature = "parallel")]
 mod schedule;
 #[cfg(feature = "parallel")]
 mod stages;
 mod stats;
 mod step;
-#[cfg(feature = "parallel")]
 mod tasks;
 
 pub use context_api::ContextApi;
@@ -30,6 +30,7 @@ pub use info::{SystemInfo, SystemKind};
 pub use multi::{MultiReactiveSystem, Triggers};
 pub use node::IntoSystem;
 pub use reactive::{EntityId, ReactiveFn, ReactiveSystem};
+pub use reactive_task::ReactiveParamFn;
 #[cfg(feature = "parallel")]
 pub use schedule::Schedule;
 pub use stats::SystemStatistics;

@@ -71,27 +71,29 @@ pub trait Node<W>: 'static {
     }
 
     /// For a system with parameters, what its feature runs in place of `run`.
-    #[cfg(feature = "parallel")]
     fn task(&mut self) -> Option<&mut crate::query::task::Task> {
         None
     }
 
     /// Whether its task is to run now.
-    #[cfg(feature = "parallel")]
-    fn admits(&mut self, _: &W) -> bool {
+    fn admits(&mut self, _: &mut W) -> bool {
         true
     }
+
+    /// Adds the batch that `admits` has taken, if any, to the statistics of its turn.
+    fn account(&mut self, _: &mut SystemInfo) {}
 }
 
 /// Anything that a feature over `W` can take: a [`System`], a function or closure, a
 /// [`ReactiveSystem`](crate::ReactiveSystem), a `#[reactive]` function, a
-/// [`MultiReactiveSystem`](crate::MultiReactiveSystem), or another feature. Each may be over `W`
-/// or over one of its fields. With the feature `parallel`, so is a function of `SystemParam`s.
+/// [`MultiReactiveSystem`](crate::MultiReactiveSystem), a function of
+/// [parameters](crate::SystemParam), or another feature. Each may be over `W` or over one of its fields.
 /// `Form` only tells these apart, and is inferred.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system that can run over `{W}`",
     note = "a system is a function of `&mut W`, or implements `System<W>` or `ReactiveSystem<W>`, where `W` is the feature's type or one of its contexts",
-    note = "a function that also takes `&[GameEntity]` needs `#[reactive(..)]`; one that takes parameters such as `QueryView` needs the feature `parallel`"
+    note = "a function that also takes `&[GameEntity]` needs `#[reactive(..)]`",
+    note = "a function of parameters takes a buffer as `&mut Commands<Game>` and a whole context as `&GameContext`; see `ecs_core::SystemParam` for the rest"
 )]
 pub trait IntoSystem<W, Form> {
     #[doc(hidden)]
@@ -162,14 +164,16 @@ impl<W: ContextSet, N: Node<W>> Node<W> for Flushing<N> {
         self.0.refusal()
     }
 
-    #[cfg(feature = "parallel")]
     fn task(&mut self) -> Option<&mut crate::query::task::Task> {
         self.0.task()
     }
 
-    #[cfg(feature = "parallel")]
-    fn admits(&mut self, contexts: &W) -> bool {
+    fn admits(&mut self, contexts: &mut W) -> bool {
         self.0.admits(contexts)
+    }
+
+    fn account(&mut self, info: &mut SystemInfo) {
+        self.0.account(info);
     }
 }
 

@@ -3,7 +3,7 @@
 use super::SystemInfo;
 use super::info::printable;
 use super::stages::stage_len;
-use crate::query::param::claim::Wait;
+use crate::query::param::hold::Wait;
 use crate::world::World;
 use std::fmt::{self, Write};
 
@@ -129,6 +129,7 @@ fn reason(
         (None, _) => format!("`{first}` may change anything"),
         (_, None) => format!("`{second}` may change anything"),
         _ if later.conditional => format!("the run condition of `{second}` may read anything"),
+        _ if later.may_sit_out() => format!("the batch of `{second}` may follow from any change"),
         (Some(own), Some(theirs)) => {
             let hold = own.holds_up(theirs, worlds, feature.defers_commands)?;
             return Some((hold.wait, hold.in_words(first, second)));

@@ -1,7 +1,8 @@
 //! Where a parallel feature's list of systems is cut into stages.
 
 use super::SystemInfo;
-use crate::query::param::claim::{Claims, Wait};
+use crate::query::param::claim::Claims;
+use crate::query::param::hold::Wait;
 use crate::watch::WiringVersion;
 use crate::world::World;
 use std::sync::Arc;
@@ -11,7 +12,7 @@ pub(super) fn stage_len(systems: &[SystemInfo], worlds: &[&World], deferring: bo
     let joins = |at: usize| match (&systems[at].claims, &systems[0].claims) {
         (_, None) => false,
         _ if !systems[at].enabled => true,
-        (Some(claims), _) if !systems[at].conditional => {
+        (Some(claims), _) if !systems[at].may_sit_out() => {
             let earlier = systems[..at].iter().filter(|earlier| earlier.enabled);
             (earlier.filter_map(|it| it.claims.as_ref()?.holds_up(claims, worlds, deferring)))
                 .all(|hold| hold.wait < Wait::Effects)

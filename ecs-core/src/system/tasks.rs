@@ -7,17 +7,16 @@
 
 use super::list::{observed, take_turn, timed};
 use super::node::{Collecting, Executor, IntoSystem, Node, Phase, Ran};
-use super::stages::remembered_stage_len;
 use super::{Failure, SystemInfo, SystemKind};
 use crate::ContextSet;
 use crate::base::panics::Panics;
-use crate::query::param::lend::Step;
-use crate::query::task::{Call, Ending, Task, TaskFn, run_alone, run_together};
+use crate::query::param::lend::{Step, Steps};
+use crate::query::task::{Call, Ending, Task, TaskFn, run_alone};
 use std::marker::PhantomData;
 use std::panic::resume_unwind;
 
 /// Holds why the function was refused, if it was; such a node never gets into a feature.
-pub struct TaskNode(Result<Task, String>);
+pub struct TaskNode(pub(super) Result<Task, String>);
 
 impl<W: ContextSet + 'static> Node<W> for TaskNode {
     fn attach(&mut self, contexts: &mut W, _: &mut SystemInfo) {
@@ -44,6 +43,14 @@ impl<W: ContextSet + 'static> Node<W> for TaskNode {
 }
 
 impl TaskNode {
+    pub(super) fn described(
+        task: Result<Task, String>,
+        mut info: SystemInfo,
+    ) -> (Self, SystemInfo) {
+        info.claims = task.as_ref().ok().map(Task::claims);
+        (Self(task), info.without_phases())
+    }
+
     /// Takes a step that is never refused.
     fn take<W: ContextSet + 'static>(&mut self, step: Step, contexts: &mut W) {
         let mut panics = Panics::default();
@@ -58,9 +65,7 @@ impl<W: ContextSet + 'static, Form, F: TaskFn<W, Form>> IntoSystem<W, TaskForm<F
     type Node = TaskNode;
 
     fn into_node(self) -> (TaskNode, SystemInfo) {
-        let (task, mut info) = (self.into_task(), SystemInfo::of::<F>(SystemKind::Plain));
-        info.claims = task.as_ref().ok().map(Task::claims);
-        (TaskNode(task), info.without_phases())
+        TaskNode::described(self.into_task(), SystemInfo::of::<F>(SystemKind::Plain))
     }
 
     fn executor<N: Node<W> + ?Sized>(&self) -> Option<Executor<W, N>> {
@@ -73,35 +78,45 @@ struct Run<'a, W, N: ?Sized> {
     nodes: &'a mut [Box<N>],
     contexts: &'a mut W,
     deferring: bool,
+    /// All that the systems so far have left work for.
+    due: Steps,
     /// The first failure and the first panic, in the listed order.
     ran: Ran,
     panics: Panics,
 }
 
-fn execute<W: ContextSet + 'static, N: Node<W> + ?Sized>(
+pub(super) fn execute<W: ContextSet + 'static, N: Node<W> + ?Sized>(
     nodes: &mut [Box<N>],
     contexts: &mut W,
     info: &mut SystemInfo,
 ) -> Ran {
     let (deferring, mut panics) = (info.defers_commands, Panics::default());
-    let mut run = Run { nodes, contexts, deferring, ran: Ok(()), panics: Panics::default() };
+    let mut run = Run {
+        nodes,
+        contexts,
+        deferring,
+        due: Steps::default(),
+        ran: Ok(()),
+        panics: Panics::default(),
+    };
     panics.run(|| {
         let mut rest = &mut info.children[..];
         while !rest.is_empty() && run.is_well() {
-            let stage;
-            let len = run.prepare(rest, info.parallel);
-            (stage, rest) = rest.split_at_mut(len);
-            run.stage(stage);
+            let len = run.stage(rest, info.parallel);
+            rest = &mut rest[len..];
         }
     });
     for step in deferring.then_some(Step::Apply).into_iter().chain([Step::File]) {
-        info.children.iter_mut().for_each(|child| run.steps(&[step], child));
+        if run.due.has(step) {
+            info.children.iter_mut().for_each(|child| run.steps(&[step], child));
+        }
     }
     panics.resume();
     run.panics.resume();
     run.ran
 }
 
+#[inline]
 fn call_observed(info: &mut SystemInfo, call: Call<'_>) -> Result<(), Failure> {
     observed(Phase::Execute, info, |_| call())
 }
@@ -111,47 +126,63 @@ impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Run<'_, W, N> {
         self.ran.is_ok() && !self.panics.any()
     }
 
+    #[inline]
     fn note(&mut self, ran: Ran) {
-        self.ran = std::mem::replace(&mut self.ran, Ok(())).and(ran);
+        if ran.is_err() && self.ran.is_ok() {
+            self.ran = ran;
+        }
     }
 
-    /// How many of these systems make the next stage.
-    fn prepare(&mut self, rest: &mut [SystemInfo], parallel: bool) -> usize {
-        if !rest[0].enabled || rest[0].claims.is_none() {
+    /// Runs the stage that begins with the first of these systems, and returns its length.
+    #[inline]
+    #[cfg_attr(not(feature = "parallel"), expect(unused_variables))]
+    fn stage(&mut self, rest: &mut [SystemInfo], parallel: bool) -> usize {
+        let first = &mut rest[0];
+        if !first.enabled || first.claims.is_none() {
+            let ran = take_turn(&mut *self.nodes[first.at], Phase::Execute, self.contexts, first);
+            self.note(ran);
             return 1;
         }
         W::for_each_context_mut(self.contexts, &mut |context| context.0.flush());
-        if !parallel {
-            return 1;
+        #[cfg(feature = "parallel")]
+        if parallel && let len @ 2.. = self.stage_len(rest) {
+            let skipped = usize::from(!self.admits(&mut rest[0]));
+            self.together(&mut rest[skipped..len]);
+            return len;
         }
+        let first = &mut rest[0];
+        if self.admits(first) {
+            let task = self.nodes[first.at].task().expect("it has claims");
+            let ending = run_alone(self.contexts, task, |call| call_observed(first, call));
+            let due = task.due();
+            if !matches!(ending, Ok(Ok(()))) || due != Steps::default() || first.stats.is_some() {
+                self.conclude(ending, due, first);
+            }
+        }
+        1
+    }
+
+    /// Whether a system with parameters is to run. If not, its turn is over.
+    #[inline]
+    fn admits(&mut self, info: &mut SystemInfo) -> bool {
+        if !info.may_sit_out() || self.nodes[info.at].admits(self.contexts) {
+            return true;
+        }
+        observed(Phase::Execute, info, |info| self.nodes[info.at].account(info));
+        false
+    }
+
+    #[cfg(feature = "parallel")]
+    fn stage_len(&self, rest: &mut [SystemInfo]) -> usize {
         let mut worlds = Vec::new();
         W::for_each_context(self.contexts, &mut |context| worlds.push(context.0));
-        remembered_stage_len(rest, &worlds, self.deferring)
+        super::stages::remembered_stage_len(rest, &worlds, self.deferring)
     }
 
-    fn stage(&mut self, stage: &mut [SystemInfo]) {
-        let (first, others) = stage.split_first_mut().expect("a stage is not empty");
-        let node = &mut *self.nodes[first.at];
-        if !first.enabled || first.claims.is_none() {
-            let ran = take_turn(node, Phase::Execute, self.contexts, first);
-            return self.note(ran);
-        }
-        if !node.admits(self.contexts) {
-            observed(Phase::Execute, first, |_| {});
-            return if others.is_empty() {
-            } else {
-                self.together(others)
-            };
-        }
-        if !others.is_empty() {
-            return self.together(stage);
-        }
-        let task = node.task().expect("it has claims");
-        let ending = run_alone(self.contexts, task, |call| call_observed(first, call));
-        self.conclude(ending, first);
-    }
-
+    #[cfg(feature = "parallel")]
     fn together(&mut self, stage: &mut [SystemInfo]) {
+        use crate::query::task::run_together;
+
         let mut enabled: Vec<_> =
             stage.iter_mut().filter(|info| info.enabled).enumerate().collect();
         // The nodes are borrowed in the order in which they are kept, skipping all the others.
@@ -171,7 +202,9 @@ impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Run<'_, W, N> {
         let mut endings = endings.into_iter();
         for info in stage {
             if info.enabled {
-                endings.next().flatten().into_iter().for_each(|ending| self.conclude(ending, info));
+                let Some(ending) = endings.next().flatten() else { continue };
+                let due = self.nodes[info.at].task().expect("it has claims").due();
+                self.conclude(ending, due, info);
             } else if self.is_well() {
                 let node = &mut *self.nodes[info.at];
                 self.panics.run(|| take_turn(node, Phase::Execute, self.contexts, info));
@@ -180,19 +213,27 @@ impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Run<'_, W, N> {
     }
 
     /// Carries out what a system wrote down, however it ended.
-    fn conclude(&mut self, ending: Ending, info: &mut SystemInfo) {
+    fn conclude(&mut self, ending: Ending, due: Steps, info: &mut SystemInfo) {
+        self.due = self.due.union(due);
+        if info.stats.is_some() {
+            self.nodes[info.at].account(info);
+        }
         match ending {
             Ok(result) => self.note(Phase::Execute.ran(info, result)),
             Err(payload) => _ = self.panics.run(|| resume_unwind(payload)),
         }
         let steps = [Step::Report, Step::Send, Step::Apply];
-        self.steps(&steps[..if self.deferring { 2 } else { 3 }], info);
+        let steps = &steps[..if self.deferring { 2 } else { 3 }];
+        if steps.iter().any(|&step| due.has(step)) {
+            self.steps(steps, info);
+        }
     }
 
     fn steps(&mut self, steps: &[Step], info: &mut SystemInfo) {
         let Some(task) = self.nodes[info.at].task() else { return };
-        let mut take = |&step| task.step(step, self.contexts, &mut self.panics);
-        let done = timed(info, |_| steps.iter().try_for_each(&mut take));
+        let due = task.due();
+        let take = |&step| task.step(step, self.contexts, &mut self.panics);
+        let done = timed(info, |_| steps.iter().filter(|&&step| due.has(step)).try_for_each(take));
         self.note(Phase::Execute.ran(info, done.map_err(Failure::from)));
     }
 }

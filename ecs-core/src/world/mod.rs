@@ -80,6 +80,8 @@ pub(crate) struct Spare {
     slots: Vec<u32>,
     ids: Vec<RawId>,
     commands: Queue,
+    /// What the query that is being set up has lent: each slot, and whether it is to be written.
+    pub loans: Vec<(usize, bool)>,
     /// For a parallel loop.
     #[cfg(feature = "parallel")]
     pub written: Vec<u32>,
@@ -133,6 +135,12 @@ impl World {
     #[track_caller]
     pub fn add_new_pools(&mut self) {
         let (components, known) = (registry::components(self.context), self.storage.pools().len());
+        let mut pools = self.storage.pools().iter().enumerate();
+        if let Some((_, pool)) =
+            pools.find(|(slot, pool)| components.get(*slot) != Some(&pool.info()))
+        {
+            registry::foreign(pool.info());
+        }
         if components.len() == known {
             return;
         }
@@ -180,6 +188,7 @@ impl World {
     /// Comes before a watcher is made: its matcher's pools must exist.
     #[track_caller]
     pub fn prepare_to_watch(&mut self, matcher: &crate::matcher::Expr) {
+        matcher.check_slots(&self.storage);
         let mut last = None;
         matcher.for_each_leaf(&mut |leaf| last = last.max(Some(leaf.slot)));
         if last.is_some_and(|slot| slot >= self.storage.pools().len()) {

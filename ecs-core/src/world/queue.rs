@@ -25,6 +25,7 @@ pub(crate) enum Action {
     /// Its value is the next one of that position in `Queue::values`.
     Write(usize, Mode),
     Remove(&'static ComponentInfo),
+    RemoveIfPresent(&'static ComponentInfo),
     Run(EntityClosure),
 }
 
@@ -163,7 +164,11 @@ impl Queue {
             }),
             (_, None) => {}
             (Action::Destroy, Some(id)) => result = world.destroy(id),
-            (Action::Remove(component), Some(id)) => result = world.remove(id, component, None),
+            (Action::RemoveIfPresent(component), Some(id))
+                if !world.storage.has(component.slot(), id.index) => {}
+            (Action::Remove(component) | Action::RemoveIfPresent(component), Some(id)) => {
+                result = world.remove(id, component, None)
+            }
             (Action::Run(run), Some(id)) => run.into_inner()(world, id),
         }
         result

@@ -6,11 +6,9 @@ mod channel;
 mod cursors;
 mod dispatch;
 mod image;
-#[cfg(feature = "parallel")]
 mod param;
 mod reader;
 
-#[cfg(feature = "parallel")]
 pub use param::{Inbox, Outbox};
 pub use reader::Reader;
 

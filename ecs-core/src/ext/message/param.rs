@@ -5,7 +5,7 @@ use super::{Message, Reader};
 use crate::Error;
 use crate::base::panics::Panics;
 use crate::query::param::claim::{Claim, Use};
-use crate::query::param::lend::{Lend, Loan, SharedContext, Step};
+use crate::query::param::lend::{Lend, Loan, SharedContext, Step, Steps};
 use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
@@ -33,7 +33,7 @@ use std::ops::Deref;
 ///
 /// let mut game = GameContext::new();
 /// game.set_score(0);
-/// Feature::new("match").parallel().add(shoot).add(count).execute(&mut game);
+/// Feature::new("match").add(shoot).add(count).execute(&mut game);
 /// assert_eq!(game.score().0, 3);
 /// ```
 pub struct Inbox<'a, C, M>(&'a [M], PhantomData<fn() -> C>);
@@ -54,6 +54,11 @@ impl<C: SharedContext, M: Message<C> + Send> Lend for Inbox<'static, C, M> {
             reader.as_ref().map_or(&[], |reader| reader.unread_in(extensions, token)),
             PhantomData,
         )
+    }
+
+    #[inline(always)]
+    fn due(_: &Self::State) -> Steps {
+        Steps::default().with(Step::Report, true)
     }
 
     fn step(
@@ -120,6 +125,11 @@ impl<C: SharedContext, M: Message<C> + Send> Lend for Outbox<'static, C, M> {
 
     fn lend<'a>(messages: &'a mut Vec<M>, _: Loan<'a, C::Owner>) -> Self::Item<'a> {
         Outbox(messages, PhantomData)
+    }
+
+    #[inline(always)]
+    fn due(messages: &Vec<M>) -> Steps {
+        Steps::default().with(Step::Send, !messages.is_empty())
     }
 
     fn step(

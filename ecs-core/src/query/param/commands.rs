@@ -1,7 +1,7 @@
 //! A command buffer as a parameter.
 
 use super::claim::{Claim, Use};
-use super::lend::{Lend, Loan, SharedContext, Step};
+use super::lend::{Lend, Loan, SharedContext, Step, Steps};
 use crate::base::panics::Panics;
 use crate::{Commands, Error};
 
@@ -19,6 +19,11 @@ impl<C: SharedContext> Lend for &'static mut Commands<C> {
         commands
     }
 
+    #[inline(always)]
+    fn due(commands: &Commands<C>) -> Steps {
+        Steps::default().with(Step::Apply, !commands.is_empty())
+    }
+
     fn step(
         step: Step,
         commands: &mut Commands<C>,
@@ -33,6 +38,7 @@ impl<C: SharedContext> Lend for &'static mut Commands<C> {
         if !commands.is_empty() {
             panics.drop(std::mem::take(commands));
         }
+        panics.run(|| context.world_mut().flush_backlog());
         applied.unwrap_or(Ok(()))
     }
 }

@@ -1,7 +1,7 @@
 //! The parameters that find entities without a loop: unique components, and indices.
 
 use super::claim::{Claim, Use};
-use super::lend::{Lend, Loan, SharedContext, Step};
+use super::lend::{Lend, Loan, SharedContext, Step, Steps};
 use super::view::QueryView;
 use super::write_log::WriteLog;
 use crate::base::id::RawId;
@@ -59,6 +59,11 @@ impl<C: SharedContext, T: Component<C> + Unique + Editable> Lend
         Some(UniqueMut(QueryView::<C, Mut<T>>::lend(log, loan).into_item(holder)?, PhantomData))
     }
 
+    #[inline(always)]
+    fn due(log: &WriteLog) -> Steps {
+        log.due()
+    }
+
     fn step(
         step: Step,
         log: &mut WriteLog,
@@ -89,6 +94,11 @@ macro_rules! required {
                         $action, info_of::<C, T>(), stringify!($unique), C::NAME
                     )
                 })
+            }
+
+            #[inline(always)]
+            fn due(state: &Self::State) -> Steps {
+                Option::<Self>::due(state)
             }
 
             fn step(
@@ -146,7 +156,7 @@ impl<C, T> DerefMut for UniqueMut<'_, C, T> {
 ///
 /// let mut game = GameContext::new();
 /// let hero = game.create_entity().add_name("hero").add_health(1).id();
-/// Feature::new("care").parallel().add(heal_hero).execute(&mut game);
+/// Feature::new("care").add(heal_hero).execute(&mut game);
 /// assert_eq!(game.entity(hero).health().0, 2);
 /// ```
 pub struct Indexed<'a, C, T, K = T, const N: usize = 0> {

@@ -10,8 +10,8 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-/// A parameter by which a function declares what it touches, so that a
-/// [parallel feature](crate::Feature::parallel) can run it beside others.
+/// A parameter by which a function borrows a part of the contexts. With the Cargo feature
+/// `parallel`, such functions can run beside each other.
 ///
 /// | Parameter | Lends |
 /// |---|---|
@@ -59,6 +59,28 @@ pub enum Step {
     File,
 }
 
+/// Some of the steps that follow a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Steps(u8);
+
+impl Steps {
+    /// With `step` as well, if it `is_due`.
+    #[inline(always)]
+    pub(crate) fn with(self, step: Step, is_due: bool) -> Self {
+        Self(self.0 | u8::from(is_due) << step as u8)
+    }
+
+    #[inline(always)]
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn has(self, step: Step) -> bool {
+        self.0 & 1 << step as u8 != 0
+    }
+}
+
 /// Seals [`SystemParam`].
 pub trait Lend: 'static {
     /// The context or the data that it is a loan of.
@@ -74,6 +96,12 @@ pub trait Lend: 'static {
 
     /// Borrows what `declare` has claimed. This may be on any thread.
     fn lend<'a>(state: &'a mut Self::State, loan: Loan<'a, Self::Part>) -> Self::Item<'a>;
+
+    /// The steps that a run has left it work for. Others may be left out.
+    #[inline(always)]
+    fn due(_: &Self::State) -> Steps {
+        Steps::default()
+    }
 
     fn step(_: Step, _: &mut Self::State, _: &mut Self::Part, _: &mut Panics) -> Result<(), Error> {
         Ok(())

@@ -1,13 +1,14 @@
 //! A query as a parameter.
 
 use super::claim::Claim;
-use super::lend::{Lend, Loan, SharedContext, Step};
+use super::lend::{Lend, Loan, SharedContext, Step, Steps};
 use super::write_log::WriteLog;
 use crate::base::panics::Panics;
 use crate::query::cursor::Cursor;
 use crate::query::filter::narrowing_methods;
 use crate::query::iter::{Items, iterator};
 use crate::query::lookup::Resolved;
+#[cfg(feature = "parallel")]
 use crate::query::parallel::{EachChunk, EachItem, Work};
 use crate::query::report::Report;
 use crate::query::scope::{ReadScope, Readable};
@@ -40,7 +41,7 @@ use std::iter::FusedIterator;
 ///
 /// let mut game = GameContext::new();
 /// let ship = game.create_entity().add_position(1.0).add_velocity(2.0).id();
-/// Feature::new("physics").parallel().add(movement).execute(&mut game);
+/// Feature::new("physics").add(movement).execute(&mut game);
 /// assert_eq!(game.entity(ship).position().0, 3.0);
 /// ```
 ///
@@ -82,6 +83,11 @@ impl<C: SharedContext, Q: QueryData<C> + 'static> Lend for QueryView<'static, C,
         // SAFETY: the pools have just been resolved.
         log.watched = unsafe { pools.audience() } != Audience::Nobody;
         QueryView { store, pools: SendIfShared::new(pools), log, filter: () }
+    }
+
+    #[inline(always)]
+    fn due(log: &WriteLog) -> Steps {
+        log.due()
     }
 
     fn step(
@@ -158,6 +164,7 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
         panics.resume();
     }
 
+    #[cfg(feature = "parallel")]
     fn run_in_parallel(mut self, work: &impl Work<C, Q>) {
         let mut flags = std::mem::take(&mut self.log.spare);
         // SAFETY: see `store`.
@@ -167,16 +174,52 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
     }
 
     /// Like [`for_each`](Self::for_each), on rayon's threads. Watchers hear the same.
+    #[cfg(feature = "parallel")]
     pub fn par_for_each(self, visit: impl Fn(Q::Item<'_>) + Sync) {
         self.run_in_parallel(&EachItem(visit));
     }
 
     /// Like [`for_each_chunk`](Self::for_each_chunk), on rayon's threads.
+    #[cfg(feature = "parallel")]
     pub fn par_for_each_chunk(self, visit: impl Fn(Q::Chunk<'_>) + Sync)
     where
         Q: ChunkData<C>,
     {
         self.run_in_parallel(&EachChunk(visit));
+    }
+}
+
+/// Access by id.
+impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryView<'a, C, Q, F> {
+    /// An entity's item in a view that only reads, if a loop over the view would visit it.
+    #[inline(always)]
+    #[must_use]
+    pub fn get(&self, id: Entity<C>) -> Option<Q::Item<'a>>
+    where
+        Q: ReadOnlyData<C>,
+    {
+        // SAFETY: see `store`; and `Q` writes nothing.
+        unsafe { self.pools.0.item(id, || Report::Silent) }.filter(|_| self.passes(id))
+    }
+
+    /// An entity's item, if a loop over the view would visit it. As in a loop, `&mut T` counts as
+    /// a change.
+    #[inline(always)]
+    pub fn get_mut(&mut self, id: Entity<C>) -> Option<Q::Item<'_>> {
+        if !self.passes(id) {
+            return None;
+        }
+        QueryView { store: self.store, pools: self.pools, log: self.log, filter: () }.into_item(id)
+    }
+
+    /// False only if the view is narrowed.
+    #[inline(always)]
+    fn passes(&self, id: Entity<C>) -> bool {
+        let storage = &self.store.world().storage;
+        // SAFETY: the filter has just been resolved, and the entity lives.
+        !F::NARROWS
+            || self.store.contains(id)
+                && unsafe { F::passes(&self.filter.resolve(storage), id.raw.index) }
     }
 }
 
@@ -186,24 +229,6 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>> QueryView<'a, C, Q> {
     #[inline]
     pub fn reborrow(&mut self) -> QueryView<'_, C, Q> {
         QueryView { store: self.store, pools: self.pools, log: self.log, filter: () }
-    }
-
-    /// An entity's item in a view that only reads, if it is alive and has what `Q` asks for.
-    #[inline(always)]
-    #[must_use]
-    pub fn get(&self, id: Entity<C>) -> Option<Q::Item<'a>>
-    where
-        Q: ReadOnlyData<C>,
-    {
-        // SAFETY: see `store`; and `Q` writes nothing.
-        unsafe { self.pools.0.item(id, || Report::Silent) }
-    }
-
-    /// An entity's item, if it is alive and has what `Q` asks for. As in a loop, `&mut T` counts
-    /// as a change.
-    #[inline(always)]
-    pub fn get_mut(&mut self, id: Entity<C>) -> Option<Q::Item<'_>> {
-        self.reborrow().into_item(id)
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! What a view has written, kept until the watchers can be told.
 
 use super::claim::{Claim, Use};
-use super::lend::Step;
+use super::lend::{Step, Steps};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::query::borrows::Borrows;
@@ -25,6 +25,7 @@ pub struct WriteLog {
     /// The candidates of its loops that wrote, which the storage has yet to count.
     visited: usize,
     /// Memory for a parallel loop.
+    #[cfg(feature = "parallel")]
     pub(super) spare: Vec<u32>,
 }
 
@@ -39,8 +40,15 @@ impl WriteLog {
         }));
         // A view of ids alone still reads which entities there are.
         claims.push(Claim::within::<C>(Use::Entities));
-        let (ids, flags, spare) = Default::default();
-        Self { borrows, watched: false, ids, flags, visited: 0, spare }
+        Self {
+            borrows,
+            watched: false,
+            ids: Vec::new(),
+            flags: Vec::new(),
+            visited: 0,
+            #[cfg(feature = "parallel")]
+            spare: Vec::new(),
+        }
     }
 
     pub(super) fn borrows(&self, slot: usize) -> bool {
@@ -74,6 +82,13 @@ impl WriteLog {
         if self.flags.pop_if(|flags| *flags == 0).is_some() {
             self.ids.pop();
         }
+    }
+
+    #[inline]
+    pub(super) fn due(&self) -> Steps {
+        let wrote = !self.ids.is_empty();
+        let steps = Steps::default().with(Step::Report, wrote).with(Step::Send, wrote);
+        steps.with(Step::File, self.visited > 0)
     }
 
     pub(super) fn step(&mut self, step: Step, world: &mut World, panics: &mut Panics) {

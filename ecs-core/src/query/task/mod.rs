@@ -1,20 +1,24 @@
 //! A function together with the state of its parameters.
 #![allow(missing_debug_implementations)]
 
+mod alone;
+#[cfg(feature = "parallel")]
 mod stage;
+#[cfg(feature = "parallel")]
 mod waits;
 
-pub(crate) use stage::{Call, Ending, run_alone, run_together};
+pub(crate) use alone::{Call, Ending, run_alone};
+#[cfg(feature = "parallel")]
+pub(crate) use stage::run_together;
 
 use crate::base::panics::Panics;
 use crate::base::type_name::short_name;
 use crate::error::Outcome;
 use crate::query::param::claim::{Claim, Claims};
-use crate::query::param::lend::{Lend, Loan, Step, SystemParam};
-use crate::{ContextSet, Error, Failure, Has};
+use crate::query::param::lend::{Lend, Loan, Step, Steps, SystemParam};
+use crate::{Context, ContextSet, Entity, Error, Failure, Has};
 use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
-use waits::Waits;
 
 /// A [`ContextSet`] of any type.
 pub trait Parts {
@@ -69,6 +73,11 @@ pub trait Body: Send {
     /// claims that do not clash with the task's.
     unsafe fn run(&mut self, loans: &Loans) -> Result<(), Failure>;
 
+    fn due(&self) -> Steps;
+
+    /// The state of its first parameter.
+    fn first_state(&mut self) -> &mut dyn Any;
+
     fn step(&mut self, step: Step, parts: &mut dyn Parts, panics: &mut Panics)
     -> Result<(), Error>;
 }
@@ -80,10 +89,32 @@ pub struct Task {
     /// Memory for when it runs alone.
     loans: Loans,
     /// Those of the stage that it last began.
-    waits: Option<Arc<Waits>>,
+    #[cfg(feature = "parallel")]
+    waits: Option<Arc<waits::Waits>>,
 }
 
 impl Task {
+    fn new(claims: Vec<Claim>, can_fail: bool, body: Box<dyn Body>) -> Result<Self, String> {
+        Ok(Self {
+            claims: Arc::new(Claims::new(claims, can_fail)?),
+            body,
+            loans: Loans::default(),
+            #[cfg(feature = "parallel")]
+            waits: None,
+        })
+    }
+
+    /// The steps that its runs have left work for.
+    #[inline]
+    pub(crate) fn due(&self) -> Steps {
+        self.body.due()
+    }
+
+    /// The batch that it is handed, if its first parameter is one.
+    pub(crate) fn batch<C: Context>(&mut self) -> Option<&mut Vec<Entity<C>>> {
+        self.body.first_state().downcast_mut()
+    }
+
     pub(crate) fn claims(&self) -> Arc<Claims> {
         Arc::clone(&self.claims)
     }
@@ -100,12 +131,19 @@ impl Task {
     }
 }
 
-/// A function whose parameters are all found in `W`. `Form` is its signature.
-pub trait TaskFn<W, Form> {
+/// A function of parameters. `Form` is its signature.
+#[diagnostic::on_unimplemented(
+    message = "the arguments of this function are not all parameters of a system",
+    note = "see `ecs_core::SystemParam`; a buffer is taken as `&mut Commands<Game>`"
+)]
+pub trait IntoTask<Form> {
     /// # Errors
     /// Why it is refused, in words.
     fn into_task(self) -> Result<Task, String>;
 }
+
+/// Such a function whose parameters are all found in `W`.
+pub trait TaskFn<W, Form>: IntoTask<Form> {}
 
 struct Bound<F, Form, States>(F, States, std::marker::PhantomData<Form>);
 
@@ -113,20 +151,23 @@ macro_rules! task_fn {
     ($($param:ident $at:tt),+) => {
         impl<W, F, R, $($param),+> TaskFn<W, fn($($param),+) -> R> for F
         where
+            F: IntoTask<fn($($param),+) -> R> + FnMut($($param),+) -> R,
+            $($param: SystemParam, W: Has<$param::Part>,)+
+        {
+        }
+
+        impl<F, R, $($param),+> IntoTask<fn($($param),+) -> R> for F
+        where
             // The first bound infers the parameters, and the second lets them borrow.
             F: FnMut($($param),+) -> R + for<'a> FnMut($($param::Item<'a>),+) -> R + Send + 'static,
             R: Outcome + 'static,
-            $($param: SystemParam, W: Has<$param::Part>,)+
+            $($param: SystemParam,)+
         {
             fn into_task(self) -> Result<Task, String> {
                 let mut claims = Vec::<Claim>::new();
                 let states = ($($param::declare(&mut claims)?,)+);
-                Ok(Task {
-                    claims: Arc::new(Claims::new(claims, R::CAN_FAIL)?),
-                    body: Box::new(Bound::<F, fn($($param),+) -> R, _>(self, states, Default::default())),
-                    loans: Loans::default(),
-                    waits: None,
-                })
+                let body = Bound::<F, fn($($param),+) -> R, _>(self, states, Default::default());
+                Task::new(claims, R::CAN_FAIL, Box::new(body))
             }
         }
 
@@ -139,6 +180,14 @@ macro_rules! task_fn {
                 // SAFETY: the caller vouches for the loans, and no two of these claims clash. The
                 // function takes any lifetime, so the items are gone when it returns.
                 function($($param::lend(&mut states.$at, unsafe { loans.of() })),+).into_result()
+            }
+
+            fn due(&self) -> Steps {
+                Steps::default()$(.union($param::due(&self.1.$at)))+
+            }
+
+            fn first_state(&mut self) -> &mut dyn Any {
+                &mut self.1.0
             }
 
             fn step(&mut self, step: Step, parts: &mut dyn Parts, panics: &mut Panics) -> Result<(), Error> {

@@ -1,52 +1,12 @@
-//! Runs tasks while the contexts are lent out.
+//! Runs tasks on several threads while the contexts are lent out.
 
+use super::alone::{Call, Ending, borrow};
 use super::waits::Waits;
-use super::{Loans, Parts, Task};
-use crate::Failure;
-use crate::query::param::claim::Claims;
-use std::any::Any;
+use super::{Loans, Task};
+use crate::{ContextSet, Failure};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-
-/// What a task returned, or its panic.
-pub(crate) type Ending = std::thread::Result<Result<(), Failure>>;
-
-/// The call of a task, for its caller to time.
-pub(crate) type Call<'a> = &'a mut dyn FnMut() -> Result<(), Failure>;
-
-/// Fills `loans` with pointers that are valid until `parts` is next used.
-fn borrow<'a>(
-    parts: &mut dyn Parts,
-    claims: impl Iterator<Item = &'a Claims> + Clone,
-    loans: &mut Loans,
-) {
-    loans.0.clear();
-    parts.for_each(&mut |part| {
-        let id = Any::type_id(&*part);
-        let claims = claims.clone().flat_map(|claims| &claims.list);
-        let mut claims = claims.filter(|claim| claim.part == id);
-        let within = claims.find_map(|claim| Some((claim.part_name, claim.context?)));
-        if let Some((name, (_, is_store))) = within {
-            assert!(is_store(part), "cannot lend `{name}` to a system: declare it with `context!`");
-        }
-        loans.0.push((id, std::ptr::from_mut(part).cast(), within.is_some()));
-    });
-}
-
-/// Runs one task on this thread, inside `around`.
-pub(crate) fn run_alone(
-    parts: &mut dyn Parts,
-    task: &mut Task,
-    around: impl FnOnce(Call<'_>) -> Result<(), Failure>,
-) -> Ending {
-    let Task { claims, body, loans, .. } = task;
-    catch_unwind(AssertUnwindSafe(|| {
-        borrow(parts, [&**claims].into_iter(), loans);
-        // SAFETY: `parts` is borrowed and unused until this function returns.
-        around(&mut || unsafe { body.run(loans) })
-    }))
-}
 
 struct Job<'a, X> {
     /// Locked once, by the thread that runs it.
@@ -67,7 +27,7 @@ struct Stage<'a, X, A> {
 /// Runs each task inside `around`, on rayon's threads and this one. A task waits for each earlier
 /// one that it clashes with or that can fail, and has no ending if that did not end well.
 pub(crate) fn run_together<X: Send>(
-    parts: &mut dyn Parts,
+    parts: &mut (impl ContextSet + 'static),
     mut tasks: Vec<(&mut Task, X)>,
     around: impl Fn(&mut X, Call<'_>) -> Result<(), Failure> + Sync,
 ) -> Vec<Option<Ending>> {

@@ -19,7 +19,6 @@ pub(crate) struct Keyed<K, H = Few<RawId>>(PhantomData<(K, H)>);
 
 impl<K: 'static, H: Holders> Keyed<K, H> {
     /// Whether `index` is one of these.
-    #[cfg(feature = "parallel")]
     pub fn fits(index: &StoredIndex) -> bool {
         index.downcast::<KeyIndex<K, H>>().is_some()
     }
