@@ -110,6 +110,17 @@ fn a_callback_hears_only_of_the_loops_during_its_subscription() {
 }
 
 #[test]
+fn a_callback_hears_of_a_loop_before_it_is_unsubscribed() {
+    let (mut game, log) = (GameContext::new(), Log::new());
+    let (orc, write) = (game.create_entity().add_health(10).id(), log.writer());
+    let group = game.get_group(GameMatcher::health());
+    let subscription = group.subscribe(&mut game, move |event| write(event.id()));
+    wound_all(&mut game);
+    game.unsubscribe(subscription);
+    assert_eq!(log.take(), [orc]);
+}
+
+#[test]
 fn the_next_system_sees_what_the_callbacks_of_a_loop_queued() {
     let mut game = GameContext::new();
     game.create_batch([(Health(1),), (Health(2),)]);

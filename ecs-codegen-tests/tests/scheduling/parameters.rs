@@ -1,6 +1,7 @@
 //! Systems with parameters, which need no Cargo feature.
 
 use crate::*;
+use ecs_codegen_tests::support::assert_panics;
 
 #[derive(Component, Clone)]
 #[context(Game)]
@@ -93,6 +94,15 @@ fn it_can_be_called_by_hand() {
     let dying = game.create_batch([(Health(0),), (Health(0),)]);
     bury().execute(&mut game, &dying[..1]);
     assert!(!game.contains(dying[0]) && game.contains(dying[1]));
+}
+
+#[test]
+fn a_parameter_that_the_feature_lacks_is_refused_in_the_first_phase() {
+    #[reactive(changed(Health))]
+    fn timed(_: &[GameEntity], _: DataRef<f32>) {}
+
+    let mut systems = Feature::new("combat").add(timed);
+    assert_panics("cannot lend `f32`", || systems.initialize(&mut GameContext::new()));
 }
 
 #[test]

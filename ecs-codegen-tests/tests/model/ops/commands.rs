@@ -10,6 +10,7 @@ use ecs_core::prelude::*;
 enum Action {
     Create,
     Destroy,
+    RemoveAgeIfPresent,
     Write(usize, Write),
     /// The same write, from a closure that ignores a refusal.
     Run(usize, Write),
@@ -24,6 +25,7 @@ pub fn apply(episode: &mut Episode) {
             0..2 if !episode.is_crowded() => Action::Create,
             0..3 => Action::Destroy,
             3 => Action::Run(number, write),
+            4 => Action::RemoveAgeIfPresent,
             _ => Action::Write(number, write),
         };
         let new = episode.rng.choice(&created).filter(|_| episode.rng.bool());
@@ -41,6 +43,12 @@ pub fn apply(episode: &mut Episode) {
             }
             (Action::Destroy, Target::Existing(id)) => _ = commands.destroy(id),
             (Action::Destroy, Target::New(id)) => _ = commands.destroy(id),
+            (Action::RemoveAgeIfPresent, Target::Existing(id)) => {
+                _ = commands.remove_if_present::<Age>(id)
+            }
+            (Action::RemoveAgeIfPresent, Target::New(id)) => {
+                _ = commands.remove_if_present::<Age>(id)
+            }
             (Action::Run(..), Target::Existing(id)) => _ = commands.run_on(id, run),
             (Action::Run(..), Target::New(id)) => _ = commands.run_on(id, run),
             (Action::Write(..), _) => (MAIN[number].queue)(commands, target, write),
@@ -71,12 +79,15 @@ pub fn apply(episode: &mut Episode) {
                 Ok(())
             }
             Action::Destroy => model.destroy(id),
+            Action::RemoveAgeIfPresent => model.write(id, Age::KIND, Write::Remove),
             Action::Write(kind, write) | Action::Run(kind, write) => model.write(id, kind, write),
         };
         match (outcome, action) {
             // A living entity whose new parent is dead gives a refusal, and is not skipped.
             (Err(Refusal::Dead), _) if model.row(id).is_none() => expected.0 += 1,
-            (Ok(()), _) | (_, Action::Run(..)) => {}
+            (Ok(()), _)
+            | (_, Action::Run(..))
+            | (Err(Refusal::Missing), Action::RemoveAgeIfPresent) => {}
             (Err(refusal), _) => expected.1.push((refusal, script.len() - at - 1)),
         }
     }

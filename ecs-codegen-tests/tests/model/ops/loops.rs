@@ -1,9 +1,9 @@
 //! Queries and lookups.
 
-use crate::components::{Age, Body, GameEntity, Sample};
+use crate::components::{Age, Body, GameEntity, King, Sample};
 use crate::episode::Episode;
 use crate::items::Visit;
-use crate::kinds::{Refusal, Write, kind};
+use crate::kinds::{Mask, Refusal, Write, kind, mask};
 use crate::logic::Condition;
 use crate::queries::{Case, QUERIES, Style};
 use crate::reference::Model;
@@ -23,8 +23,8 @@ fn ids(visits: &[Visit]) -> Vec<GameEntity> {
 
 /// Has the callbacks hear of a loop whose items could outlive it. If there are none, the indices
 /// are left to catch up at whatever comes next: a read, a write, a snapshot or a load.
-fn call_back(episode: &mut Episode, query: &Case) {
-    if query.written & episode.model.with_callbacks() != 0 {
+fn call_back(episode: &mut Episode, written: Mask) {
+    if written & episode.model.with_callbacks() != 0 {
         episode.game.apply(&mut Commands::new());
     }
 }
@@ -42,7 +42,7 @@ fn run(episode: &mut Episode, query: &Case, filter: &Condition, style: Style) ->
         episode.game.apply(&mut Commands::new());
     }
     if style.is_iterator() {
-        call_back(episode, query);
+        call_back(episode, query.written);
     }
     let mut visits = real.expect("no loop is refused");
     query.check(&episode.model, filter, &visits, style);
@@ -61,6 +61,24 @@ fn run(episode: &mut Episode, query: &Case, filter: &Condition, style: Style) ->
 pub fn query_mut(episode: &mut Episode) {
     let (query, filter, style) = any_query(episode);
     run(episode, query, &filter, style);
+}
+
+/// Writes the unique component after the loop that it was lent beside.
+pub fn beside_unique(episode: &mut Episode) {
+    let (salt, holder) = (episode.rng.u32(..1000), episode.model.holders(King::KIND).next());
+    episode.say(format_args!("loop over Age beside the King"));
+    let query = episode.game.query_mut::<(GameEntity, &mut Age)>().without::<King>();
+    let lent = query.try_unique_mut::<King>();
+    assert_eq!(lent.is_ok(), holder.is_some(), "whether there is a King to lend");
+    let (Ok((query, king)), Some((holder, _))) = (lent, holder) else { return };
+    let mut visits = Vec::new();
+    query.for_each(|(id, age)| visits.push(Visit::of(id, age, salt)));
+    visits.insert(0, Visit::of(holder, king, salt));
+    call_back(episode, mask(&[Age::KIND, King::KIND]));
+    episode.model.as_one(|model| {
+        visits.iter().for_each(|visit| model.edit(visit.id, &visit.written).unwrap());
+    });
+    episode.observe(&ids(&visits));
 }
 
 /// Runs one query several times, as a frame loop does. Idle runs end windows cheaply.
@@ -145,7 +163,7 @@ pub fn lookup_mut(episode: &mut Episode) {
     }
     episode.say(format_args!("look up {} of {ids:?}", query.text));
     let real = (query.lookup_mut)(&mut episode.game, &ids, salt).expect("no lookup is refused");
-    call_back(episode, query);
+    call_back(episode, query.written);
     episode.model.as_one(|model| {
         for (id, visit) in ids.into_iter().zip(real) {
             check_found(model, query, id, visit.as_ref());

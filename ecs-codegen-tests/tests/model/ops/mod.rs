@@ -115,6 +115,7 @@ pub static OPERATIONS: &[Operation] = &[
     contents(1, &[], loops::calm_down),
     contents(3, &[], loops::read),
     contents(3, &[], loops::lookup_mut),
+    contents(2, &[], loops::beside_unique),
     contents(4, CLOSURES, loops::update_pair),
     contents(3, &[], layout::capacity),
     contents(8, &[], watchers::use_collector),
