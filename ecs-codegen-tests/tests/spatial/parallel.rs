@@ -55,3 +55,16 @@ fn a_view_must_name_the_component_of_the_points() {
     let mut feature = Feature::new("game").add(system);
     assert_panics("add `&Position` to the view", || feature.execute(&mut game));
 }
+
+#[test]
+fn the_writes_of_a_system_that_panics_are_not_lost() {
+    let (mut game, grid, _) = row(1000);
+    assert_eq!(grid.within(&game, [0.0, 0.0], 0.0).len(), 1);
+    let system = |view: QueryView<Game, &mut Position>| {
+        step_right(view);
+        assert!(std::hint::black_box(false), "it stumbled");
+    };
+    let mut feature = Feature::new("game").parallel().add(system);
+    assert_panics("it stumbled", || feature.execute(&mut game));
+    assert_eq!(grid.within(&game, [0.0, 0.0], 0.0).len(), 0);
+}

@@ -75,8 +75,14 @@ impl<C: Context, Q: ChunkData<C>, V: Fn(Q::Chunk<'_>) + Sync> Work<C, Q> for Eac
         mut flags: Flags<'_>,
         panics: &mut Panics,
     ) {
-        // SAFETY: the caller promises the same. If nobody watches, nothing is told to `flags`.
-        unsafe { part.for_each_chunk_logged(&mut flags, &self.0, panics) }
+        // SAFETY: the caller promises the same.
+        unsafe {
+            if Q::WRITES && !flags.0.is_empty() {
+                part.for_each_chunk_logged(&mut flags, &self.0, panics);
+            } else {
+                panics.run(|| part.for_each_chunk(&self.0));
+            }
+        }
     }
 }
 
@@ -126,18 +132,17 @@ impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
         mut self,
         work: &impl Work<C, Q>,
         flags: &mut Vec<u32>,
-        log: &mut impl Log,
+        log: Option<&mut impl Log>,
     ) -> Panics {
         flags.clear();
         // SAFETY: the caller promises all this, and the parts share no entity.
         unsafe {
-            if self.audience() != Audience::Nobody {
+            if log.is_some() {
                 flags.resize(self.candidates(), 0);
             }
             let mut panics = self.split(flags, |part, flags, panics| work.run(part, flags, panics));
-            while !flags.is_empty()
-                && let Some(run) = self.next_run()
-            {
+            let Some(log) = log else { return panics };
+            while let Some(run) = self.next_run() {
                 let (end, mut ids) = (flags.len() - self.candidates(), run.ids());
                 for same in flags[end - run.len..end].chunk_by(|a, b| a == b) {
                     let written;
@@ -175,12 +180,14 @@ impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryMut<'
     fn run_in_parallel(self, work: &impl Work<C, Q>) {
         let (World { storage, watch, spare, .. }, borrows) =
             (&mut *self.world.0, Borrows::of::<C, Q>());
-        let (cursor, mut log) = (
-            Self::start(storage, &self.filter),
-            Announcer::new(storage, watch, &borrows).beside(self.lent),
-        );
+        let cursor = Self::start(storage, &self.filter);
         // SAFETY: the world is borrowed and otherwise unused, and the borrows are checked.
-        let panics = unsafe { cursor.run_in_parallel(work, &mut spare.written, &mut log) };
+        let panics = unsafe {
+            let is_watched = cursor.remaining_audience(watch) != Audience::Nobody;
+            let mut log =
+                is_watched.then(|| Announcer::new(storage, watch, &borrows).beside(self.lent));
+            cursor.run_in_parallel(work, &mut spare.written, log.as_mut())
+        };
         self.finish(panics);
     }
 

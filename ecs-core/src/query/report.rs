@@ -2,12 +2,16 @@
 
 use super::beside::Lent;
 use super::borrows::Borrows;
+use super::cursor::Cursor;
+use super::data::Fetch;
 use super::driver::Log;
+use super::filter::Test;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::storage::{Audience, OldValues, Pool, PoolView, Storage};
 use crate::watch::Watchers;
 use crate::world::World;
+use crate::{Context, QueryData};
 use std::cell::Cell;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -64,6 +68,44 @@ impl Report {
                 Self::Flag(flags) => (*flags).set((*flags).get() | bit),
             }
         }
+    }
+}
+
+impl<C: Context, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
+    /// Whether only touch logs hear of its writes, and these would count everything as touched. Then
+    /// telling them so spares the loop all reports, and it runs as if unwatched.
+    ///
+    /// # Safety
+    /// The cursor must be valid.
+    #[inline(always)]
+    pub(super) unsafe fn touches_all(&self, watch: &Watchers) -> bool {
+        #[inline(never)]
+        fn rounds_up<C, Q: Fetch<C>>(watch: &Watchers, count: usize) -> bool {
+            Borrows::of::<C, Q>().written().all(|slot| watch.rounds_up(slot, count))
+        }
+        // SAFETY: the caller promises the same.
+        let audience = unsafe { self.audience() };
+        // Few of the entities that get a `Mut` may be written.
+        !Q::HAS_MUT
+            && audience == Audience::Collectors
+            && watch.has_touch_logs()
+            && rounds_up::<C, Q>(watch, self.candidates())
+    }
+
+    /// Who must hear of each of its writes, after the touch logs have been told what they can be.
+    ///
+    /// # Safety
+    /// The cursor must be valid.
+    #[inline(always)]
+    pub(super) unsafe fn remaining_audience(&self, watch: &mut Watchers) -> Audience {
+        // SAFETY: the caller promises the same.
+        unsafe {
+            if !self.touches_all(watch) {
+                return self.audience();
+            }
+        }
+        Borrows::of::<C, Q>().written().for_each(|slot| watch.touch_all(slot));
+        Audience::Nobody
     }
 }
 

@@ -118,8 +118,8 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
         // SAFETY: the iterator takes over the world's borrow for `'a`, and the cursor has checked
         // that no two of its own borrows clash.
         unsafe {
-            let report = Report::lasting(storage, watch, cursor.audience());
-            QueryIter::new(cursor, report)
+            let audience = cursor.remaining_audience(watch);
+            QueryIter::new(cursor, Report::lasting(storage, watch, audience))
         }
     }
 
@@ -139,7 +139,7 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
         let cursor = Self::start(&self.world.0.storage, &self.filter);
         // SAFETY: the world is borrowed and otherwise unused, and a cursor checks the borrows.
         unsafe {
-            match cursor.audience() {
+            match cursor.remaining_audience(&mut self.world.0.watch) {
                 Audience::Nobody => cursor.for_each(visit),
                 _ => self.watched(|cursor, log, panics| cursor.for_each_logged(log, visit, panics)),
             }
@@ -174,7 +174,7 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
         let cursor = Self::start(&self.world.0.storage, &self.filter);
         // SAFETY: as in `for_each`.
         unsafe {
-            match cursor.audience() {
+            match cursor.remaining_audience(&mut self.world.0.watch) {
                 Audience::Nobody => cursor.for_each_chunk(visit),
                 _ => self.watched(|cursor, log, panics| {
                     cursor.for_each_chunk_logged(log, visit, panics)

@@ -12,7 +12,7 @@ use super::{Handle, Watchers, WeakHandle};
 use crate::base::id::RawId;
 use crate::storage::Storage;
 use std::any::Any;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// What a touch log follows.
 pub(crate) struct TouchScope {
@@ -82,6 +82,10 @@ pub(super) struct TouchLog {
 }
 
 impl TouchLog {
+    fn lock(&self) -> MutexGuard<'_, Pending> {
+        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Marks the state as stale.
     #[inline]
     fn pending_mut(&mut self) -> &mut Pending {
@@ -115,7 +119,7 @@ impl TouchLog {
 
     #[cold]
     fn catch_up<S: Derived>(&self, catch_up: impl FnOnce(&mut S, Touched<'_>)) -> Box<dyn Derived> {
-        let pending = &mut *self.pending.lock().unwrap_or_else(PoisonError::into_inner);
+        let pending = &mut *self.lock();
         // Set meanwhile, since a panic may leave the state half changed.
         let all = std::mem::replace(&mut pending.all, true);
         let state: &mut dyn Any = pending.stale.as_deref_mut().expect("it is not current");
@@ -161,6 +165,29 @@ impl Watchers {
         let log = self.touch_logs[key].as_ref().expect("its handle keeps it");
         let state: &dyn Any = &**log.current.get_or_init(|| log.catch_up(catch_up));
         state.downcast_ref().expect("the log was made with this type")
+    }
+
+    #[inline(always)]
+    pub fn has_touch_logs(&self) -> bool {
+        !self.touch_logs.is_empty()
+    }
+
+    /// Whether `touch_all` would tell all that there is to tell of `count` writes to the component
+    /// of `slot`: no collector follows it, and each of its logs would round so many up. Nobody may
+    /// need its old or new values.
+    pub fn rounds_up(&self, slot: usize, count: usize) -> bool {
+        let Some(wiring) = self.slots.get(slot).map(|watch| &watch.wiring) else { return true };
+        let mut logs = wiring.value_logs.iter().flat_map(|&key| &self.touch_logs[key]);
+        wiring.marks.is_empty()
+            && wiring.conditional_marks.is_empty()
+            && logs.all(|log| log.lock().rounds_up(count))
+    }
+
+    /// Counts every entity as touched, in the logs that follow the values of `slot`.
+    pub fn touch_all(&mut self, slot: usize) {
+        for &key in self.slots.get(slot).iter().flat_map(|watch| &watch.wiring.value_logs) {
+            self.touch_logs[key].iter_mut().for_each(TouchLog::touch_all);
+        }
     }
 
     /// Notes an entity that gains or loses the component of `slot`.

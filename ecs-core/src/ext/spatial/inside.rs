@@ -2,11 +2,11 @@
 
 use super::buffer::Buffer;
 use super::geometry::Region;
-use super::order::{MOST_RANKED, bits_below, radix_sort, rank};
-use super::points::Points;
+use super::order::{MOST_FILTERED, MOST_RANKED, bits_below, for_each_passing, radix_sort, rank};
+use super::points::{Entry, Points};
 use crate::Entity;
 use crate::base::id::RawId;
-use crate::storage::Entities;
+use crate::storage::{Entities, prefetch_at};
 use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
@@ -43,19 +43,18 @@ impl<C> Inside<C> {
         entities: &Entities,
         region: &impl Region<D>,
     ) -> Self {
-        let (mut found, mut len, mut spilled) = ([0; 2 * MOST_RANKED], 0, Vec::new());
+        let (mut found, mut len, mut spilled) = ([0; MOST_RANKED + MOST_FILTERED], 0, Vec::new());
         points.for_each_run(
             region,
             #[inline(always)]
             |run| {
-                for entries in points.entries[run].chunks(MOST_RANKED) {
-                    // Each index is stored, and kept only if it counts, so no test branches.
-                    let mut end = len;
-                    for entry in entries {
-                        found[end % found.len()] = entry.index;
-                        end += usize::from(region.contains(entry.point));
-                    }
-                    len = end;
+                for entries in points.entries[run].chunks(MOST_FILTERED) {
+                    let is_inside = |entry: &Entry<D>| region.contains(entry.point);
+                    for_each_passing(entries, is_inside, |entry| {
+                        prefetch_at(entities.generations(), entry.index);
+                        found[len] = entry.index;
+                        len += 1;
+                    });
                     if len > MOST_RANKED {
                         spilled.extend_from_slice(&found[..std::mem::take(&mut len)]);
                     }
@@ -65,7 +64,7 @@ impl<C> Inside<C> {
         let mut inside = Self::with_len(spilled.len() + len);
         let ids = &mut *inside.ids;
         if spilled.is_empty() {
-            rank(&found, len, |index, rank| ids[rank] = id_at(entities, index));
+            rank(&mut found, len, |index, rank| ids[rank] = id_at(entities, index));
         } else {
             spilled.extend_from_slice(&found[..len]);
             radix_sort(&mut spilled, bits_below(entities.extent()));
@@ -83,6 +82,11 @@ impl<C> Iterator for Inside<C> {
         let id = *self.ids.get(self.next)?;
         self.next += 1;
         Some(id.typed())
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, Entity<C>) -> B>(self, sum: B, visit: F) -> B {
+        self.ids[self.next..].iter().map(|id| id.typed()).fold(sum, visit)
     }
 
     #[inline]

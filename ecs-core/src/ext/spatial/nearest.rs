@@ -78,7 +78,10 @@ fn guess<const D: usize>(points: &Points<D>, centre: [f32; D]) -> ([Key; FIRST_B
     let radius = points.levels().next().map_or(f32::INFINITY, |level| {
         // The fuller the centre's own cell, the nearer its neighbours.
         let (grid, run) = points.innermost_cell(level, centre);
-        grid.spacing.min(grid.cell_size as f32 * (3.0 / run.len() as f32).sqrt())
+        match run.len() {
+            ..=8 => grid.spacing,
+            count => grid.spacing.min(grid.cell_size as f32 * (3.0 / count as f32).sqrt()),
+        }
     });
     points.for_each_run(
         &Bounds { min: centre, max: centre }.grown(radius),

@@ -18,6 +18,8 @@ const MOST_PAIRS_EACH: usize = 32;
 const MOST_PAIRS: usize = 1 << 25;
 /// About how many entries share one search for their neighbours.
 const BLOCK: usize = 5;
+/// How many candidates are tested together.
+const LANES: usize = 4;
 
 /// The iterator of [`pairs`](super::SpatialIndex::pairs).
 #[must_use = "iterators do nothing unless consumed"]
@@ -74,7 +76,7 @@ struct Pass<'a, const D: usize> {
     points: &'a Points<D>,
     radius: f32,
     greatest_square: f64,
-    /// The entries of a block, and then those after it that may be near it.
+    /// The entries of a block, and then those after it that may be near it, and padding.
     candidates: Vec<([f64; D], u32)>,
     /// Two indices in each of the first `len`.
     pairs: Vec<u64>,
@@ -125,20 +127,24 @@ impl<'a, const D: usize> Pass<'a, D> {
                 add(run.start.max(block.end)..run.end);
             }
         });
+        self.candidates.extend([([f64::NAN; D], 0); LANES - 1]);
+        let greatest_square = self.greatest_square;
         let most = entries.len().saturating_mul(MOST_PAIRS_EACH).min(MOST_PAIRS);
         for (at, &(point, index)) in self.candidates[..block.len()].iter().enumerate() {
             if point[0].is_nan() {
                 continue;
             }
-            let others = &self.candidates[at + 1..];
-            if self.pairs.len() < self.len + others.len() {
-                self.pairs.resize(self.len + others.len() + 1024, 0);
+            let others = self.candidates[at + 1..].as_chunks::<LANES>().0;
+            if self.pairs.len() < self.len + LANES * others.len() {
+                self.pairs.resize(self.len + LANES * others.len() + 1024, 0);
             }
             // Each pair is stored, and kept only if it counts, so no test branches.
             let (pairs, mut len) = (&mut self.pairs[..], self.len);
-            for &(other_point, other) in others {
-                pairs[len] = u64::from(index) << 32 | u64::from(other);
-                len += usize::from(squared_distance(point, other_point) <= self.greatest_square);
+            for &others in others {
+                for (other_point, other) in others {
+                    pairs[len] = u64::from(index) << 32 | u64::from(other);
+                    len += usize::from(squared_distance(point, other_point) <= greatest_square);
+                }
             }
             self.len = Some(len).filter(|&len| len <= most)?;
         }

@@ -19,6 +19,8 @@
 
 use super::geometry::{Bounds, Region, is_finite};
 use super::grid::Grid;
+use super::order::scatter;
+use crate::storage::prefetch_at;
 use std::ops::Range;
 
 /// A cell with more entries than this has a subgrid.
@@ -208,10 +210,12 @@ impl<const D: usize> Points<D> {
             end += *count;
             *count = end;
         }
-        for (entry, &cell) in self.pending.iter().zip(&self.pending_cells) {
-            starts[cell as usize] -= 1;
-            entries[starts[cell as usize] as usize] = *entry;
-        }
+        let cells = &self.pending_cells[..count];
+        scatter(&self.pending, entries, |at| {
+            let end = &mut starts[cells[at] as usize];
+            *end -= 1;
+            *end
+        });
 
         if grid.is_single_point() {
             entries[first..first + count].sort_unstable_by_key(|entry| entry.index);
@@ -304,6 +308,12 @@ impl<const D: usize> Points<D> {
     ) {
         let (low, high) = (grid.locate(region.bounds().min), grid.locate(region.bounds().max));
         for z in if D == 3 { low[D - 1]..high[D - 1] + 1 } else { 0..1 } {
+            // Asking for the first rows together overlaps their cache misses.
+            for y in [0, 1, 2].map(|nth| (low[1] + nth).min(high[1])) {
+                let start = self.starts[grid.starts + grid.row(y, z) + low[0]];
+                prefetch_at(&self.entries, start);
+                prefetch_at(&self.entries, start.wrapping_add(5));
+            }
             for y in low[1]..high[1] + 1 {
                 let cells = grid.row(y, z) + low[0]..grid.row(y, z) + high[0] + 1;
                 let run = self.run(grid, cells.clone());

@@ -117,6 +117,11 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
         if Q::writes_state() {
             self.log.count_visits(cursor.candidates());
         }
+        // SAFETY: the cursor has just been made.
+        if Q::WRITES && self.log.watched && unsafe { cursor.touches_all(&self.store.world().watch) }
+        {
+            (self.log.watched, self.log.touches_all) = (false, true);
+        }
         cursor
     }
 
@@ -158,17 +163,23 @@ impl<'a, C: Context<Threading = Shared>, Q: QueryData<C>, F: QueryFilter> QueryV
     where
         Q: ChunkData<C>,
     {
-        let mut panics = Panics::default();
+        let (cursor, mut panics) = (self.cursor(), Panics::default());
         // SAFETY: see `store`.
-        unsafe { self.cursor().for_each_chunk_logged(self.log, visit, &mut panics) };
+        unsafe {
+            if !Q::WRITES || !self.log.watched {
+                return cursor.for_each_chunk(visit);
+            }
+            cursor.for_each_chunk_logged(self.log, visit, &mut panics);
+        }
         panics.resume();
     }
 
     #[cfg(feature = "parallel")]
     fn run_in_parallel(mut self, work: &impl Work<C, Q>) {
-        let mut flags = std::mem::take(&mut self.log.spare);
+        let (cursor, mut flags) = (self.cursor(), std::mem::take(&mut self.log.spare));
+        let log = self.log.watched.then_some(&mut *self.log);
         // SAFETY: see `store`.
-        let panics = unsafe { self.cursor().run_in_parallel(work, &mut flags, self.log) };
+        let panics = unsafe { cursor.run_in_parallel(work, &mut flags, log) };
         self.log.spare = flags;
         panics.resume();
     }

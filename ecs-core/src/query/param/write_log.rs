@@ -17,8 +17,10 @@ use std::cell::Cell;
 #[allow(missing_debug_implementations)]
 pub struct WriteLog {
     borrows: Borrows,
-    /// Whether anybody watches what the view writes, in this run. If not, there are no entries.
+    /// Whether anybody watches what the view writes, in this run. If not, no entries are made.
     pub(super) watched: bool,
+    /// A loop has made no entries, so the touch logs must count every entity as written.
+    pub(super) touches_all: bool,
     /// An entry's entity, and the bits of the borrows that were written. Equally long.
     ids: Vec<RawId>,
     flags: Vec<u32>,
@@ -43,6 +45,7 @@ impl WriteLog {
         Self {
             borrows,
             watched: false,
+            touches_all: false,
             ids: Vec::new(),
             flags: Vec::new(),
             visited: 0,
@@ -86,12 +89,15 @@ impl WriteLog {
 
     #[inline]
     pub(super) fn due(&self) -> Steps {
-        let wrote = !self.ids.is_empty();
+        let wrote = !self.ids.is_empty() || self.touches_all;
         let steps = Steps::default().with(Step::Report, wrote).with(Step::Send, wrote);
         steps.with(Step::File, self.visited > 0)
     }
 
     pub(super) fn step(&mut self, step: Step, world: &mut World, panics: &mut Panics) {
+        if step == Step::Report && std::mem::take(&mut self.touches_all) {
+            self.borrows.written().for_each(|slot| world.watch.touch_all(slot));
+        }
         match step {
             Step::Report if !self.ids.is_empty() => {
                 let (mut log, mut ids) = (Announcer::of_world(world, &self.borrows), &self.ids[..]);
