@@ -2,6 +2,7 @@
 
 use crate::components::*;
 use ecs_core::prelude::*;
+use std::f32::consts::SQRT_2;
 
 const GLOW_SECONDS: f32 = 0.25;
 
@@ -9,18 +10,10 @@ pub fn feature() -> Feature<Contexts> {
     Feature::new("collisions").add(find_contacts).add(bounce).add(fade).add(light_up)
 }
 
-/// The broad phase: the pairs of boxes that share a cell.
+/// The broad phase: the pairs of boxes that are no further apart than two of the largest, corner to
+/// corner.
 pub fn neighbours(Contexts { game, grid }: &Contexts) -> Vec<(GameEntity, GameEntity)> {
-    let mut pairs = Vec::new();
-    for (a, position, size) in game.query::<(GameEntity, &Position, &Size)>() {
-        for cell in cells(position, size) {
-            pairs.extend(grid.get(game, &cell).iter().filter(|&&b| a < b).map(|&b| (a, b)));
-        }
-    }
-    // Two boxes can share several cells.
-    pairs.sort_unstable();
-    pairs.dedup();
-    pairs
+    grid.pairs(game, LARGEST * SQRT_2).collect()
 }
 
 /// The narrow phase.

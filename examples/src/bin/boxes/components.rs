@@ -1,39 +1,31 @@
 //! The game's data. Lengths are in pixels, and times in seconds.
 
 use ecs_core::prelude::*;
+use ecs_core::spatial::SpatialIndex;
 
 pub const STEP_SECONDS: f32 = 1.0 / 120.0;
 /// The width and height of the room.
 pub const ROOM: [f32; 2] = [840.0, 500.0];
-const CELL: f32 = 48.0;
+/// No box has a longer side.
+pub const LARGEST: f32 = 52.0;
 
 context!(pub Game);
 
 #[derive(Contexts)]
 pub struct Contexts {
     pub game: GameContext,
-    /// Each box is listed under every cell that it touches. No system has to keep that true.
+    /// The boxes by their centres. No system has to keep it up to date.
     #[contexts(skip)]
-    pub grid: Index<Game, Cell>,
+    pub grid: SpatialIndex<Game>,
 }
 
 impl Contexts {
     pub fn new() -> Self {
         let mut game = GameContext::new();
-        let boxes = GameMatcher::position() & GameMatcher::size();
-        let grid = game.create_multi_key_index(boxes, |it| cells(it.position(), it.size()));
+        let grid = game.create_spatial_index(GameMatcher::size(), LARGEST, |at: &Position| at.0);
         game.set_wall_momentum([0.0; 2]);
         Self { game, grid }
     }
-}
-
-pub type Cell = (i32, i32);
-
-/// The cells of the grid that a box touches.
-pub fn cells(&Position([x, y]): &Position, size: &Size) -> impl Iterator<Item = Cell> + use<> {
-    let half = size.half();
-    let span = move |at: f32| ((at - half) / CELL) as i32..=((at + half) / CELL) as i32;
-    span(x).flat_map(move |column| span(y).map(move |row| (column, row)))
 }
 
 /// The centre of a box. It is an array so that one piece of code serves both axes.

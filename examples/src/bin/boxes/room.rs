@@ -32,7 +32,7 @@ impl Room {
             .create_entity()
             .add_position(position)
             .add_velocity([(); 2].map(|()| 240.0 * (random.f32() - 0.5)))
-            .add_size(12.0 + 40.0 * random.f32().powi(3))
+            .add_size(12.0 + (LARGEST - 12.0) * random.f32().powi(3))
             .add_colour(random.u8(..6));
     }
 
@@ -46,13 +46,12 @@ impl Room {
     /// Removes the boxes within `reach` of a point. The grid says which to look at.
     pub fn remove_near(&mut self, point: [f32; 2], reach: f32) {
         let Contexts { game, grid } = &mut self.contexts;
-        for cell in cells(&Position(point), &Size(2.0 * reach)) {
-            for id in grid.get(game, &cell).to_vec() {
-                let found = game.entity(id);
-                let distance = |axis: usize| (found.position().0[axis] - point[axis]).abs();
-                if distance(0).max(distance(1)) <= found.size().half() + reach {
-                    game.destroy(id);
-                }
+        let margin = reach + LARGEST / 2.0;
+        for id in grid.in_box(game, point.map(|at| at - margin), point.map(|at| at + margin)) {
+            let found = game.entity(id);
+            let distance = |axis: usize| (found.position().0[axis] - point[axis]).abs();
+            if distance(0).max(distance(1)) <= found.size().half() + reach {
+                game.destroy(id);
             }
         }
     }
