@@ -12,6 +12,7 @@ mod inspector;
 mod parallel;
 mod save;
 mod snapshot;
+mod spatial;
 mod suite;
 mod systems;
 mod watched;
