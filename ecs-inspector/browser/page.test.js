@@ -204,4 +204,118 @@ await test("read-only shows every view, marks a leak and offers no change; the e
   assert.equal(await box(page, "health value").inputValue(), "10");
 });
 
+async function add(page, component, json) {
+  await page.getByLabel("Component to add").selectOption(component);
+  await eventually(async () => (await box(page, "Value to add").inputValue()) !== "", true);
+  await box(page, "Value to add").fill(json);
+  await button(page, "Add").click();
+  await section(page, component).waitFor();
+}
+
+/** A double click whose second half comes once the page has done what `between` waits for. */
+async function slowDoubleClick(page, target, between) {
+  await target.click();
+  await between();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+}
+
+await test("a double click or a held key acts once, and edits can be undone", async (t) => {
+  const { page } = await open(t);
+  await pause(page);
+  await find(page, "orc");
+  await write(page, "health value", "4");
+  await page.locator("tbody tr", { hasText: /health\s*4/ }).waitFor();
+  await slowDoubleClick(page, button(page, "Remove health"), () =>
+    section(page, "health").waitFor({ state: "detached" }),
+  );
+  await slowDoubleClick(page, button(page, "Destroy"), () => button(page, "Really destroy").waitFor());
+  await button(page, "Undo").focus();
+  await button(page, "Destroy").focus();
+  await page.keyboard.down("Enter");
+  await page.keyboard.down("Enter");
+  await page.keyboard.up("Enter");
+  await step(page);
+
+  await button(page, "Undo").click();
+  await eventually(() => box(page, "health value").inputValue(), "4");
+  await page.keyboard.press("u");
+  await eventually(() => box(page, "health value").inputValue(), "10");
+  assert.equal(await box(page, "name value").inputValue(), "orc");
+  assert.equal(await button(page, "Undo").isDisabled(), true);
+});
+
+await test("a field follows the game until something is typed, and Enter alone writes nothing", async (t) => {
+  const { page } = await open(t);
+  const writes = [];
+  page.on("request", (request) => request.postData()?.includes('"op":"set') && writes.push(request.postData()));
+  await find(page, "orc");
+  const follows = async (input) => {
+    await input.focus();
+    const first = await input.inputValue();
+    await eventually(async () => (await input.inputValue()) !== first, true);
+  };
+  await follows(box(page, "position x"));
+  await page.keyboard.press("Enter");
+  await button(page, "Edit position as JSON").click();
+  await follows(box(page, "position as JSON"));
+  await button(page, "Write").click();
+  await box(page, "position x").fill("-5");
+  await section(page, "position").getByText("The game now has").waitFor();
+  assert.equal(await box(page, "position x").inputValue(), "-5");
+  assert.deepEqual(writes, []);
+});
+
+await test("fields take what people type, and never reset another", async (t) => {
+  const { page } = await open(t);
+  await find(page, "hero");
+  await write(page, "position y", "1");
+  assert.match(await section(page, "position").getByRole("alert").innerText(), /x is NaN or infinite/);
+  await add(page, "pet", '{"title":"Rex"}');
+  assert.equal(await page.locator("form.add:focus").count(), 1);
+  await write(page, "pet title", "null");
+  await page.locator("tbody tr", { hasText: /pet\s*None/ }).waitFor();
+  await add(page, "speed", "[1,1]");
+  await write(page, "speed x", ".5");
+  await eventually(() => box(page, "speed x").inputValue(), "0.5");
+  await add(page, "aim", "[1]");
+  await write(page, "aim angle", "2");
+  assert.match(await section(page, "aim").getByRole("alert").innerText(), /would reset/);
+});
+
+await test("the list keeps an enum's variant and a small number's digits", async (t) => {
+  const { page } = await open(t);
+  await find(page, "orc");
+  await add(page, "state", '{"Burning":3}');
+  await write(page, "position y", "0.00412");
+  await page.locator("tbody tr", { hasText: /position\s*[\d.]+, 0\.0041state\s*Burning\(3\)/ }).waitFor();
+});
+
+await test("keys in a filter choose one component, at Enter", async (t) => {
+  const { page } = await open(t);
+  await go(page, "Entities");
+  const list = page.getByLabel("With", { exact: true });
+  await list.locator("option", { hasText: "position" }).waitFor({ state: "attached" });
+  await list.pressSequentially("position");
+  for (const key of ["ArrowDown", "ArrowDown", "ArrowUp", "ArrowUp", "Enter"]) await list.press(key);
+  await page.getByText("1–2 of 2").waitFor();
+  assert.deepEqual(await page.locator(".chip").allInnerTexts(), ["position"]);
+});
+
+await test("names stay whole in a narrow window", async (t) => {
+  const { page } = await open(t);
+  for (const width of [375, 480, 660]) {
+    await page.setViewportSize({ width, height: 760 });
+    for (const [view, name] of [
+      ["Systems", "movement"],
+      ["Systems", "death"],
+      ["Memory", "position"],
+    ]) {
+      await go(page, view);
+      const isWhole = (link) => [link, link.closest("td")].every((each) => each.scrollWidth <= each.clientWidth);
+      assert.ok(await page.getByRole("link", { name, exact: true }).evaluate(isWhole), `${name} at ${width}`);
+    }
+  }
+});
+
 await browser.close();

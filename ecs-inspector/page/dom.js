@@ -79,11 +79,20 @@ function patch(element, tree) {
     else if (name === "style") {
       for (const key in { ...before.style, ...value }) element.style.setProperty(key, value?.[key] ?? "");
     } else if (name === "value" && tree.tag !== "option") {
-      // A live value must not change under the cursor of someone who is about to type.
-      const isTyping = element === document.activeElement && tree.tag !== "select";
-      if (!isTyping && Reflect.get(element, name) !== value) Reflect.set(element, name, value ?? "");
+      setValue(/** @type {HTMLInputElement} */ (element), value ?? "");
     } else if (value !== before[name]) setAttribute(element, name, value);
   }
+}
+
+/** Keeps the cursor or the selection of someone who is about to type. @param {HTMLInputElement} input @param {string} value */
+function setValue(input, value) {
+  if (input.value === value) return;
+  const { selectionStart: start, selectionEnd: end } = input;
+  const { length } = input.value;
+  input.value = value;
+  if (input !== document.activeElement || typeof start !== "number" || typeof end !== "number") return;
+  const moved = (/** @type {number} */ place) => (place === length ? value.length : place);
+  input.setSelectionRange(moved(start), moved(end));
 }
 
 /** @param {Element} element @param {string} name @param {unknown} value */

@@ -52,11 +52,14 @@ export function sum(values) {
 
 /**
  * Shortens what `Debug` prints for a list: `Position { x: 1.2345, y: 2.0 }` to `1.23, 2.0`.
+ * Only the name of the type is dropped, so an enum keeps its variant.
  * @param {string} text
+ * @param {string} typeName
  */
-export function brief(text) {
-  const inner = /^[^\s("]+(?: \{ (.*?)(?: \})?|\((.*?)\)?)$/s.exec(text);
-  // Strings are matched first, so that nothing inside one is touched.
-  const noise = /("(?:[^"\\]|\\.)*"?)|(\d\.\d\d)\d+|\w+: /g;
-  return (inner?.[1] ?? inner?.[2] ?? text).replace(noise, (_, string, digits) => string ?? digits ?? "");
+export function brief(text, typeName) {
+  const [, name, fields, items] = /^([^\s("]+)(?: \{ (.*?)(?: \})?|\((.*?)\)?)$/s.exec(text) ?? [];
+  const inner = name === typeName.split("<")[0] ? (fields ?? items) : text;
+  // Strings are matched first, so that nothing inside one is touched. A small number keeps two significant digits.
+  const noise = /("(?:[^"\\]|\\.)*"?)|(\b0\.0*\d\d|\d\.\d\d)\d*|\b[a-z_]\w*: /g;
+  return inner.replace(noise, (_, string, digits) => string ?? digits ?? "");
 }

@@ -14,6 +14,7 @@ const HELP = [
   [["X"], "Switch the chosen system on or off"],
   [["Enter"], "Write the value being edited"],
   [["Esc"], "Give up an edit, or leave a field"],
+  [["U"], "Undo the last edit"],
   [["T"], "Light or dark"],
   [["?"], "This list"],
 ];
@@ -71,8 +72,8 @@ function search() {
   addEventListener("hashchange", () => find("input[type=search]")?.focus(), { once: true });
 }
 
-/** Does what `key` stands for, and says whether it stands for anything. @param {string} key */
-function act(key) {
+/** Does what `key` stands for, and says whether it stands for anything. @param {string} key @param {boolean} isRepeat */
+function act(key, isRepeat) {
   if (key === "ArrowDown" || key === "j") return moveSelection(1);
   if (key === "ArrowUp" || key === "k") return moveSelection(-1);
   if (key === "/") search();
@@ -80,7 +81,7 @@ function act(key) {
   else if (key === "x") find(".selected .switch")?.click();
   else {
     const control = find(`[aria-keyshortcuts="${CSS.escape(key)}"]`);
-    control?.click();
+    if (!(isRepeat && control?.hasAttribute("data-once"))) control?.click();
     return control !== null;
   }
   return true;
@@ -91,7 +92,7 @@ export function listenForKeys() {
     const target = /** @type {HTMLElement} */ (event.target);
     if (event.ctrlKey || event.metaKey || event.altKey || target.closest("dialog[open]")) return;
     if (!target.matches("input, textarea, select")) {
-      if (act(event.key.length === 1 ? event.key.toLowerCase() : event.key)) event.preventDefault();
+      if (act(event.key.length === 1 ? event.key.toLowerCase() : event.key, event.repeat)) event.preventDefault();
     } else if (event.key === "Escape") {
       target.blur();
       find(".selected a.pick")?.focus();

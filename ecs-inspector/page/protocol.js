@@ -12,12 +12,18 @@
  */
 
 /**
- * @typedef {{op: "example", context: number, component: string}
- *   | {op: "create", context: number}
- *   | {op: "destroy", context: number, id: string}
+ * A change to an entity. The game answers with the edit that undoes it, or null.
+ * @typedef {{op: "destroy", context: number, id: string}
  *   | {op: "add", context: number, id: string, component: string, json: string}
  *   | {op: "set", context: number, id: string, component: string, path: string[], json: string}
- *   | {op: "remove", context: number, id: string, component: string}
+ *   | {op: "set_field", context: number, id: string, component: string, path: string[], text: string}
+ *   | {op: "remove", context: number, id: string, component: string}} Edit
+ */
+
+/**
+ * @typedef {Edit
+ *   | {op: "example", context: number, component: string}
+ *   | {op: "create", context: number}
  *   | {op: "switch", system: string, enabled: boolean}
  *   | {op: "reset_statistics" | "pause" | "step" | "resume"}} Command
  */

@@ -9,13 +9,14 @@ use ecs_core::ContextSet;
 use serde::Serialize;
 use tokio::sync::oneshot;
 
-use crate::answers::{self, Scan};
+use crate::answers::{self, Entry, Scan};
 use crate::budget::Budget;
 use crate::game::{Game, RootFeature};
 use crate::history::History;
 use crate::profile::{self, Profile, Times};
 use crate::request::{Answer, Job, Refusal, Reply, Request};
 use crate::server::Server;
+use crate::slow::SlowValues;
 use crate::value::shielded;
 use crate::{Error, Options};
 
@@ -39,6 +40,7 @@ pub struct Inspector {
     budget: Budget,
     history: History,
     profile: Profile,
+    slow: SlowValues,
     /// Entity lists that take more than one frame to make.
     scans: VecDeque<(Scan, oneshot::Sender<Answer>)>,
 }
@@ -105,6 +107,7 @@ impl Inspector {
             history: History::default(),
             profile: Profile::default(),
             scans: VecDeque::new(),
+            slow: SlowValues::default(),
         })
     }
 
@@ -213,7 +216,7 @@ impl Inspector {
             return;
         }
         let timeout = (!self.is_paused()).then_some(self.options.timeout);
-        match caught(|| scan.advance(game, now, timeout)).transpose() {
+        match caught(|| scan.advance(game, &mut self.slow, now, timeout)).transpose() {
             Some(outcome) => _ = answer.send(outcome),
             None => self.scans.push_back((scan, answer)),
         }
@@ -225,6 +228,9 @@ impl Inspector {
         request: Request,
         now: Instant,
     ) -> Result<Outcome, Refusal> {
+        if matches!(request, Request::Add { .. } | Request::Set { .. } | Request::SetField { .. }) {
+            self.slow.clear();
+        }
         Ok(Outcome::Reply(match request {
             Request::Entities(listing) => return Scan::new(game, &listing, now).map(Outcome::Scan),
             Request::Status => self.status(game),
@@ -233,20 +239,23 @@ impl Inspector {
             }
             Request::Systems => self.profile.systems(game),
             Request::Context { context } => answers::context(game.view(context)?),
-            Request::Entity { context, id } => answers::entity(game, context, &id)?,
+            Request::Entity { context, id } => answers::entity(game, &mut self.slow, context, &id)?,
             Request::Example { context, component } => {
                 answers::example(game.view(context)?, &component)?
             }
             Request::Create { context } => answers::create(game.editor(context)?),
             Request::Destroy { context, id } => answers::destroy(game.editor(context)?, &id)?,
             Request::Add { context, id, component, json } => {
-                answers::add(game.editor(context)?, &id, &component, &json)?
+                answers::add(game, context, &id, &component, &json)?
             }
             Request::Set { context, id, component, path, json } => {
-                answers::set(game.editor(context)?, &id, &component, &path, &json)?
+                answers::set(game, context, &id, &component, &path, Entry::Json(&json))?
+            }
+            Request::SetField { context, id, component, path, text } => {
+                answers::set(game, context, &id, &component, &path, Entry::Text(&text))?
             }
             Request::Remove { context, id, component } => {
-                answers::remove(game.editor(context)?, &id, &component)?
+                answers::remove(game, context, &id, &component)?
             }
             Request::Switch { system, enabled } => profile::switch(game.systems, &system, enabled)?,
             Request::ResetStatistics => {

@@ -34,14 +34,32 @@ fn collect<'a>(json: &'a str, path: Vec<String>, found: &mut Vec<(Vec<String>, &
 pub(crate) fn splice(json: &str, path: &[String], new: &str) -> Result<String, Refusal> {
     // Unchecked, `1, "y": 2` would reach beyond its own field.
     check(new)?;
-    let old = path.iter().try_fold(json, |parent, step| {
+    let old = part(json, path)?;
+    let start = old.as_ptr().addr() - json.as_ptr().addr();
+    Ok([&json[..start], new, &json[start + old.len()..]].concat())
+}
+
+/// The slice of `json` at `path`.
+pub(crate) fn part<'a>(json: &'a str, path: &[String]) -> Result<&'a str, String> {
+    path.iter().try_fold(json, |parent, step| {
         let child = children(parent).into_iter().find(|(key, _)| key == step);
         child.map(|(_, child)| child).ok_or_else(|| {
             format!("the value has no field `{}`; it may have just changed", path.join("."))
         })
-    })?;
-    let start = old.as_ptr().addr() - json.as_ptr().addr();
-    Ok([&json[..start], new, &json[start + old.len()..]].concat())
+    })
+}
+
+/// The path of the `null` whose last byte is the one before `end`.
+pub(crate) fn null_ending_at(json: &str, end: usize) -> Option<Vec<String>> {
+    let (mut path, mut inner) = (Vec::new(), json);
+    while inner != "null" {
+        let (key, child) = children(inner)
+            .into_iter()
+            .find(|(_, child)| child.as_ptr().addr() - json.as_ptr().addr() + child.len() >= end)?;
+        path.push(key);
+        inner = child;
+    }
+    Some(path)
 }
 
 /// Refuses `text` unless it is exactly one JSON value.
@@ -53,7 +71,7 @@ pub(crate) fn check(text: &str) -> Result<(), Refusal> {
 }
 
 /// The entries of a map or a list, as slices of `json`. Anything else has none.
-fn children(json: &str) -> Vec<(String, &str)> {
+pub(crate) fn children(json: &str) -> Vec<(String, &str)> {
     serde_json::Deserializer::from_str(json).deserialize_any(Children).unwrap_or_default()
 }
 

@@ -7,12 +7,16 @@ mod error;
 mod game;
 mod history;
 mod id;
+mod input;
 mod inspector;
 mod json;
 mod options;
+mod plain_size;
 mod profile;
 mod request;
+mod round_trip;
 mod server;
+mod slow;
 mod value;
 
 pub use error::Error;

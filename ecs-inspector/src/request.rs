@@ -12,18 +12,59 @@ use tokio::sync::oneshot;
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
 pub(crate) enum Request {
     Status,
-    History { range: Range },
-    Context { context: usize },
+    History {
+        range: Range,
+    },
+    Context {
+        context: usize,
+    },
     Entities(Listing),
-    Entity { context: usize, id: String },
-    Example { context: usize, component: String },
+    Entity {
+        context: usize,
+        id: String,
+    },
+    Example {
+        context: usize,
+        component: String,
+    },
     Systems,
-    Create { context: usize },
-    Destroy { context: usize, id: String },
-    Add { context: usize, id: String, component: String, json: String },
-    Set { context: usize, id: String, component: String, path: Vec<String>, json: String },
-    Remove { context: usize, id: String, component: String },
-    Switch { system: String, enabled: bool },
+    Create {
+        context: usize,
+    },
+    Destroy {
+        context: usize,
+        id: String,
+    },
+    Add {
+        context: usize,
+        id: String,
+        component: String,
+        json: String,
+    },
+    Set {
+        context: usize,
+        id: String,
+        component: String,
+        path: Vec<String>,
+        json: String,
+    },
+    /// Writes one field from text as a person types it, and never resets another.
+    SetField {
+        context: usize,
+        id: String,
+        component: String,
+        path: Vec<String>,
+        text: String,
+    },
+    Remove {
+        context: usize,
+        id: String,
+        component: String,
+    },
+    Switch {
+        system: String,
+        enabled: bool,
+    },
     ResetStatistics,
     Pause,
     Step,

@@ -15,6 +15,11 @@ use crate::request::Refusal;
 /// A value with more JSON than this cannot be edited.
 const MAX_JSON_BYTES: usize = 64 * 1024;
 
+/// Ends a text that was cut short.
+pub(crate) const CUT: &str = "…";
+/// Comes before the column in an error about one line of JSON.
+pub(crate) const PLACE: &str = " at line 1 column ";
+
 /// Runs `work`, and gives the message of its panic if it has one.
 pub(crate) fn shielded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
@@ -44,7 +49,7 @@ impl Limited {
 
     fn into_text(self) -> String {
         let whole_characters = self.bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        [whole_characters, if self.overflowed { "…" } else { "" }].concat()
+        [whole_characters, if self.overflowed { CUT } else { "" }].concat()
     }
 }
 
@@ -71,6 +76,13 @@ pub(crate) fn debug(value: AnyComponent<'_>, limit: usize) -> Option<String> {
         Ok(_) => text.into_text(),
         Err(message) => format!("its `Debug` panicked: {message}"),
     })
+}
+
+/// What `Debug` prints, if the type has one and it ends within `limit` bytes.
+pub(crate) fn whole_debug(value: AnyComponent<'_>, limit: usize) -> Option<String> {
+    let mut text = Limited::new(limit);
+    let is_whole = value.info().is_debug() && shielded(|| write!(text, "{value:?}")) == Ok(Ok(()));
+    is_whole.then(|| text.into_text())
 }
 
 /// A short text for a list, from `Debug` or else from `Serialize`.
@@ -107,15 +119,20 @@ pub(crate) fn from_json<T>(
 ) -> Result<T, Refusal> {
     let text = if component.is_flag() { "true" } else { text };
     json::check(text)?;
-    read(&mut serde_json::Deserializer::from_str(text)).map_err(|error| match error {
+    read(&mut serde_json::Deserializer::from_str(text)).map_err(|error| refusal(component, error))
+}
+
+/// An error in reading or writing a value of `component`, in words for the page.
+pub(crate) fn refusal(component: &ComponentInfo, error: Error) -> Refusal {
+    match error {
         Error::NotDeserialize { .. } => needs(component, "`Deserialize`").into(),
         Error::InvalidValue { .. } => {
             // The place is one in the whole value, of which the user may have typed a single field.
             let text = error.to_string();
-            text.rsplit_once(" at line 1 column ").map_or(&*text, |(cause, _)| cause).into()
+            text.split_once(PLACE).map_or(&*text, |(cause, _)| cause).into()
         }
         _ => error.into(),
-    })
+    }
 }
 
 pub(crate) fn needs(component: &ComponentInfo, traits: &str) -> String {

@@ -3,7 +3,8 @@
 import { live, sendOrNotify } from "../api.js";
 import { field, h } from "../dom.js";
 import { brief, count } from "../format.js";
-import { adjust, linkHere, numberParam, route } from "../state.js";
+import { adjust, linkHere, numberParam, redraw, route } from "../state.js";
+import { undoButton } from "../undo.js";
 import { contextPicker, currentContext, empty, icon, iconButton, pickRow, problem, swatch, table } from "../widgets.js";
 import { entityPanel } from "./entity.js";
 
@@ -40,6 +41,39 @@ function searchBox(description) {
   );
 }
 
+/** A closed list changes at each key, so what the keys reach is only `pending` until Enter or Tab. */
+const keyed = { isPressing: false, pending: { with: "", without: "" } };
+
+/** @param {"with" | "without"} kind @param {(name: string) => void} add */
+function filterChoice(kind, add) {
+  const hold = (/** @type {string} */ name) => {
+    keyed.pending[kind] = name;
+    redraw();
+  };
+  const commit = (/** @type {Event} */ event) => {
+    const name = field(event).value;
+    field(event).value = "";
+    hold("");
+    if (name) add(name);
+  };
+  const onkey = (/** @type {KeyboardEvent} */ event) => {
+    if (keyed.pending[kind] && ["Enter", "Tab"].includes(event.key)) {
+      if (event.key === "Enter") event.preventDefault();
+      return commit(event);
+    }
+    keyed.isPressing = true;
+    setTimeout(() => (keyed.isPressing = false));
+  };
+  return {
+    value: keyed.pending[kind],
+    onkeydown: onkey,
+    onkeypress: onkey,
+    onchange: (/** @type {Event} */ event) => (keyed.isPressing ? hold(field(event).value) : commit(event)),
+    onpointerdown: () => hold(""),
+    onblur: () => hold(""),
+  };
+}
+
 /** @param {"with" | "without"} kind @param {Context | undefined} description */
 function filter(kind, description) {
   const { params } = route();
@@ -52,11 +86,7 @@ function filter(kind, description) {
     { class: kind },
     h(
       "select",
-      {
-        "aria-label": label,
-        value: "",
-        onchange: (/** @type {Event} */ event) => choose([...chosen, field(event).value]),
-      },
+      { "aria-label": label, ...filterChoice(kind, (name) => choose([...chosen, name])) },
       h("option", { value: "" }, `${label}…`),
       description?.components
         .filter(({ name }) => !taken.includes(name))
@@ -67,6 +97,7 @@ function filter(kind, description) {
         "button.chip",
         {
           key: name,
+          "data-once": true,
           "aria-label": `Drop the filter ${kind} ${name}`,
           onclick: () => choose(chosen.filter((other) => other !== name)),
         },
@@ -107,11 +138,16 @@ const widths = new Map();
 /** @param {Page["rows"][0]["components"][0]} component */
 function value({ name, text }) {
   const style = { width: `${widths.get(name)}ch` };
-  return h("span.value", { key: name }, swatch(name), name, text && h("code.clip", { style }, brief(text)));
+  return h("span.value", { key: name }, swatch(name), name, text && h("code.clip", { style }, text));
 }
 
-/** @param {Page} page @param {string | null} selected */
-function list({ rows }, selected) {
+/** @param {Page} page @param {string | null} selected @param {Context | undefined} description */
+function list(page, selected, description) {
+  const types = new Map(description?.components.map(({ name, type_name }) => [name, type_name]));
+  const rows = page.rows.map((row) => ({
+    ...row,
+    components: row.components.map(({ name, text }) => ({ name, text: text && brief(text, types.get(name) ?? "") })),
+  }));
   const { params } = route();
   const isNarrowed = ["search", "with", "without"].some((name) => params.has(name));
   const holders = Map.groupBy(
@@ -119,7 +155,7 @@ function list({ rows }, selected) {
     ({ name }) => name,
   );
   for (const [name, values] of holders) {
-    const longest = Math.max(widths.get(name) ?? 0, ...values.map(({ text }) => brief(text ?? "").length));
+    const longest = Math.max(widths.get(name) ?? 0, ...values.map(({ text }) => text?.length ?? 0));
     widths.set(name, Math.min(MAX_VALUE_WIDTH, longest));
   }
   // What was asked for comes first, then what most rows have, so that those line up as columns.
@@ -174,7 +210,10 @@ export function entitiesView(status) {
       searchBox(description),
       filter("with", description),
       filter("without", description),
-      !status.read_only && h("button.end", { onclick: create }, icon("plus"), "New entity"),
+      !status.read_only && [
+        undoButton(),
+        h("button", { "data-once": true, onclick: create }, icon("plus"), "New entity"),
+      ],
     ),
     h(
       "div.split",
@@ -182,7 +221,7 @@ export function entitiesView(status) {
       h(
         "section.card.list",
         { "aria-label": "Entities" },
-        h("div.scroll", { key: page?.offset }, problem(error), page && list(page, id)),
+        h("div.scroll", { key: page?.offset }, problem(error), page && list(page, id, description)),
         page && pager(page),
       ),
       h(

@@ -4,19 +4,22 @@ import { live, send } from "../api.js";
 import { field, h } from "../dom.js";
 import { counted } from "../format.js";
 import { redraw } from "../state.js";
+import { edit } from "../undo.js";
 import { badge, componentLink, empty, entityLink, iconButton, problem, sentence, toggle } from "../widgets.js";
 
-/** @import { Command, Component, Context, Field, Target } from "../protocol.js" */
+/** @import { Component, Context, Edit, Field, Target } from "../protocol.js" */
+
+/** What was typed, and what the game had when the typing began. @typedef {{text: string, base: string}} Draft */
 
 /** What is being typed and what was refused, until another entity is chosen. @param {string} owner */
 function blankForms(owner) {
   return {
     owner,
-    /** Text not yet written, by component and path. @type {Map<string, string>} */
+    /** Text not yet written, by component and path. @type {Map<string, Draft>} */
     drafts: new Map(),
     /** Refusals by component; "" is the entity itself and "+" the form that adds. @type {Map<string, string>} */
     refusals: new Map(),
-    /** Components being edited as a whole, with their JSON. @type {Map<string, string>} */
+    /** Components being edited as a whole, with any JSON that was typed. @type {Map<string, Draft | null>} */
     whole: new Map(),
     adding: { component: "", json: "" },
     confirming: false,
@@ -25,13 +28,18 @@ function blankForms(owner) {
 
 let forms = blankForms("");
 
-/** Sends a command, and shows at `place` why it was refused. @param {string} place @param {Command} command */
+/** Sends a command, and shows at `place` why it was refused. @param {string} place @param {Edit} command */
 async function attempt(place, command) {
   const { refusals } = forms;
-  const { error } = await send(command);
+  const { error } = await edit(command);
   refusals.set(place, error);
   redraw();
   return !error;
+}
+
+/** Takes the focus from a button that is about to go. */
+function focusAddForm() {
+  /** @type {HTMLElement | null} */ (document.querySelector("form.add"))?.focus({ preventScroll: true });
 }
 
 /** @param {() => unknown} action */
@@ -42,12 +50,18 @@ function submitting(action) {
   };
 }
 
+/** Shows the game's value once that has changed under a draft. @param {Draft | null | undefined} draft @param {string} now */
+function changeNote(draft, now) {
+  return draft && draft.base !== now && h("p.note.clip", { title: now }, "The game now has ", h("code", null, now));
+}
+
 /** @param {Target} entity @param {string} component @param {Field} value @param {boolean} readOnly */
 function fieldRow(entity, component, { path, json, target }, readOnly) {
   const key = JSON.stringify([component, ...path]);
   const label = path.join(".") || "value";
   const name = `${component} ${label}`;
-  const write = (/** @type {string} */ json) => attempt(component, { op: "set", ...entity, component, path, json });
+  const write = (/** @type {string} */ text) =>
+    attempt(component, { op: "set_field", ...entity, component, path, text });
   const row = (/** @type {import("../dom.js").Child} */ editor) =>
     h(
       "div.field",
@@ -68,30 +82,34 @@ function fieldRow(entity, component, { path, json, target }, readOnly) {
       input.value = shown;
       forms.drafts.delete(key);
       forms.refusals.delete(component);
-    } else if (event.key === "Enter" && (await write(isText ? JSON.stringify(input.value) : input.value))) {
+    } else if (event.key === "Enter") {
+      const draft = forms.drafts.get(key);
+      if (event.repeat || (draft && !(await write(draft.text)))) return;
       forms.drafts.delete(key);
-      // Out of focus, the field follows the game again.
       input.closest("section")?.focus();
     }
     redraw();
   };
   const oninput = (/** @type {Event} */ event) => {
-    forms.drafts.set(key, field(event).value);
+    forms.drafts.set(key, { text: field(event).value, base: forms.drafts.get(key)?.base ?? shown });
     redraw();
   };
-  const value = forms.drafts.get(key) ?? shown;
+  const value = forms.drafts.get(key)?.text ?? shown;
   const classes = `${isText ? "text" : ""} ${forms.drafts.has(key) ? "draft" : ""}`;
-  return row(
-    h("input", {
-      "aria-label": name,
-      class: classes,
-      value,
-      readonly: readOnly,
-      spellcheck: false,
-      oninput,
-      onkeydown: readOnly ? null : onkeydown,
-    }),
-  );
+  return [
+    row(
+      h("input", {
+        "aria-label": name,
+        class: classes,
+        value,
+        readonly: readOnly,
+        spellcheck: false,
+        oninput,
+        onkeydown: readOnly ? null : onkeydown,
+      }),
+    ),
+    changeNote(forms.drafts.get(key), shown),
+  ];
 }
 
 /** @param {string} label @param {string} json @param {(json: string) => void} keep */
@@ -106,28 +124,37 @@ function jsonBox(label, json, keep) {
   });
 }
 
-/** @param {Target} entity @param {string} component */
-function wholeForm(entity, component) {
+/** @param {Target} entity @param {string} component @param {string} now */
+function wholeForm(entity, component, now) {
   const write = async () => {
-    const json = forms.whole.get(component) ?? "";
-    if (await attempt(component, { op: "set", ...entity, component, path: [], json })) forms.whole.delete(component);
+    const json = forms.whole.get(component)?.text;
+    if (json === undefined || (await attempt(component, { op: "set", ...entity, component, path: [], json })))
+      forms.whole.delete(component);
+    redraw();
   };
-  const box = jsonBox(`${component} as JSON`, forms.whole.get(component) ?? "", (json) =>
-    forms.whole.set(component, json),
+  const draft = forms.whole.get(component);
+  const box = jsonBox(`${component} as JSON`, draft?.text ?? now, (text) =>
+    forms.whole.set(component, { text, base: draft?.base ?? now }),
   );
-  return h("form", { onsubmit: submitting(write) }, box, h("button.primary", null, "Write"));
+  return h(
+    "form",
+    { onsubmit: submitting(write) },
+    box,
+    changeNote(draft, now),
+    h("button.primary", { "data-once": true }, "Write"),
+  );
 }
 
 /** @param {Target} entity @param {Component} component @param {boolean} readOnly */
 function componentSection(entity, { name, flag, text, json, fields, locked }, readOnly) {
   const isWhole = forms.whole.has(name);
   const switchForm = () => {
-    if (!forms.whole.delete(name)) forms.whole.set(name, json ?? "");
+    if (!forms.whole.delete(name)) forms.whole.set(name, null);
     forms.refusals.delete(name);
     redraw();
   };
   const body = () => {
-    if (isWhole) return wholeForm(entity, name);
+    if (isWhole) return wholeForm(entity, name, json ?? "");
     const printed =
       text &&
       h(
@@ -153,7 +180,8 @@ function componentSection(entity, { name, flag, text, json, fields, locked }, re
           !locked &&
           iconButton("braces", `Edit ${name} as JSON`, { key: "json", "aria-pressed": isWhole, onclick: switchForm }),
         iconButton("close", `Remove ${name}`, {
-          onclick: () => attempt(name, { op: "remove", ...entity, component: name }),
+          "data-once": true,
+          onclick: async () => (await attempt(name, { op: "remove", ...entity, component: name })) && focusAddForm(),
         }),
       ],
     ),
@@ -177,11 +205,13 @@ function addForm(entity, present, description) {
     redraw();
   };
   const add = async () => {
-    if (await attempt("+", { op: "add", ...entity, ...adding })) adding.component = "";
+    if (!(await attempt("+", { op: "add", ...entity, ...adding }))) return;
+    adding.component = "";
+    focusAddForm();
   };
   return h(
     "form.add",
-    { onsubmit: submitting(add) },
+    { tabindex: -1, onsubmit: submitting(add) },
     h(
       "select",
       { "aria-label": "Component to add", value: chosen?.name ?? "", onchange: choose },
@@ -192,7 +222,7 @@ function addForm(entity, present, description) {
     ),
     chosen && [
       !chosen.flag && jsonBox("Value to add", adding.json, (json) => (adding.json = json)),
-      h("button.primary", null, "Add"),
+      h("button.primary", { "data-once": true }, "Add"),
     ],
     problem(forms.refusals.get("+") ?? ""),
   );
@@ -207,7 +237,7 @@ function destroyButton(entity) {
   const onclick = () => (forms.confirming ? attempt("", { op: "destroy", ...entity }) : confirm(true));
   return h(
     "button.danger",
-    { class: forms.confirming && "armed", onclick, onblur: () => confirm(false) },
+    { class: forms.confirming && "armed", "data-once": true, onclick, onblur: () => confirm(false) },
     forms.confirming ? "Really destroy" : "Destroy",
   );
 }

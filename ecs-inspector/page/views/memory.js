@@ -62,16 +62,23 @@ function pools(context, { components }) {
       ),
       h("td.clip.optional", { title: component.type_name }, h("code.dim", null, component.type_name)),
       h("td.number", null, count(component.count)),
-      h("td.number.dim", null, bytes(component.size)),
+      h("td.number.dim.wide", null, bytes(component.size)),
       h("td.number", null, bytes(component.bytes)),
-      h("td", null, bar(component.bytes, ranked[0].bytes)),
+      h("td.wide", null, bar(component.bytes, ranked[0].bytes)),
     ),
   );
   return card(
     "Components",
     "without what the values own on the heap, such as a String's text",
     table(
-      [["Name"], ["Type", "optional"], ["Count", "number"], ["Each", "number"], ["Reserved", "number"], ["", "shares"]],
+      [
+        ["Name"],
+        ["Type", "optional"],
+        ["Count", "number"],
+        ["Each", "number wide"],
+        ["Reserved", "number"],
+        ["", "shares wide"],
+      ],
       rows,
       "No component types yet.",
     ),

@@ -67,14 +67,14 @@ function row(system, { whole, selected, flat, readOnly }) {
       ),
     ),
     h(
-      "td",
+      "td.wide",
       null,
       h("div.share", null, bar(perFrame(system), whole), h("span.dim", null, percent(perFrame(system), whole))),
     ),
     h("td.optional", null, sparkline(system.history)),
     h("td.number.optional", null, measured(system.last)),
     h("td.number", null, measured(system.mean)),
-    h("td.number.dim", null, measured(system.worst)),
+    h("td.number.dim.wide", null, measured(system.worst)),
   );
 }
 
@@ -184,11 +184,11 @@ export function systemsView(status) {
   const head = [
     ["On", "on"],
     ["System"],
-    ["Share", "shares"],
+    ["Share", "shares wide"],
     ["History", "trend optional"],
     ["Last", "number optional"],
     ["Mean", "number"],
-    ["Worst", "number"],
+    ["Worst", "number wide"],
   ];
   return [
     h(

@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::game::Game;
 use crate::id::{self, Id, Target};
 use crate::request::{Answer, Reply};
+use crate::slow::{Form, SlowValues};
 use crate::{json, value};
 
 const DEBUG_BYTES: usize = 8 * 1024;
@@ -46,7 +47,7 @@ struct Field {
     target: Option<Target>,
 }
 
-pub(crate) fn entity(game: &Game<'_>, context: usize, id: &str) -> Answer {
+pub(crate) fn entity(game: &Game<'_>, slow: &mut SlowValues, context: usize, id: &str) -> Answer {
     let view = game.view(context)?;
     let entity = id::entity(view, id)?;
     if !view.contains(entity) {
@@ -54,8 +55,8 @@ pub(crate) fn entity(game: &Game<'_>, context: usize, id: &str) -> Answer {
     }
     let print = |component: AnyComponent<'_>| Printed {
         info: component.info(),
-        debug: value::debug(component, DEBUG_BYTES),
-        json: value::to_json(component),
+        debug: slow.text(entity, component, Form::Debug, || value::debug(component, DEBUG_BYTES)),
+        json: slow.json(entity, component),
     };
     let printed = Vec::from_iter(view.components(entity).map(print));
     let contexts = Vec::from_iter(game.contexts.views().iter().map(|view| view.name()));

@@ -14,6 +14,7 @@ use serde::Serialize;
 use crate::game::Game;
 use crate::id::{self, Id};
 use crate::request::{Listing, Refusal, Reply};
+use crate::slow::{Form, SlowValues};
 use crate::value;
 
 const PAGE: usize = 50;
@@ -102,6 +103,7 @@ impl Scan {
     pub(crate) fn advance(
         &mut self,
         game: &Game<'_>,
+        slow: &mut SlowValues,
         now: Instant,
         timeout: Option<Duration>,
     ) -> Result<Option<Reply>, Refusal> {
@@ -125,7 +127,7 @@ impl Scan {
         };
         let patience = timeout.map(|timeout| if has_page { timeout / 5 } else { timeout / 2 });
         let is_late = patience.is_some_and(|patience| now - self.began > patience);
-        Ok((total.is_some() || is_late).then(|| Reply::new(self.finish(&filter, total))))
+        Ok((total.is_some() || is_late).then(|| Reply::new(self.finish(&filter, slow, total))))
     }
 
     /// The indices in the next stretch that pass.
@@ -157,7 +159,7 @@ impl Scan {
         passing
     }
 
-    fn finish(&self, filter: &Filter<'_>, total: Option<usize>) -> Page {
+    fn finish(&self, filter: &Filter<'_>, slow: &mut SlowValues, total: Option<usize>) -> Page {
         // Frames may have passed since they were found.
         let entities = self.page.iter().filter_map(|&index| filter.entity_at(index));
         Page {
@@ -165,7 +167,7 @@ impl Scan {
             partial: total.is_none(),
             offset: self.passed.min(self.page_end) - self.page.len(),
             size: PAGE,
-            rows: entities.map(|entity| row(filter.view, entity)).collect(),
+            rows: entities.map(|entity| row(filter.view, slow, entity)).collect(),
         }
     }
 }
@@ -210,17 +212,22 @@ fn search(view: View<'_>, text: &str, by: &str) -> Result<Vec<u64>, Refusal> {
         let (context, remedy) = (view.name(), "its key must be `FromStr` or `Deserialize`");
         return Err(format!("`{context}` has no index `{by}` to search; {remedy}").into());
     }
-    let holders = indices.into_iter().flat_map(|index| view.search(index, text));
+    // A key may itself begin or end with a space, so the text is tried both ways.
+    let holders = indices
+        .into_iter()
+        .flat_map(|index| view.search(index, text).chain(view.search(index, text.trim())));
     let found = holders.chain(id::search(view, text).filter(|_| by_id));
     Ok(bits(view, found))
 }
 
-fn row(view: View<'_>, entity: AnyEntity) -> Row {
+fn row(view: View<'_>, slow: &mut SlowValues, entity: AnyEntity) -> Row {
     let components = Vec::from_iter(view.components(entity));
     let glimpse = |&component: &AnyComponent<'_>| Glimpse {
         name: component.info().name(),
         text: (!component.info().is_flag())
-            .then(|| value::glimpse(component, VALUE_BYTES))
+            .then(|| {
+                slow.text(entity, component, Form::Row, || value::glimpse(component, VALUE_BYTES))
+            })
             .flatten(),
     };
     Row {
@@ -260,7 +267,16 @@ mod tests {
         let mut scan = Scan::new(&game, &listing, start).unwrap();
         let (calls, reply) = (1..)
             .find_map(|calls| {
-                Some((calls, scan.advance(&game, start + gap * calls, Some(TIMEOUT)).unwrap()?))
+                Some((
+                    calls,
+                    scan.advance(
+                        &game,
+                        &mut SlowValues::default(),
+                        start + gap * calls,
+                        Some(TIMEOUT),
+                    )
+                    .unwrap()?,
+                ))
             })
             .unwrap();
         (calls, serde_json::from_slice(&reply.into_json().unwrap()).unwrap())

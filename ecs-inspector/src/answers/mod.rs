@@ -6,6 +6,6 @@ mod entity;
 mod list;
 
 pub(crate) use context::context;
-pub(crate) use edit::{add, create, destroy, example, remove, set};
+pub(crate) use edit::{Entry, add, create, destroy, example, remove, set};
 pub(crate) use entity::entity;
 pub(crate) use list::Scan;

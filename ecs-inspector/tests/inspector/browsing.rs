@@ -1,5 +1,7 @@
 //! What the page is told, and that the game cannot tell that it was asked.
 
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
 use ecs_core::prelude::*;
@@ -87,7 +89,7 @@ fn search_takes_ids_and_keys() {
     let search = |text: &str, by: &str| {
         ids(&game.client.ask(json!({ "op": "entities", "search": text, "by": by }))).join(" ")
     };
-    for hero in ["1v1", " 1v1 ", "GameEntity(1v1)", "4294967297", "hero"] {
+    for hero in ["1v1", " 1v1 ", "GameEntity(1v1)", "4294967297", "hero", "hero "] {
         assert_eq!(search(hero, ""), "1v1", "{hero}");
     }
     assert_eq!(search("1", "id"), "1v1");
@@ -141,6 +143,25 @@ fn a_huge_value_is_cut_and_a_panicking_one_is_reported() {
     let row = &game.client.ask(json!({ "op": "entities", "with": ["cursed"] }))["rows"][0];
     assert_eq!(row["components"][0]["text"], "its `Debug` panicked: curse 7");
     assert!(row.to_string().len() < 300);
+}
+
+#[test]
+fn a_value_that_is_slow_to_print_is_not_printed_at_each_refresh() {
+    let game = Running::paused(0);
+    let id =
+        game.with(|Contexts { game, .. }| game.create_entity().add_terrain(AtomicU32::new(0)).id());
+    for _ in 0..3 {
+        let row = &game.client.ask(json!({ "op": "entities", "with": ["terrain"] }))["rows"][0];
+        assert!(row["components"][0]["text"].as_str().unwrap().contains("[7, 7"));
+        game.client.component(0, &json!(spelled(id)), "terrain");
+    }
+    let text = game.client.component(0, &json!(spelled(id)), "terrain")["text"][0]["text"].take();
+    assert!(text.as_str().unwrap().contains(" s ago) [7, 7"));
+    // Once for the row, and once for the entity.
+    assert_eq!(
+        game.with(move |Contexts { game, .. }| game.entity(id).terrain().0.load(Relaxed)),
+        2
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use ecs_core::prelude::*;
 use serde_json::{Value, json};
 
-use crate::game::{Contexts, GameMatcher};
+use crate::game::{Contexts, GameMatcher, InputMatcher};
 use crate::harness::Running;
 
 const ORC: &str = "0v1";
@@ -11,6 +11,14 @@ const HERO: &str = "1v1";
 
 fn set(id: &str, component: &str, path: &[&str], json: &str) -> Value {
     json!({ "op": "set", "context": 0, "id": id, "component": component, "path": path, "json": json })
+}
+
+fn set_field(id: &str, component: &str, path: &[&str], text: &str) -> Value {
+    json!({ "op": "set_field", "context": 0, "id": id, "component": component, "path": path, "text": text })
+}
+
+fn stored(game: &Running, id: &str, component: &str) -> Value {
+    game.client.component(0, &json!(id), component)["json"].take()
 }
 
 fn add(id: &str, component: &str, json: &str) -> Value {
@@ -114,6 +122,100 @@ fn a_field_that_serde_skips_is_not_lost_unasked() {
     game.client.ask(set("4v1", "path", &[], "{\"goal\":2}"));
     game.client.ask(set("4v1", "path", &["goal"], "3"));
     assert!(everything(&game).contains("Path { goal: 3, cached: 0 }"));
+}
+
+#[test]
+fn a_skipped_field_is_kept_without_debug_when_transparent_and_beside_a_nan() {
+    let game = Running::paused(0);
+    let id = game.with(|Contexts { game, .. }| {
+        game.create_entity().add_aim(f32::NAN, 9).add_fuel(1, 9).add_speed(1.0, 2.0).id()
+    });
+    game.client.refused(set_field("4v1", "aim", &["angle"], "2"), "would reset any");
+    game.client.refused(set("4v1", "aim", &["angle"], "2"), "would reset any");
+    game.client.refused(set_field("4v1", "fuel", &[], "2"), "would reset others");
+    game.with(move |Contexts { game, .. }| {
+        assert_eq!((game.entity(id).aim().cached, game.entity(id).fuel().cached), (9, 9));
+    });
+    game.client.ask(set_field("4v1", "speed", &["x"], "3"));
+    assert_eq!(stored(&game, "4v1", "speed"), r#"{"x":3.0,"y":2.0}"#);
+}
+
+#[test]
+fn an_index_stands_for_the_entity_that_lives_there() {
+    let game = Running::paused(0);
+    game.with(|Contexts { game, input }| {
+        let first = game.create_entity().id();
+        game.destroy(first);
+        game.create_entity();
+        let first = input.entities(InputMatcher::order())[0];
+        input.destroy(first);
+        input.create_entity();
+    });
+    for request in [set_field(HERO, "target", &[], "4"), set(HERO, "target", &[], "4")] {
+        game.client.ask(set_field(HERO, "target", &[], ORC));
+        game.client.ask(request);
+        assert_eq!(stored(&game, HERO, "target"), r#""4v2""#);
+    }
+    game.client.refused(set_field(HERO, "target", &[], "77"), "no entity of `Game` lives at 77");
+    game.client.ask(add(HERO, "pet", r#"{"leash": 0}"#));
+    assert_eq!(stored(&game, HERO, "pet"), r#"{"title":null,"leash":"0v2"}"#);
+}
+
+#[test]
+fn a_misspelt_key_is_refused_and_null_clears_an_option() {
+    let game = Running::paused(0);
+    game.client.refused(add(HERO, "pet", r#"{"titel":"Rex"}"#), "reads no field `titel`");
+    game.client.ask(add(HERO, "pet", r#"{"nickname":"Rex","leash":null}"#));
+    game.client.refused(set(HERO, "pet", &[], r#"{"titel":"Max"}"#), "reads no field `titel`");
+    assert_eq!(stored(&game, HERO, "pet"), r#"{"title":"Rex"}"#);
+    for (text, json) in [("null", "null"), ("12", "\"12\""), ("null", "null"), ("Max", "\"Max\"")] {
+        game.client.ask(set_field(HERO, "pet", &["title"], text));
+        assert_eq!(stored(&game, HERO, "pet"), format!(r#"{{"title":{json}}}"#));
+    }
+    game.client.ask(set_field(HERO, "name", &["value"], "null"));
+    assert_eq!(stored(&game, HERO, "name"), r#"{"value":"null"}"#);
+}
+
+#[test]
+fn numbers_are_read_as_people_type_them_and_refusals_name_the_cause() {
+    let game = Running::paused(0);
+    for (text, y) in [(".5", 0.5), ("-.25", -0.25), ("+3", 3.0), (" 4. ", 4.0), ("007", 7.0)] {
+        game.client.ask(set_field(ORC, "position", &["y"], text));
+        assert_eq!(stored(&game, ORC, "position"), format!(r#"{{"x":0.0,"y":{y:?}}}"#));
+    }
+    game.client.refused(set_field(ORC, "health", &[], "abc"), "\"abc\", expected i32");
+    game.client.refused(set_field(ORC, "position", &["y"], "1e39"), "number out of range");
+
+    game.with(|Contexts { game, .. }| {
+        game.create_entity().add_position(1.0, f32::NAN).add_speed(f32::INFINITY, f32::NAN);
+    });
+    game.client.refused(set_field("4v1", "position", &["x"], "2"), "`y` is NaN or infinite");
+    game.client.refused(set_field("4v1", "speed", &["x"], "2"), "edit the component as JSON");
+    game.client.ask(set_field("4v1", "position", &["y"], "2"));
+    assert_eq!(stored(&game, "4v1", "position"), r#"{"x":1.0,"y":2.0}"#);
+}
+
+#[test]
+fn an_edit_answers_with_its_undoing_only_if_that_is_exact() {
+    let game = Running::paused(0);
+    game.with(|Contexts { game, .. }| _ = game.create_entity().add_path(1, 9).set_dead(true));
+    let values = || {
+        ["0v1", "4v1"].map(|id| game.client.ask(json!({ "op": "entity", "context": 0, "id": id })))
+    };
+    let before = values();
+    for request in [
+        set_field(ORC, "position", &["y"], "9"),
+        set(ORC, "position", &[], "[1,2]"),
+        add(ORC, "team", "[1]"),
+        remove(ORC, "name"),
+        remove("4v1", "dead"),
+    ] {
+        let undo = game.client.ask(request);
+        assert_ne!(values(), before);
+        game.client.ask(undo);
+        assert_eq!(values(), before);
+    }
+    assert_eq!(game.client.ask(remove("4v1", "path")), Value::Null);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! The game that is inspected, here and in the browser test.
-#![allow(missing_docs)]
+#![allow(missing_docs, missing_debug_implementations)]
 
-use std::fmt;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{fmt, iter};
 
 use ecs_core::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -89,6 +91,61 @@ impl fmt::Debug for Cursed {
     fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
         panic!("curse {}", self.0)
     }
+}
+
+/// Prints as a list of 30 million items, and counts how often.
+#[derive(Component)]
+#[context(Game)]
+pub struct Terrain(pub AtomicU32);
+
+impl fmt::Debug for Terrain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fetch_add(1, Relaxed);
+        f.debug_list().entries(iter::repeat_n(7, 30_000_000).map(std::hint::black_box)).finish()
+    }
+}
+
+/// Serde carries only part of it, and it has no `Debug` to show that.
+#[derive(Component, Serialize, Deserialize)]
+#[context(Game)]
+pub struct Aim {
+    pub angle: f32,
+    #[serde(skip)]
+    pub cached: u8,
+}
+
+/// Serde carries only part of it, as a bare number.
+#[derive(Component, Debug, Serialize, Deserialize)]
+#[context(Game)]
+#[serde(transparent)]
+pub struct Fuel {
+    pub litres: u8,
+    #[serde(skip)]
+    pub cached: u8,
+}
+
+/// Serde carries all of it, and it has no `Debug`.
+#[derive(Component, Serialize, Deserialize)]
+#[context(Game)]
+pub struct Speed {
+    pub x: f32,
+    pub y: f32,
+}
+
+#[derive(Component, Debug, Serialize, Deserialize)]
+#[context(Game)]
+pub struct Pet {
+    #[serde(alias = "nickname")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub leash: Option<InputEntity>,
+}
+
+#[derive(Component, Debug, Serialize, Deserialize)]
+#[context(Game)]
+pub enum State {
+    Stunned(u8),
+    Burning(u8),
 }
 
 /// Moves everything one step a frame, so that `x` counts the frames that ran.

@@ -158,6 +158,7 @@ fn read_only_refuses_every_change() {
         json!({ "op": "destroy", "context": 0, "id": id }),
         json!({ "op": "add", "context": 0, "id": id, "component": "dead", "json": "" }),
         json!({ "op": "set", "context": 0, "id": id, "component": "health", "path": [], "json": "0" }),
+        json!({ "op": "set_field", "context": 0, "id": id, "component": "health", "path": [], "text": "0" }),
         json!({ "op": "remove", "context": 0, "id": id, "component": "health" }),
         json!({ "op": "switch", "system": client.op("systems")[0]["id"], "enabled": false }),
         json!({ "op": "reset_statistics" }),
