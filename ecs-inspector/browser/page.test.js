@@ -199,6 +199,9 @@ await test("read-only shows every view, marks a leak and offers no change; the e
   assert.equal(await box(page, "health value").isEditable(), false);
   assert.equal(await page.getByRole("button", { name: /Pause|Step|Destroy|Remove|New/ }).count(), 0);
 
+  await page.keyboard.press("p");
+  await page.getByText("that key does nothing").waitFor();
+
   game.stdin.end();
   await page.getByRole("status").getByText("Offline").waitFor();
   assert.equal(await box(page, "health value").inputValue(), "10");
@@ -316,6 +319,53 @@ await test("names stay whole in a narrow window", async (t) => {
       assert.ok(await page.getByRole("link", { name, exact: true }).evaluate(isWhole), `${name} at ${width}`);
     }
   }
+});
+
+await test("a slow answer marks the list as busy, and loses no click on Next and no Enter", async (t) => {
+  const { page } = await open(t, "200");
+  await go(page, "Entities");
+  await page.getByText("1–50 of 204").waitFor();
+  let answers;
+  await page.route("**/api", async (route) => {
+    await answers;
+    await route.continue();
+  });
+  const whileSlow = async (action) => {
+    let release;
+    answers = new Promise((resolve) => (release = resolve));
+    await action();
+    await page.locator(".list[aria-busy=true]").waitFor();
+    release();
+  };
+  await whileSlow(async () => {
+    await button(page, "Next page").click();
+    await button(page, "Next page").click();
+  });
+  await page.getByText("101–150 of 204").waitFor();
+  await page.locator(".list[aria-busy=false]").waitFor();
+  await whileSlow(async () => {
+    await page.getByRole("searchbox").fill("hero ");
+    await page.keyboard.press("Enter");
+  });
+  await eventually(() => box(page, "name value").inputValue(), "hero");
+});
+
+await test("once the game has ended, views keep their last values and offer no edit", async (t) => {
+  const { page, game } = await open(t);
+  await find(page, "orc");
+  await go(page, "Systems");
+  await page.getByRole("link", { name: "movement" }).waitFor();
+  game.stdin.end();
+  await page.getByRole("status").getByText("Offline").waitFor();
+  assert.equal(await page.getByRole("switch", { name: "Run movement" }).isDisabled(), true);
+  await page.goBack();
+  assert.equal(await box(page, "health value").inputValue(), "10");
+  assert.equal(await box(page, "health value").isEditable(), false);
+  assert.equal(await page.getByRole("button", { name: /Destroy|Remove|New|Undo/ }).count(), 0);
+
+  // A new run on the same port refuses the old token.
+  await page.route("**/api", (route) => route.fulfill({ status: 403, body: "the token is missing or wrong" }));
+  await page.getByText("The game has restarted").waitFor();
 });
 
 await browser.close();

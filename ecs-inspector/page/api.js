@@ -7,9 +7,12 @@ import { notify, redraw } from "./state.js";
 
 const REFRESH_MS = 250;
 const RETRY_MS = 1000;
+const MAX_PUT_ASIDE = 200;
 
 /** Why the game cannot be reached, or "" while it can. */
 export const connection = { problem: "" };
+
+let wasAdmitted = false;
 
 /**
  * @param {string} path
@@ -20,44 +23,68 @@ export const connection = { problem: "" };
 async function post(path, body, signal) {
   try {
     const response = await fetch(path, { method: "POST", body: JSON.stringify(body), signal });
+    wasAdmitted ||= response.ok;
     if (response.ok) return { data: await response.json(), error: "", reached: true };
-    return { data: undefined, error: await response.text(), reached: ![403, 503].includes(response.status) };
+    const isRestart = wasAdmitted && response.status === 403;
+    const error = isRestart ? "the game has restarted; open the new address that it printed" : await response.text();
+    return { data: undefined, error, reached: ![403, 503].includes(response.status) };
   } catch {
     return { data: undefined, error: "the game has ended, or cannot be reached", reached: false };
   }
 }
 
-/** @typedef {{text: string, data: any, error: string, wanted: boolean, asking: AbortController | null, timer: number}} Need */
+/** @typedef {{text: string, data: any, error: string, busy: boolean, wanted: boolean, asking: AbortController | null, timer: number}} Need */
 
 /** @type {Map<string, Need>} */
 const needs = new Map();
 
+/** Needs that have left the page, the oldest first, to show if the game ends. @type {Map<string, Need>} */
+const putAside = new Map();
+
 /**
  * The latest answer to `question`. `subject` names what it is about: while that stays the same, the
  * answer to an earlier question stands in until the new one comes, so the view does not flicker.
+ * `busy` is true until then.
  * @template {Question} Q
  * @param {Q} question
  * @param {string | number} [subject]
- * @returns {{data: Answers[Q["op"]] | undefined, error: string}}
+ * @returns {{data: Answers[Q["op"]] | undefined, error: string, busy: boolean}}
  */
 export function live(question, subject = "") {
   const key = `${question.op} ${subject}`;
-  const need = needs.get(key) ?? { text: "", data: undefined, error: "", wanted: true, asking: null, timer: 0 };
+  const need = needs.get(key) ?? {
+    text: "",
+    data: undefined,
+    error: "",
+    busy: true,
+    wanted: true,
+    asking: null,
+    timer: 0,
+  };
   needs.set(key, need);
   need.wanted = true;
   const text = JSON.stringify(question);
   if (need.text !== text) {
     need.text = text;
+    need.busy = true;
     refresh(need);
   }
-  return need;
+  const last = connection.problem && need.data === undefined && putAside.get(key);
+  return last ? { ...last, busy: last.busy || last.text !== text } : need;
 }
 
 /** Runs `render`, then stops asking for whatever it no longer needs. @param {() => void} render */
 export function trackNeeds(render) {
   for (const need of needs.values()) need.wanted = false;
   render();
-  for (const [key, need] of needs) if (!need.wanted) needs.delete(key);
+  for (const [key, need] of needs) {
+    if (need.wanted) continue;
+    needs.delete(key);
+    if (need.data === undefined) continue;
+    putAside.delete(key);
+    putAside.set(key, need);
+  }
+  for (const key of [...putAside.keys()].slice(0, -MAX_PUT_ASIDE)) putAside.delete(key);
 }
 
 /** @param {Need} need */
@@ -71,7 +98,7 @@ async function refresh(need) {
   if (signal.aborted) return;
   connection.problem = reached ? "" : error;
   // The last picture of a game that has ended stays on the page.
-  if (reached) Object.assign(need, { data, error });
+  if (reached) Object.assign(need, { data, error, busy: false });
   redraw();
   need.timer = setTimeout(() => document.hidden || refresh(need), reached ? REFRESH_MS : RETRY_MS);
 }

@@ -1,6 +1,7 @@
 // Keys that work anywhere on the page, outside a text field.
 
 import { h } from "./dom.js";
+import { notify } from "./state.js";
 import { iconButton } from "./widgets.js";
 
 const HELP = [
@@ -76,7 +77,9 @@ function search() {
 function act(key, isRepeat) {
   if (key === "ArrowDown" || key === "j") return moveSelection(1);
   if (key === "ArrowUp" || key === "k") return moveSelection(-1);
-  if (key === "/") search();
+  if (["p", ".", "x", "u"].includes(key) && find("[data-read-only]"))
+    notify("the inspector is read-only, so that key does nothing");
+  else if (key === "/") search();
   else if (key === "e") (find("aside input:not(:disabled)") ?? find("aside a, aside button"))?.focus();
   else if (key === "x") find(".selected .switch")?.click();
   else {

@@ -42,7 +42,7 @@ function clock({ frame, frame_times }) {
 
 /** @param {Status} status */
 function controls({ paused, read_only }) {
-  if (read_only) return badge("Read-only");
+  if (read_only) return h("span", { "data-read-only": true }, badge("Read-only"));
   const disabled = connection.problem !== "";
   return h(
     "div.controls",
@@ -105,7 +105,9 @@ function page() {
     h(
       "main",
       { key: view.name, class: view.name },
-      status ? view.render(status) : empty("Waiting for the game's next frame…"),
+      status
+        ? view.render({ ...status, read_only: status.read_only || state === "Offline" })
+        : empty("Waiting for the game's next frame…"),
     ),
     toast.text &&
       h(

@@ -12,6 +12,15 @@ import { entityPanel } from "./entity.js";
 
 const MAX_VALUE_WIDTH = 28;
 
+/** The search at which Enter was pressed, until its answer has come. @type {string | null} */
+let entered = null;
+
+/** @param {Page} page */
+function openOnlyMatch({ total, rows }) {
+  if (entered === route().params.get("search") && total === 1 && rows[0]) location.hash = linkHere({ id: rows[0].id });
+  entered = null;
+}
+
 /** @param {Context | undefined} description */
 function searchBox(description) {
   const { params } = route();
@@ -27,6 +36,11 @@ function searchBox(description) {
       spellcheck: false,
       value: params.get("search") ?? "",
       oninput: (/** @type {Event} */ event) => adjust({ search: field(event).value, offset: null }),
+      onkeydown: (/** @type {KeyboardEvent} */ event) => {
+        if (event.key !== "Enter") return;
+        entered = field(event).value;
+        redraw();
+      },
     }),
     h(
       "select",
@@ -109,10 +123,12 @@ function filter(kind, description) {
   );
 }
 
-/** @param {Page} page */
-function pager({ total, partial, offset, size, rows }) {
+/** @param {Page} page @param {boolean} busy */
+function pager({ total, partial, offset, size, rows }, busy) {
   const last = Math.max(0, Math.ceil(total / size) - 1) * size;
-  const go = (/** @type {number} */ to) => ({ disabled: to === offset, onclick: () => adjust({ offset: to }) });
+  // Each click counts from the page that was asked for, which may not have come yet.
+  const asked = busy ? Math.min(last, numberParam("offset")) : offset;
+  const go = (/** @type {number} */ to) => ({ disabled: to === asked, onclick: () => adjust({ offset: to }) });
   return h(
     "footer.pager",
     null,
@@ -126,8 +142,8 @@ function pager({ total, partial, offset, size, rows }) {
       partial && ". Pause the game for a full search.",
     ),
     iconButton("first", "First page", go(0)),
-    iconButton("previous", "Previous page", { ...go(Math.max(0, offset - size)), "aria-keyshortcuts": "[" }),
-    iconButton("next", "Next page", { ...go(Math.min(last, offset + size)), "aria-keyshortcuts": "]" }),
+    iconButton("previous", "Previous page", { ...go(Math.max(0, asked - size)), "aria-keyshortcuts": "[" }),
+    iconButton("next", "Next page", { ...go(Math.min(last, asked + size)), "aria-keyshortcuts": "]" }),
     iconButton("last", "Last page", go(last)),
   );
 }
@@ -186,7 +202,11 @@ export function entitiesView(status) {
   const context = currentContext(status);
   const id = params.get("id");
   const description = live({ op: "context", context }, context).data;
-  const { data: page, error } = live(
+  const {
+    data: page,
+    error,
+    busy,
+  } = live(
     {
       op: "entities",
       context,
@@ -198,6 +218,7 @@ export function entitiesView(status) {
     },
     context,
   );
+  if (page && !busy && entered !== null) openOnlyMatch(page);
   const create = async () => {
     const { data } = await sendOrNotify({ op: "create", context });
     if (data) location.hash = linkHere({ id: data });
@@ -220,9 +241,9 @@ export function entitiesView(status) {
       null,
       h(
         "section.card.list",
-        { "aria-label": "Entities" },
+        { "aria-label": "Entities", "aria-busy": busy },
         h("div.scroll", { key: page?.offset }, problem(error), page && list(page, id, description)),
-        page && pager(page),
+        page && pager(page, busy),
       ),
       h(
         "aside.card",
