@@ -313,6 +313,7 @@ await test("names stay whole in a narrow window", async (t) => {
       ["Systems", "movement"],
       ["Systems", "death"],
       ["Memory", "position"],
+      ["Contexts", "position"],
     ]) {
       await go(page, view);
       const isWhole = (link) => [link, link.closest("td")].every((each) => each.scrollWidth <= each.clientWidth);

@@ -39,7 +39,7 @@ function contextCard(name, context, { seconds, entities, components }) {
         "tr",
         { key: name, class: growing && "growing" },
         h("td.clip", null, componentLink(context, name)),
-        h("td", null, sparkline(counts)),
+        h("td.wide", null, sparkline(counts)),
         h("td.number", null, count(now)),
         h("td.number.change", null, change(growth(counts))),
       ),
@@ -70,7 +70,7 @@ function contextCard(name, context, { seconds, entities, components }) {
       "div.scroll",
       null,
       table(
-        [["Component"], ["Trend", "trend"], ["Count", "number"], ["Change", "number"]],
+        [["Component"], ["Trend", "trend wide"], ["Count", "number"], ["Change", "number"]],
         rows,
         "No entity had a component when this was sampled.",
       ),
