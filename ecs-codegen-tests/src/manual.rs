@@ -27,6 +27,8 @@ pages! {
     testing "docs/testing.md"
     coming_from "docs/coming-from-entt-and-bevy.md"
     hierarchy "docs/hierarchy.md"
+    relations "docs/relations.md"
+    composing "docs/composing.md"
     messages "docs/messages.md"
     resources "docs/resources.md"
 }

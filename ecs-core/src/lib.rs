@@ -113,7 +113,7 @@ pub use context::{
     AnyContext, AnyContextMut, Bundle, Collector, ContextSet, EntityMut, EntityRef, EntityWrite,
     Group, GroupEvent, Has, Index, ListenerId, RemovedCollector, Store, SubscriptionId,
 };
-pub use ecs_derive::{Component, Contexts, context, reactive};
+pub use ecs_derive::{Bundle, Component, Contexts, context, reactive};
 #[cfg(feature = "serde")]
 pub use error::save::{SaveError, SaveErrorKind};
 pub use error::{Error, Failure};
@@ -121,7 +121,7 @@ pub use ext::hierarchy::ChildOf;
 pub use ext::message::{Inbox, Outbox};
 pub use ext::message::{Message, Reader};
 pub use ext::resource::{ResourceCache, ResourceError, ResourceHandle, ResourceLoader};
-pub use ext::spatial;
+pub use ext::{relation, spatial};
 pub use matcher::trigger::Trigger;
 pub use matcher::{Matcher, MatcherApi};
 pub use query::param::{

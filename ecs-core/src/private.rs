@@ -1,8 +1,12 @@
 //! What the macros' output and the tests use. None of it is public API.
 
 pub use crate::context::forwarded::*;
+pub use crate::ext::relation::declare::{OnDestroy, Related, Rule, Visitor, is_one_id, take_out};
+pub use crate::ext::requirement::{Required, Requires};
+pub use crate::ext::variants::{Flag, Variants};
 pub use crate::query::param::Batch;
-pub use crate::storage::component::{Cleanup, Declared, EventKind, Probe, SoleIndex};
+pub use crate::storage::component::{Access, Cleanup, Declared, EventKind, Probe, SoleIndex};
+pub use crate::storage::parts::{IsComponent, PartRef, Parts, Receiver};
 pub use crate::system::EntityId;
 pub use crate::watch::{IndexList, Indices};
 pub use inventory::submit;

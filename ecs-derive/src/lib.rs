@@ -3,6 +3,7 @@
 //! Each macro parses, checks, and then emits thin calls into `ecs-core`. It reports every mistake
 //! that it finds, and still emits what it can, so that one mistake gives one error.
 
+mod bundle;
 mod component;
 mod context;
 mod contexts;
@@ -82,6 +83,31 @@ pub fn derive_contexts(input: TokenStream) -> TokenStream {
     input::derive(input.into(), contexts::expand).into()
 }
 
+/// Makes a struct of components and bundles a bundle of the contexts in `#[context(..)]`. It goes
+/// wherever a tuple of components does.
+///
+/// `#[bundle(crate = path)]` names a renamed or re-exported `ecs-core`.
+///
+/// ```
+/// use ecs_core::{Bundle, prelude::*};
+/// # context!(Game);
+/// # #[derive(Component)] #[context(Game)] struct Health(i32);
+/// # #[derive(Component)] #[context(Game)] struct Speed(f32);
+/// # #[derive(Component)] #[context(Game)] struct Enemy;
+///
+/// #[derive(Bundle)]
+/// #[context(Game)]
+/// struct Creature { health: Health, speed: Speed }
+///
+/// let mut game = GameContext::new();
+/// let orc = game.create_with((Creature { health: Health(30), speed: Speed(1.5) }, Enemy));
+/// assert_eq!(orc.health().0, 30);
+/// ```
+#[proc_macro_derive(Bundle, attributes(context, bundle))]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    input::derive(input.into(), bundle::expand).into()
+}
+
 /// Makes a struct or an enum a component of the contexts in `#[context(..)]`, and generates its
 /// methods.
 ///
@@ -117,6 +143,7 @@ pub fn derive_contexts(input: TokenStream) -> TokenStream {
 /// | `struct Frozen;` | `is_frozen()`, `set_frozen(bool)`, `GameMatcher::frozen()` |
 /// | `#[primary_index]` on a field | `entity_with_name(&key)`, and no `update_name` |
 /// | `#[index]` on a field | `entities_with_team(&key)`; `#[index(ordered)]` adds `entities_with_team_in(range)`. With several indexed fields, the field joins the name |
+/// | `#[relation]` on an id, or an `Option` or a `Vec` of ids | As `#[index]`, and no `update_target`. It never leads to a dead entity. Options: `on_destroy = remove`, `on_destroy = destroy`, `acyclic` |
 /// | `#[context(extern Game)]` | The same methods, through traits, for a context in another crate |
 ///
 /// | In `#[component(..)]` | Effect |
@@ -128,6 +155,9 @@ pub fn derive_contexts(input: TokenStream) -> TokenStream {
 /// | `whole` | `add` and `replace` take the value, not its fields |
 /// | `no_accessors` | No methods on entities, matchers or uniques |
 /// | `index`, `index(ordered)`, `primary_index` | The whole value is a key |
+/// | `index(a, b)`, `primary_index(a, b)` | Those fields are a key, looked up as a tuple. With `symmetric`, `(a, b)` and `(b, a)` are one key |
+/// | `variants` | On an enum: `is_brain_flee()`, `GameMatcher::brain_flee()` and `Brain::Flee` in `#[reactive(..)]`, and no `update_brain` |
+/// | `requires(Position, Velocity)` | Adding it adds those that are missing, from `Default`, and they cannot be removed before it |
 /// | `cleanup = remove`, `cleanup = destroy` | What `GameContext::cleanup_systems()` does to its holders |
 /// | `event(self)`, `event(any, removed, priority = 1)` | `add_position_listener`, `add_any_position_removed_listener` and so on. Repeatable; `event(self, added, removed)` declares both |
 /// | `aliases(Origin, Target)` | Declares these wrappers, which are the components in its place |
@@ -135,7 +165,7 @@ pub fn derive_contexts(input: TokenStream) -> TokenStream {
 /// | `transient` | Left out of snapshots and saves |
 /// | `allocator = ARENA` | Its values live in memory from that `static`, which implements `GlobalAlloc` |
 /// | `crate = path` | Names a renamed or re-exported `ecs-core` |
-#[proc_macro_derive(Component, attributes(context, component, index, primary_index))]
+#[proc_macro_derive(Component, attributes(context, component, index, primary_index, relation))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     input::derive(input.into(), |input| component::expand(&input)).into()
 }

@@ -161,6 +161,11 @@ impl Opt {
         TokenStream::new()
     }
 
+    /// What is between its brackets, if it has any.
+    pub fn listed(&self) -> Option<TokenStream> {
+        if let Value::List(list) = &self.value { Some(list.clone()) } else { None }
+    }
+
     pub fn is_word(&self) -> bool {
         matches!(self.value, Value::None)
     }

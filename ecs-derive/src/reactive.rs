@@ -1,7 +1,7 @@
 //! `#[reactive]`. The function becomes one that takes nothing and returns the system.
 
 use crate::function::{Argument, Function};
-use crate::options::{Errors, core_path, parse_list, split};
+use crate::options::{Errors, core_path, generated_at, parse_list, split};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Type;
@@ -63,6 +63,16 @@ fn ungrouped(ty: &Type) -> &Type {
         Type::Group(group) => ungrouped(&group.elem),
         other => other,
     }
+}
+
+/// The enum and the variant in `Brain::Flee`. A path through a module has a small letter there.
+fn as_variant(ty: &Type) -> Option<(syn::Path, Ident)> {
+    let Type::Path(syn::TypePath { qself: None, path, .. }) = ungrouped(ty) else { return None };
+    let mut owner = path.clone();
+    let variant = owner.segments.last()?.ident.clone();
+    owner.segments = path.segments.iter().take(path.segments.len() - 1).cloned().collect();
+    let name = owner.segments.last()?.ident.unraw().to_string();
+    (name.starts_with(char::is_uppercase) && name != "Self").then_some((owner, variant))
 }
 
 /// What an argument refers to, if it is a reference of that mutability.
@@ -143,7 +153,17 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
     let core = core_path(core);
     let context = quote!(<#id as #core::__private::EntityId>::Context);
     let matchers = quote!(<#core::Matcher<#context> as #core::MatcherApi>);
-    let join = |method: TokenStream, components: &[Type]| quote!(#matchers::#method([#(#matchers::of::<#components>()),*]));
+    let matcher = |component: &Type| match as_variant(component) {
+        Some((owner, variant)) => {
+            let text = variant.unraw().to_string();
+            quote_spanned!(generated_at(variant.span())=> const { #core::__private::Flag::named::<#context, #owner>(#text) }.matcher())
+        }
+        None => quote!(#matchers::of::<#component>()),
+    };
+    let join = |method: TokenStream, components: &[Type]| {
+        let each = components.iter().map(matcher);
+        quote!(#matchers::#method([#(#each),*]))
+    };
     let mut triggers: Vec<TokenStream> = (triggers.iter())
         .map(|(verb, components)| {
             let matcher = join(quote!(all_of), components);

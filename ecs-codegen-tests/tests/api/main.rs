@@ -3,6 +3,7 @@
 
 mod allocations;
 mod beside_a_loop;
+mod bundles;
 mod commands;
 mod components;
 mod entities;
@@ -17,10 +18,13 @@ mod macro_hygiene;
 mod macro_instances;
 mod macro_lints;
 mod queries;
+mod relations;
+mod requirements;
 mod schema;
 mod shorthands;
 mod systems;
 mod traces;
 mod triggers;
+mod variants;
 mod watched_loops;
 mod whole_program;

@@ -12,6 +12,7 @@
 
 mod check;
 mod components;
+mod composition;
 mod episode;
 mod items;
 mod journal;

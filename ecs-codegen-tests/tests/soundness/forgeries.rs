@@ -2,7 +2,7 @@
 
 use crate::*;
 use ecs_core::__private::declaring::*;
-use ecs_core::__private::{Declared, Probe};
+use ecs_core::__private::{Declared, IsComponent, Probe};
 use ecs_core::{Editable, Unique};
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -23,6 +23,7 @@ macro_rules! by_hand {
             }
         }
 
+        impl IsComponent for $type {}
         impl Editable for $type {}
     };
 }
@@ -59,6 +60,7 @@ fn a_fresh_declaration_at_each_call_is_one_component() {
         }
     }
 
+    impl IsComponent for Fickle {}
     impl Editable for Fickle {}
 
     let mut forge = ForgeContext::new();
@@ -95,6 +97,8 @@ fn a_component_that_is_newer_than_its_context_has_an_empty_pool() {
 #[test]
 fn the_hooks_of_another_type_panic() {
     struct Masked(#[allow(dead_code)] u8);
+
+    impl IsComponent for Masked {}
 
     impl Component<Forge> for Masked {
         const KEY: &'static str = "masked";

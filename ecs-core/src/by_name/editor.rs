@@ -85,6 +85,7 @@ impl Editor<'_> {
     fn write(&mut self, entity: AnyEntity, mut value: Value, mode: Mode) -> Result<(), Error> {
         let action = if mode == Mode::Add { "add" } else { "replace" };
         let id = self.view().living(entity, action, Some(value.0.info()))?;
+        self.0.defaults.settle();
         Ok(self.0.write(id, value.0.pop().expect("a `Value` holds one"), mode)?)
     }
 }

@@ -35,11 +35,11 @@ impl<'a> View<'a> {
 
     /// Every component type, in use or not, by name.
     pub fn component_types(self) -> impl Iterator<Item = ComponentType<'a>> {
-        self.0.storage.pools_by_name().map(move |(slot, pool)| ComponentType {
-            view: self,
-            slot,
-            pool,
-        })
+        self.0
+            .storage
+            .pools_by_name()
+            .filter(|(_, pool)| !pool.info().derived)
+            .map(move |(slot, pool)| ComponentType { view: self, slot, pool })
     }
 
     /// The component type that has this name, or had it as a `former_name`. The search takes a step

@@ -1,62 +1,17 @@
 //! Work on many entities at once.
-#![allow(private_interfaces)]
 
+use super::bundle::{Adder, check_shape};
 use crate::base::id::RawId;
+use crate::base::panics::Panics;
 use crate::error::OrRaise;
-use crate::storage::component::Access;
 use crate::storage::component::info_of;
-use crate::storage::{Columns, ValueRef, raw_ids};
+use crate::storage::{PartRef, raw_ids};
 use crate::world::{Proposed, Recipients, World};
-use crate::{Component, ComponentInfo, Context, Entity, Error, Store};
+use crate::{Bundle, Component, Context, Entity, Error, Store};
 use std::borrow::Borrow;
 
-/// A tuple of one to twelve different components.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a tuple of components of the context `{C}`",
-    note = "a single component is written `(value,)`"
-)]
-pub trait Bundle<C: Context>: sealed::Bundle<C> {}
-
-mod sealed {
-    use super::{Access, Columns, ComponentInfo, RawId, ValueRef, World};
-
-    pub trait Bundle<C>: Columns<C> {
-        const ACCESS: Access;
-
-        fn for_each_info(visit: &mut dyn FnMut(&'static ComponentInfo));
-        fn value(&self, position: usize) -> ValueRef<'_>;
-        /// Nothing must be able to refuse the components.
-        fn add_to(self, world: &mut World, id: RawId);
-    }
-}
-
-macro_rules! bundle {
-    ($($part:ident $position:tt),+) => {
-        impl<C: Context, $($part: Component<C>),+> Bundle<C> for ($($part,)+) {}
-
-        impl<C: Context, $($part: Component<C>),+> sealed::Bundle<C> for ($($part,)+) {
-            const ACCESS: Access = Access::All(&[$(Access::Write($part::KEY)),+]);
-
-            fn for_each_info(visit: &mut dyn FnMut(&'static ComponentInfo)) {
-                $(visit(info_of::<C, $part>());)+
-            }
-
-            fn value(&self, position: usize) -> ValueRef<'_> {
-                [$(ValueRef::new(&self.$position, info_of::<C, $part>())),+][position]
-            }
-
-            #[inline(always)]
-            fn add_to(self, world: &mut World, id: RawId) {
-                $(world.add($part::declared(), id, self.$position).or_raise();)+
-            }
-        }
-    };
-}
-
-crate::base::for_each_tuple!(bundle);
-
 impl<C: Context> Store<C> {
-    /// Creates an entity for each tuple of components, and returns their ids.
+    /// Creates an entity for each [`Bundle`](trait@Bundle), such as a tuple of components, and returns their ids.
     ///
     /// Watchers hear of it as if each were made by `create_entity` and `add`.
     ///
@@ -84,26 +39,31 @@ impl<C: Context> Store<C> {
     /// Like [`create_batch`](Self::create_batch).
     ///
     /// # Errors
-    /// [`Error::UniqueTaken`] or [`Error::DuplicateKey`], and then no entity has been created.
+    /// [`Error::UniqueTaken`], [`Error::DuplicateKey`] or [`Error::DeadTarget`], and then no
+    /// entity has been created.
     pub fn try_create_batch<B: Bundle<C>>(
         &mut self,
         bundles: impl IntoIterator<Item = B>,
     ) -> Result<Vec<Entity<C>>, Error> {
-        const { assert!(!B::ACCESS.conflicts(), "this tuple names a component twice") };
-        let (world, mut refusable, mut position) = (self.world_mut(), Vec::new(), 0);
+        const { check_shape::<C, B>() };
+        let (world, mut refusable) = (self.world_mut(), Vec::new());
         B::for_each_info(&mut |info| {
             world.slot(info);
             if world.can_refuse(info) {
-                refusable.push((position, info));
+                refusable.push(info);
             }
-            position += 1;
         });
         if refusable.is_empty() {
             return Ok(create_all(world, bundles.into_iter()));
         }
         let bundles: Vec<B> = bundles.into_iter().collect();
-        let checked = refusable.into_iter().try_for_each(|(position, info)| {
-            let values: Vec<_> = bundles.iter().map(|bundle| bundle.value(position)).collect();
+        let checked = refusable.into_iter().try_for_each(|info| {
+            let mut values = Vec::with_capacity(bundles.len());
+            for bundle in &bundles {
+                bundle.for_each_value(&mut |PartRef(value)| {
+                    values.extend((value.info() == info).then_some(value));
+                });
+            }
             world.check(&Proposed { component: info, values: &values, to: Recipients::New })
         });
         if let Err(error) = checked {
@@ -114,15 +74,27 @@ impl<C: Context> Store<C> {
         Ok(create_all(world, bundles.into_iter()))
     }
 
-    /// Destroys those of `ids` that are alive, and returns how many that was. They may be borrowed,
-    /// as the batch of a reactive system is.
+    /// Destroys those of `ids` that are alive, and returns how many that was, with those that their
+    /// relations took along. The ids may be borrowed, as the batch of a reactive system is.
     pub fn destroy_batch(&mut self, ids: impl IntoIterator<Item: Borrow<Entity<C>>>) -> usize {
         self.world_mut().destroy_batch(ids.into_iter().map(|id| id.borrow().raw))
     }
 
     /// Removes `T` from every entity that has it.
+    ///
+    /// # Panics
+    /// If that is refused; see [`try_remove_from_all`](Self::try_remove_from_all).
+    #[track_caller]
     pub fn remove_from_all<T: Component<C>>(&mut self) {
-        self.world_mut().remove_from_all(info_of::<C, T>());
+        self.try_remove_from_all::<T>().or_raise();
+    }
+
+    /// Like [`remove_from_all`](Self::remove_from_all).
+    ///
+    /// # Errors
+    /// [`Error::Required`] if any of them must keep it, and then all do.
+    pub fn try_remove_from_all<T: Component<C>>(&mut self) -> Result<(), Error> {
+        self.world_mut().remove_from_all(info_of::<C, T>())
     }
 
     /// Creates an entity with a clone of each of another's components. Listeners are not copied.
@@ -154,7 +126,10 @@ fn create_all<C: Context, B: Bundle<C>>(
     world.storage.file_if_overdue();
     world.as_one(|world, panics| {
         let add = |world: &mut World, id: RawId, bundle: B| {
-            bundle.add_to(world, id);
+            let mut panics = Panics::default();
+            world.defaults.settle();
+            bundle.give(&mut Adder { world, id, panics: &mut panics });
+            panics.resume();
             id.typed()
         };
         if world.watch.hears_creation()

@@ -6,7 +6,7 @@ use crate::error::OrRaise;
 use crate::storage::component::info_of;
 use crate::storage::{Confined, Permit, SendIfShared};
 use crate::world::{Action, Mode, Queue, Target, World};
-use crate::{ClosureIn, Component, Context, Entity, Error, Store};
+use crate::{Bundle, ClosureIn, Component, Context, Entity, Error, Store, ValueIn};
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -45,7 +45,8 @@ mod sealed {
 /// Changes to make later, for when the context is lent out: in a query, or in a callback.
 ///
 /// [`Store::apply`] makes them in order. A command on an entity that has died meanwhile is skipped
-/// and counted. Keep the buffer and it keeps its memory: only closures allocate.
+/// and counted, and so is one that would give an entity a dead parent or a relation to a dead
+/// entity. Keep the buffer and it keeps its memory: only closures and bundles allocate.
 ///
 /// ```
 /// # use ecs_core::prelude::*;
@@ -95,6 +96,15 @@ impl<C: Context> Commands<C> {
     /// put that in a component, use [`run_on`](Self::run_on).
     pub fn create(&mut self) -> NewEntity<C> {
         NewEntity { serial: self.queue().create(), origin: self.1, context: PhantomData }
+    }
+
+    /// Queues [`create_with`](Store::create_with). If that is skipped, no entity is created.
+    #[track_caller]
+    pub fn create_with<B: Bundle<C> + ValueIn<C::Threading>>(&mut self, bundle: B) -> NewEntity<C> {
+        let create = move |world: &mut World| super::bundle::create_with(world, bundle);
+        let serial =
+            self.queue().create_by(Confined::new(Permit::for_value::<C, B>(), Box::new(create)));
+        NewEntity { serial, origin: self.1, context: PhantomData }
     }
 
     /// The id that a new entity got. It is known from when the buffer is applied until the buffer
@@ -150,6 +160,19 @@ impl<C: Context> Commands<C> {
     #[track_caller]
     pub fn add<T: Component<C>>(&mut self, entity: impl CommandTarget<C>, value: T) -> &mut Self {
         self.write(entity, value, Mode::Add)
+    }
+
+    /// Queues [`add_all`](crate::EntityMut::add_all).
+    #[track_caller]
+    pub fn add_all<B: Bundle<C> + ValueIn<C::Threading>>(
+        &mut self,
+        entity: impl CommandTarget<C>,
+        bundle: B,
+    ) -> &mut Self {
+        let target = self.target(entity);
+        let add = move |world: &mut World, id| super::bundle::add_all(world, id, bundle);
+        let add = Action::WriteAll(Confined::new(Permit::for_value::<C, B>(), Box::new(add)));
+        self.push(target, add)
     }
 
     /// Queues [`replace`](crate::EntityWrite::replace).

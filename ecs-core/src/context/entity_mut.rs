@@ -19,6 +19,13 @@ pub struct EntityMut<'a, C> {
 impl<'a, C: Context> EntityMut<'a, C> {
     #[inline(always)]
     pub(crate) fn new(world: &'a mut World, id: RawId) -> Self {
+        world.defaults.settle();
+        Self::continuing(world, id)
+    }
+
+    /// A handle whose `add` may overwrite the defaults that the writes before it have added.
+    #[inline(always)]
+    pub(crate) fn continuing(world: &'a mut World, id: RawId) -> Self {
         Self { world: SendIfShared::new(world), id }
     }
 
@@ -74,16 +81,29 @@ impl<'a, C: Context> EntityMut<'a, C> {
     }
 
     /// Removes its `T` and returns it. `collect_removed` does not get that value.
+    ///
+    /// # Panics
+    /// If another of its components requires `T`; see [`try_take`](Self::try_take).
     #[inline]
+    #[track_caller]
     pub fn take<T: Component<C>>(&mut self) -> Option<T> {
+        self.try_take().or_raise()
+    }
+
+    /// Like [`take`](Self::take).
+    ///
+    /// # Errors
+    /// [`Error::Required`].
+    #[inline]
+    pub fn try_take<T: Component<C>>(&mut self) -> Result<Option<T>, Error> {
         let (world, declared) = (&mut *self.world.0, T::declared());
         let mut taken = world.storage.quick_remove(declared, self.id);
         if taken.is_none() && world.storage.get_mut(declared, self.id).is_some() {
             world
                 .remove(self.id, &declared.info, Some(&mut |value| taken = Some(value.take())))
-                .or_raise();
+                .map_err(|error| *error)?;
         }
-        taken
+        Ok(taken)
     }
 
     /// Its `T`, which `make` provides if it has none.
@@ -137,7 +157,8 @@ impl<'a, C: Context> EntityMut<'a, C> {
         Ok(result.expect("an update that succeeds calls its closure"))
     }
 
-    /// Removes its components one by one, in the order of their names. It stays alive.
+    /// Removes its components one by one, in the order of their names, but none before one that
+    /// requires it. It stays alive.
     ///
     /// # Panics
     /// If it is not alive.
@@ -241,8 +262,9 @@ pub trait EntityWrite<'a>: DerefMut<Target = EntityMut<'a, Self::Context>> {
     /// Like [`add`](Self::add).
     ///
     /// # Errors
-    /// [`Error::Dead`], [`Error::AlreadyPresent`], [`Error::UniqueTaken`] or
-    /// [`Error::DuplicateKey`], checked in that order.
+    /// [`Error::Dead`], [`Error::AlreadyPresent`], [`Error::UniqueTaken`],
+    /// [`Error::DuplicateKey`], [`Error::DeadTarget`] or [`Error::RelationCycle`], checked in that
+    /// order.
     #[inline]
     fn try_add<T: Component<Self::Context>>(&mut self, value: T) -> Result<&mut Self, Error> {
         let (world, id) = self.parts();
@@ -252,7 +274,7 @@ pub trait EntityWrite<'a>: DerefMut<Target = EntityMut<'a, Self::Context>> {
     /// Like [`replace`](Self::replace).
     ///
     /// # Errors
-    /// [`Error::Dead`], [`Error::UniqueTaken`] or [`Error::DuplicateKey`].
+    /// Those of [`try_add`](Self::try_add), other than [`Error::AlreadyPresent`].
     #[inline]
     fn try_replace<T: Component<Self::Context>>(&mut self, value: T) -> Result<&mut Self, Error> {
         let (world, id) = self.parts();
@@ -275,7 +297,7 @@ pub trait EntityWrite<'a>: DerefMut<Target = EntityMut<'a, Self::Context>> {
     /// Like [`remove`](Self::remove).
     ///
     /// # Errors
-    /// [`Error::Dead`] or [`Error::Missing`].
+    /// [`Error::Dead`], [`Error::Missing`] or [`Error::Required`].
     #[inline]
     fn try_remove<T: Component<Self::Context>>(&mut self) -> Result<&mut Self, Error> {
         let (world, id) = self.parts();

@@ -1,6 +1,7 @@
 //! The typed, public face of a context. Each file adds one family of methods to [`Store`].
 
 mod bulk;
+mod bundle;
 mod callback;
 mod collector;
 pub(crate) mod commands;
@@ -16,7 +17,7 @@ mod set;
 pub(crate) mod snapshot;
 mod unique;
 
-pub use bulk::Bundle;
+pub use bundle::Bundle;
 pub use callback::{GroupEvent, SubscriptionId};
 pub use collector::Collector;
 pub use entity_mut::{EntityMut, EntityWrite};

@@ -99,6 +99,36 @@ pub enum Error {
         /// That entity itself, or one of its descendants.
         parent: AnyEntity,
     },
+    /// A relation would lead to an entity that is not alive.
+    #[non_exhaustive]
+    DeadTarget {
+        /// The entity that would get it; `None` if it was yet to be created.
+        entity: Option<AnyEntity>,
+        /// The component.
+        component: &'static ComponentInfo,
+        /// The stale id.
+        target: AnyEntity,
+    },
+    /// An `acyclic` relation would close a cycle.
+    #[non_exhaustive]
+    RelationCycle {
+        /// The entity that would get it.
+        entity: AnyEntity,
+        /// The component.
+        component: &'static ComponentInfo,
+        /// That entity itself, or one whose relations lead to it.
+        target: AnyEntity,
+    },
+    /// A component would be removed while another requires it.
+    #[non_exhaustive]
+    Required {
+        /// The entity.
+        entity: AnyEntity,
+        /// The component that must stay.
+        component: &'static ComponentInfo,
+        /// The one that requires it.
+        by: &'static ComponentInfo,
+    },
     /// A pack cannot be kept, by itself or beside another.
     #[non_exhaustive]
     PackConflict {
@@ -301,6 +331,24 @@ impl fmt::Display for Error {
                 f,
                 "cannot make {child:?} a child of its own descendant {parent:?}: that would be a \
                  cycle; call `clear_parent` on the descendant first, or use `try_set_parent`"
+            ),
+            Self::DeadTarget { entity, component, target } => write!(
+                f,
+                "cannot give `{component}` to {}: its target {target:?} is not alive (destroyed, \
+                 or from another context); check with `contains`, or queue it in `Commands`, \
+                 which skips it",
+                Or(*entity, NEW)
+            ),
+            Self::RelationCycle { entity, component, target } => write!(
+                f,
+                "cannot give `{component}` to {entity:?}: its target {target:?} leads back to it, \
+                 and the relation is `acyclic`; remove a relation of that cycle first, or use \
+                 `try_replace`"
+            ),
+            Self::Required { entity, component, by } => write!(
+                f,
+                "cannot remove `{component}` from {entity:?}: its `{by}` requires it; \
+                 remove `{by}` first"
             ),
             Self::PackConflict { pack, reason } => write!(f, "cannot pack `{pack}`: {reason}"),
             Self::Packed { component } => write!(

@@ -2,5 +2,8 @@
 
 pub(crate) mod hierarchy;
 pub(crate) mod message;
+pub mod relation;
+pub(crate) mod requirement;
 pub(crate) mod resource;
 pub mod spatial;
+pub(crate) mod variants;

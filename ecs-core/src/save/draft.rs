@@ -210,7 +210,7 @@ impl<'a> Reading<'a> {
         };
         let draft = &mut self.drafts[at];
         let infos = draft.world.storage.pools().iter().map(|pool| pool.info());
-        let names = infos.flat_map(|info| {
+        let names = infos.filter(|info| !info.derived).flat_map(|info| {
             info.former_names.iter().chain([&info.name]).map(move |&name| (name, info))
         });
         match draft.known.replace(names.collect()) {

@@ -74,7 +74,10 @@ impl<'a> State<'a> {
         entities: &'a Entities,
         pools: impl Iterator<Item = storage::Holders<'a>>,
     ) -> Self {
-        let saved = pools.filter(|pool| pool.values.len() > 0 && !pool.values.info().transient);
+        let saved = pools.filter(|pool| {
+            let info = pool.values.info();
+            pool.values.len() > 0 && !info.transient && !info.derived
+        });
         let columns = saved.map(|pool| Holders::new(pool, entities.extent()));
         Self { name, entities, columns: columns.collect() }
     }

@@ -2,65 +2,37 @@
 //!
 //! Where somebody watches, they are made one by one and filed together afterwards. Ids and rows
 //! come out the same, so a watcher never changes an order.
-#![allow(private_interfaces)]
 
+use super::component::info_of;
 use super::family::MIN_FAMILY;
 use super::moves::Vacated;
 use super::place::{PAGE_ROWS, Place};
 use super::pool::Pool;
-use super::{Column, Storage};
+use super::{Column, MAX_PARTS, Parts, Receiver, Storage};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::{Component, Context, Entity};
+use crate::{Component, ComponentInfo, Context, Entity};
 
-/// The most components in a tuple.
-const MAX_COLUMNS: usize = 12;
-
-/// A tuple of components, which can be written to their columns' spare room.
-pub trait Columns<C>: Sized {
-    /// The first spare row of each column.
-    type Ends: Copy;
-
-    fn for_each_slot(visit: impl FnMut(usize));
-
-    /// `first` is as for `Pool::batch_column`.
-    ///
-    /// # Panics
-    /// If a pool is missing.
-    fn ends(storage: &Storage, first: Place) -> Self::Ends;
-
-    /// # Safety
-    /// Each column must have more than `offset` spare rows, and be as it was when `ends` was taken.
-    unsafe fn write(self, ends: Self::Ends, offset: usize);
+/// Writes the components of one bundle to their columns' spare room.
+struct Writer<'a> {
+    /// For each component in turn, its description and the first spare row of its column.
+    ends: &'a [(Option<&'static ComponentInfo>, *mut u8)],
+    /// How many components have been written.
+    count: usize,
+    /// The row that they go to. Each column has more spare rows than this.
+    offset: usize,
 }
 
-macro_rules! columns {
-    ($($part:ident $at:tt),+) => {
-        impl<C: Context, $($part: Component<C>),+> Columns<C> for ($($part,)+) {
-            type Ends = ($(*mut $part,)+);
-
-            fn for_each_slot(mut visit: impl FnMut(usize)) {
-                $(visit($part::declared().info.slot());)+
-            }
-
-            fn ends(storage: &Storage, first: Place) -> Self::Ends {
-                ($({
-                    let pool = storage.typed_pool($part::declared()).expect("it was reserved");
-                    let column = pool.batch_column(first);
-                    column.start().cast::<$part>().as_ptr().wrapping_add(column.len)
-                },)+)
-            }
-
-            #[inline(always)]
-            unsafe fn write(self, ends: Self::Ends, offset: usize) {
-                // SAFETY: each pointer is into a column of that type, and the caller vouches for room.
-                unsafe { $(ends.$at.add(offset).write(self.$at);)+ }
-            }
-        }
-    };
+impl<C: Context> Receiver<C> for Writer<'_> {
+    #[inline(always)]
+    fn put<T: Component<C>>(&mut self, value: T) {
+        let (info, end) = self.ends[self.count];
+        assert!(info == Some(info_of::<C, T>()));
+        // SAFETY: `end` is in the column of the description of `T`, which has room for this row.
+        unsafe { end.cast::<T>().add(self.offset).write(value) };
+        self.count += 1;
+    }
 }
-
-crate::base::for_each_tuple!(columns);
 
 impl Pool {
     /// The column that a batch writes. `first` is the end of its family, or `NONE` if it has none.
@@ -73,18 +45,28 @@ impl Pool {
     }
 }
 
-/// The slots of a tuple.
-struct Slots([u32; MAX_COLUMNS], usize);
+/// The components of a bundle. A hand-written `Parts` may list others each time, so it is asked once.
+struct Slots([u32; MAX_PARTS], usize);
 
 impl Slots {
-    fn of<C, B: Columns<C>>(keep: impl Fn(usize) -> bool) -> Self {
-        let mut slots = Self([0; MAX_COLUMNS], 0);
-        B::for_each_slot(|slot| {
-            slots.0[slots.1] = slot as u32;
-            slots.1 += usize::from(keep(slot));
+    fn of<C: Context, B: Parts<C>>(mut note: impl FnMut(usize, &'static ComponentInfo)) -> Self {
+        let mut slots = Self([0; MAX_PARTS], 0);
+        B::for_each_info(&mut |info| {
+            note(slots.1, info);
+            slots.0[slots.1] = info.slot() as u32;
+            slots.1 += 1;
         });
         slots.0[..slots.1].sort_unstable();
         slots
+    }
+
+    fn filter(&self, keep: impl Fn(usize) -> bool) -> Self {
+        let mut kept = Self([0; MAX_PARTS], 0);
+        for &slot in self.as_slice() {
+            kept.0[kept.1] = slot;
+            kept.1 += usize::from(keep(slot as usize));
+        }
+        kept
     }
 
     fn as_slice(&self) -> &[u32] {
@@ -98,8 +80,8 @@ impl Slots {
 
 impl Storage {
     /// The family in which a batch of `count` entities is filed, if it is worth one.
-    fn batch_family<C, B: Columns<C>>(&mut self, count: usize) -> Option<u32> {
-        let stable = Slots::of::<C, B>(|slot| self.pools[slot].churn.is_stable());
+    fn batch_family(&mut self, slots: &Slots, count: usize) -> Option<u32> {
+        let stable = slots.filter(|slot| self.pools[slot].churn.is_stable());
         let is_worth_it = count >= MIN_FAMILY && stable.1 > 0 && !stable.has_repeats();
         is_worth_it.then(|| self.families.find_or_add(stable.as_slice()))?
     }
@@ -107,28 +89,38 @@ impl Storage {
     /// Creates entities from the first `count` of `bundles` and appends their ids to `ids`, unless
     /// a pool is watched or rare. Says whether it did.
     #[inline]
-    pub fn quick_create_many<C, B: Columns<C>>(
+    pub fn quick_create_many<C: Context, B: Parts<C>>(
         &mut self,
         mut count: usize,
         bundles: &mut impl Iterator<Item = B>,
         ids: &mut Vec<Entity<C>>,
         panics: &mut Panics,
     ) -> bool {
-        let slots = Slots::of::<C, B>(|_| true);
+        let mut infos = [None; MAX_PARTS];
+        let slots = Slots::of::<C, B>(|position, info| infos[position] = Some(info));
+        assert_eq!(slots.1, B::COUNT);
         if !self.admits_batch(&slots, count) {
             return false;
         }
-        let family = self.batch_family::<C, B>(count);
+        let family = self.batch_family(&slots, count);
         while count > 0 {
             let (first, room) = self.reserve_batch(slots.as_slice(), family, count);
             ids.reserve(room);
-            let (ends, mut made) = (B::ends(self, first), 0);
+            let (mut ends, mut made) = ([(None, std::ptr::null_mut()); MAX_PARTS], 0);
+            for (end, info) in ends.iter_mut().zip(infos.iter().map_while(|&info| info)) {
+                let column = self.pools[info.slot()].batch_column(first);
+                assert!(column.info() == info);
+                let spare = column.start().as_ptr().wrapping_add(column.len * info.value.size());
+                *end = (Some(info), spare);
+            }
             panics.run(|| {
                 bundles.take(room).for_each(|bundle| {
                     // `take` is not trusted with this: an iterator's safe methods can be overridden.
                     assert!(made < room);
-                    // SAFETY: `self` is borrowed, so the iterator cannot have changed the columns.
-                    unsafe { bundle.write(ends, made) };
+                    // `self` is borrowed, so the iterator cannot have changed the columns.
+                    let mut writer = Writer { ends: &ends[..B::COUNT], count: 0, offset: made };
+                    bundle.give(&mut writer);
+                    assert!(writer.count == B::COUNT);
                     made += 1;
                 });
             });
@@ -222,9 +214,10 @@ impl Storage {
     ///
     /// # Panics
     /// If they are not unfiled holders of all of `B`, in the order in which they were made.
-    pub fn file_batch<C, B: Columns<C>>(&mut self, count: usize, ids: &[RawId]) {
-        let Some(family) = self.batch_family::<C, B>(count) else { return };
-        let slots = Slots::of::<C, B>(|slot| self.pools[slot].churn.is_stable());
+    pub fn file_batch<C: Context, B: Parts<C>>(&mut self, count: usize, ids: &[RawId]) {
+        let all = Slots::of::<C, B>(|_, _| {});
+        let Some(family) = self.batch_family(&all, count) else { return };
+        let slots = all.filter(|slot| self.pools[slot].churn.is_stable());
         for pool in slots.as_slice().iter().map(|&slot| &self.pools[slot as usize]) {
             let rows = ids.iter().map(|id| pool.sparse.get(id.index).unfiled_row());
             assert!(rows.clone().zip(ids).all(|(row, id)| pool.unfiled.get(row) == Some(id)));

@@ -27,6 +27,7 @@ mod mask;
 mod members;
 mod moves;
 mod pack;
+pub(crate) mod parts;
 mod place;
 mod pool;
 mod prefetch;
@@ -43,7 +44,6 @@ mod values;
 mod view;
 mod walk;
 
-pub(crate) use batch::Columns;
 pub(crate) use bits::{Bit, BitRows, for_each_bit};
 pub(crate) use column::Column;
 pub(crate) use entities::Entities;
@@ -54,6 +54,7 @@ pub(crate) use image::Image;
 pub(crate) use load::Rows;
 pub(crate) use mask::{Mask, Word};
 pub(crate) use pack::PackSpec;
+pub(crate) use parts::{IsComponent, MAX_PARTS, PartRef, Parts, Receiver};
 pub(crate) use place::Place;
 pub(crate) use pool::{Holders, Pool};
 pub(crate) use prefetch::{AHEAD, prefetch_at};
@@ -214,13 +215,14 @@ impl Storage {
         slots.sort_unstable_by_key(|&slot| self.pools[slot as usize].rank);
     }
 
-    /// An entity's components, ordered by name; none if it is dead.
+    /// An entity's components that are not derived, ordered by name; none if it is dead.
     pub fn components_of(&self, id: RawId) -> Vec<ValueRef<'_>> {
         let mut slots = Vec::new();
         if self.entities.contains(id) {
             self.slots_of(id.index, &mut slots);
         }
-        slots.iter().filter_map(|&slot| self.pools[slot as usize].value(id.index)).collect()
+        let values = slots.iter().filter_map(|&slot| self.pools[slot as usize].value(id.index));
+        values.filter(|value| !value.info().derived).collect()
     }
 
     #[inline(always)]

@@ -29,7 +29,7 @@ pub use descriptions::{CollectorDescription, GroupDescription, IndexDescription,
 pub(crate) use events::Hear;
 pub(crate) use handle::{ContextToken, Handle, WeakHandle};
 pub(crate) use image::{Contents as WatchContents, WatchImage};
-pub(crate) use index::{Few, Holders, Keyed, Rekey, StoredIndex};
+pub(crate) use index::{Few, Holders, Keyed, Naming, Rekey, StoredIndex};
 pub use index::{IndexList, Indices};
 pub(crate) use notify::Taken;
 #[cfg(feature = "parallel")]

@@ -54,8 +54,8 @@ impl Watchers {
     }
 
     #[inline]
-    pub fn commit(&mut self, slot: usize, id: RawId, panics: &mut Panics) {
-        self.indices.of_mut(slot).iter_mut().for_each(|index| index.commit(id, panics));
+    pub fn commit(&mut self, storage: &Storage, slot: usize, id: RawId, panics: &mut Panics) {
+        self.indices.of_mut(slot).iter_mut().for_each(|index| index.commit(storage, id, panics));
     }
 
     /// The entity has just gained or lost the component of `slot`.

@@ -137,7 +137,8 @@ impl Watchers {
             values != Audience::Nobody || !structure.is_empty() || !structure_logs.is_empty();
         let interest = watch.interest;
         if structure || interest != Interest::default() {
-            let sole_index = indices == 1 && !others && watch.removed.is_none();
+            let sole_index =
+                indices == 1 && !others && watch.removed.is_none() && !interest.replacements;
             let sole_collector = sole_collector.unwrap_or_default();
             let hooks =
                 Hooks { structure, values, sole_collector, sole_index, collected, interest };

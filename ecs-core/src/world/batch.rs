@@ -13,7 +13,8 @@ use std::mem;
 const BLOCK: usize = 1024;
 
 impl World {
-    /// Runs `operation` on each entity that `select` lists, which must not refuse it.
+    /// Runs `operation` on each entity that `select` lists, and that still lives at its turn. It
+    /// must not be refused.
     fn for_each_selected(
         &mut self,
         select: impl FnOnce(&Self, &mut Vec<RawId>),
@@ -24,7 +25,9 @@ impl World {
         select(self, &mut ids);
         self.as_one(|world, panics| {
             for &id in &ids {
-                panics.run(|| operation(world, id).expect("it was selected because it qualifies"));
+                if world.storage.entities().contains(id) {
+                    panics.run(|| operation(world, id).expect("it qualified when it was selected"));
+                }
             }
             world.spare.ids = ids;
         });
@@ -74,7 +77,16 @@ impl World {
         self.storage.holders(component.slot()).for_each(|id| ids.push(id));
     }
 
-    pub fn remove_from_all(&mut self, component: &'static ComponentInfo) {
+    pub fn remove_from_all(&mut self, component: &'static ComponentInfo) -> Result<(), Error> {
+        if !self.extensions.followers(component.slot()).is_empty() {
+            let mut holders = self.storage.holders(component.slot());
+            holders.try_for_each(|id| self.check_removal(id, component))?;
+        }
+        self.remove_from_holders(component);
+        Ok(())
+    }
+
+    fn remove_from_holders(&mut self, component: &'static ComponentInfo) {
         self.for_each_selected(
             |world, ids| world.holders(component, ids),
             |world, id| world.remove(id, component, None),
@@ -92,7 +104,7 @@ impl World {
                         Self::destroy,
                     );
                 }
-                _ => self.remove_from_all(component),
+                _ => self.remove_from_holders(component),
             }
             after = Some(component.name);
         }
@@ -109,10 +121,16 @@ impl World {
 
     pub fn remove_all(&mut self, id: RawId) -> Result<(), Error> {
         self.check_alive(id, "remove the components of", None)?;
-        let components: Vec<_> =
+        let mut components: Vec<_> =
             self.storage.components_of(id).into_iter().map(ValueRef::info).collect();
         self.as_one(|world, panics| {
-            components.into_iter().for_each(|info| _ = panics.run(|| world.remove(id, info, None)));
+            // One that is refused while another is there is tried again.
+            let mut left = usize::MAX;
+            while mem::replace(&mut left, components.len()) > components.len() {
+                components.retain(|&info| {
+                    matches!(panics.run(|| world.remove(id, info, None)), Some(Err(_)))
+                });
+            }
         });
         Ok(())
     }
@@ -136,6 +154,7 @@ impl World {
         let mut clone = id;
         self.as_one(|world, panics| {
             clone = world.create();
+            world.defaults.settle();
             for mut column in copies {
                 let written = column
                     .pop()

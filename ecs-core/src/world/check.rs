@@ -52,6 +52,25 @@ impl World {
         followers.try_for_each(|extension| extension.check_write(self, write))
     }
 
+    /// `check`, and all else that can refuse an `add`.
+    #[inline]
+    pub fn check_addition(&mut self, write: &Proposed<'_>) -> Result<(), Error> {
+        let (component, slot) = (write.component, self.slot(write.component));
+        if let Some(id) = write.entity() {
+            self.check_alive(id, "add", Some(component))?;
+            if self.storage.has(slot, id.index) && !self.defaults.contains(id, slot) {
+                return Err(Error::AlreadyPresent { entity: self.entity(id), component });
+            }
+        }
+        self.check(write)
+    }
+
+    /// Refuses the removal of a component that the entity has, if an extension does.
+    pub fn check_removal(&self, id: RawId, component: &'static ComponentInfo) -> Result<(), Error> {
+        let mut followers = self.extensions.followers(component.slot()).iter();
+        followers.try_for_each(|extension| extension.check_removal(self, id, component))
+    }
+
     /// `check` without the extensions, which have a check of their own for an install.
     pub fn check_keys(&self, write: &Proposed<'_>) -> Result<(), Error> {
         self.check_unique(write)?;

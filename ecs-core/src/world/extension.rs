@@ -34,6 +34,9 @@ pub(crate) trait Extension: Sync {
     /// A living entity is about to get `value`. If this panics, it does not.
     fn before_write(&self, world: &mut World, id: RawId, value: &mut OwnedValue<'_>) {}
 
+    /// Follows every `before_write`, even if a panic has stopped the write.
+    fn after_write(&self, world: &mut World, id: RawId, component: &'static ComponentInfo) {}
+
     /// Whether an entity that lives on may lose a followed component.
     fn check_removal(
         &self,
@@ -44,11 +47,22 @@ pub(crate) trait Extension: Sync {
         Ok(())
     }
 
-    /// An entity that lives on is about to lose a followed component. This must not panic.
-    fn before_removal(&self, world: &mut World, id: RawId, component: &'static ComponentInfo) {}
+    /// An entity that lives on is about to lose a followed component.
+    fn before_removal(
+        &self,
+        world: &mut World,
+        id: RawId,
+        component: &'static ComponentInfo,
+        panics: &mut Panics,
+    ) {
+    }
 
     /// An entity that some extension has marked is about to be destroyed.
     fn before_destruction(&self, world: &mut World, id: RawId, panics: &mut Panics) {}
+
+    /// Adds to columns that are about to be checked and installed, and keeps them in order of name.
+    #[cfg(feature = "serde")]
+    fn complete_install(&self, columns: &mut Vec<crate::storage::Rows>) {}
 
     /// Whether whole columns may be installed. They go around the write path.
     #[cfg(feature = "serde")]
@@ -164,7 +178,7 @@ impl Extensions {
     }
 
     #[inline(always)]
-    pub(super) fn is_marked(&self, index: u32) -> bool {
+    pub fn is_marked(&self, index: u32) -> bool {
         self.marked.get(index as usize / 64).is_some_and(|word| word >> (index % 64) & 1 != 0)
     }
 
@@ -211,6 +225,18 @@ impl World {
             next =
                 self.extensions.list.iter().copied().find(|later| later.name() > extension.name());
         }
+    }
+
+    /// Calls `after_write` for a followed component that has been written.
+    pub fn after_write(
+        &mut self,
+        id: RawId,
+        component: &'static ComponentInfo,
+        panics: &mut Panics,
+    ) {
+        self.each_follower(component.slot(), |extension, world| {
+            panics.run(|| extension.after_write(world, id, component));
+        });
     }
 
     pub(super) fn each_follower(

@@ -24,6 +24,10 @@ pub(crate) struct Refusal {
 }
 
 impl World {
+    pub fn complete_install(&self, columns: &mut Vec<Rows>) {
+        self.extensions.list().iter().for_each(|extension| extension.complete_install(columns));
+    }
+
     pub fn check_install(&self, incoming: &Incoming<'_>) -> Result<(), Refusal> {
         let mut extensions = self.extensions.list().iter();
         extensions.try_for_each(|extension| extension.check_install(self, incoming))

@@ -2,6 +2,7 @@
 
 mod batch;
 mod check;
+mod defaults;
 pub(crate) mod extension;
 mod image;
 #[cfg(feature = "serde")]
@@ -31,6 +32,7 @@ pub(crate) struct World {
     pub storage: Storage,
     pub watch: Watchers,
     pub extensions: Extensions,
+    pub defaults: defaults::Defaults,
     pub name: &'static str,
     pub context: TypeId,
     pub locality: Locality,
@@ -57,6 +59,7 @@ const _: fn(World) = |world| {
         storage: _,
         watch,
         extensions,
+        defaults,
         name,
         context,
         locality,
@@ -70,7 +73,7 @@ const _: fn(World) = |world| {
         spare,
     } = world;
     assert_thread_safe(&(watch, extensions, name, context, locality, queue_in, holding, spare));
-    assert_thread_safe(&(skipped_commands, cleanup_slots, cleanup_systems));
+    assert_thread_safe(&(defaults, skipped_commands, cleanup_slots, cleanup_systems));
     assert_thread_safe(&(warned_of_cleanup, warned_of_events));
 };
 
@@ -110,6 +113,7 @@ impl World {
             storage: Storage::default(),
             watch,
             extensions: Extensions::default(),
+            defaults: defaults::Defaults::default(),
             name,
             context,
             locality,
@@ -294,6 +298,7 @@ impl World {
         self.watch.shrink_to_fit();
         self.extensions.shrink_to_fit();
         self.each_extension(|extension, world| extension.shrink_to_fit(world));
+        self.defaults = defaults::Defaults::default();
         self.spare = Spare::default();
     }
 

@@ -18,12 +18,15 @@ pub(crate) enum Target {
 }
 
 type EntityClosure = Confined<Box<dyn FnOnce(&mut World, RawId)>>;
+type WriteClosure = Confined<Box<dyn FnOnce(&mut World, RawId) -> Result<(), Box<Error>>>>;
+type CreateClosure = Confined<Box<dyn FnOnce(&mut World) -> Result<RawId, Box<Error>>>>;
 type WorldClosure = Confined<Box<dyn FnOnce(&mut World)>>;
 
 pub(crate) enum Action {
     Destroy,
     /// Its value is the next one of that position in `Queue::values`.
     Write(usize, Mode),
+    WriteAll(WriteClosure),
     Remove(&'static ComponentInfo),
     RemoveIfPresent(&'static ComponentInfo),
     Run(EntityClosure),
@@ -31,6 +34,7 @@ pub(crate) enum Action {
 
 enum Command {
     Create(usize),
+    CreateBy(usize, CreateClosure, &'static Location<'static>),
     Run(WorldClosure),
     On(Target, Action, &'static Location<'static>),
 }
@@ -77,8 +81,19 @@ impl Queue {
 
     /// Queues a creation, and returns the new entity's number.
     pub fn create(&mut self) -> u64 {
+        self.push_creation(Command::Create)
+    }
+
+    /// Like `create`, for an entity that `closure` creates.
+    #[track_caller]
+    pub fn create_by(&mut self, closure: CreateClosure) -> u64 {
+        let queued_at = Location::caller();
+        self.push_creation(|position| Command::CreateBy(position, closure, queued_at))
+    }
+
+    fn push_creation(&mut self, command: impl FnOnce(usize) -> Command) -> u64 {
         self.start_round();
-        self.commands.push_back(Command::Create(self.created.len()));
+        self.commands.push_back(command(self.created.len()));
         self.created.push(None);
         self.first_new + self.created.len() as u64 - 1
     }
@@ -136,10 +151,20 @@ impl Queue {
 
     /// Stops after a command that is refused or panics, and keeps those that follow it.
     pub fn apply(&mut self, world: &mut World) -> Result<(), Error> {
+        world.in_own_series(|world| self.apply_in_series(world))
+    }
+
+    fn apply_in_series(&mut self, world: &mut World) -> Result<(), Error> {
         while let Some(command) = self.commands.pop_front() {
             match command {
                 Command::Create(position) => self.created[position] = Some(world.create()),
-                Command::Run(run) => run.into_inner()(world),
+                Command::CreateBy(position, create, queued_at) => {
+                    let created = create.into_inner()(world);
+                    let created = created.map(|id| self.created[position] = Some(id));
+                    self.skip_if_dead(created)
+                        .map_err(|cause| Error::Command { queued_at, cause })?;
+                }
+                Command::Run(run) => world.in_own_series(run.into_inner()),
                 Command::On(target, action, queued_at) => {
                     self.act(world, target, action)
                         .map_err(|cause| Error::Command { queued_at, cause })?;
@@ -169,8 +194,23 @@ impl Queue {
             (Action::Remove(component) | Action::RemoveIfPresent(component), Some(id)) => {
                 result = world.remove(id, component, None)
             }
-            (Action::Run(run), Some(id)) => run.into_inner()(world, id),
+            (Action::WriteAll(write), Some(id)) => result = write.into_inner()(world, id),
+            (Action::Run(run), Some(id)) => {
+                world.in_own_series(|world| run.into_inner()(world, id));
+            }
         }
-        result
+        self.skip_if_dead(result)
+    }
+
+    /// A value that names an entity which has died meanwhile is no mistake of whoever queued it.
+    #[inline]
+    fn skip_if_dead(&mut self, result: Result<(), Box<Error>>) -> Result<(), Box<Error>> {
+        match result {
+            Err(error) if matches!(*error, Error::Dead { .. } | Error::DeadTarget { .. }) => {
+                self.skipped += 1;
+                Ok(())
+            }
+            other => other,
+        }
     }
 }

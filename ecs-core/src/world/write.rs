@@ -165,7 +165,7 @@ impl World {
         let slot = self.slot(component);
         let (hooks, entity) = (self.storage.pools()[slot].hooks, self.entity(id));
         let present = self.storage.has(slot, id.index);
-        if present && mode == Mode::Add {
+        if present && mode == Mode::Add && !self.defaults.contains(id, slot) {
             return refuse(Error::AlreadyPresent { entity, component }, value);
         }
         let write = Proposed { component, values: &[value.as_ref()], to: Recipients::Entity(id) };
@@ -176,16 +176,20 @@ impl World {
         {
             return refuse(error, value);
         }
+        self.defaults.forget(id, slot);
         if !is_followed {
             return self.store(slot, id, value, present);
         }
         let mut stored = Ok(());
-        self.as_one(|world, _| {
+        self.as_one(|world, panics| {
             world.sweep();
-            world.each_follower(slot, |extension, world| {
-                extension.before_write(world, id, &mut value)
+            panics.run(|| {
+                world.each_follower(slot, |extension, world| {
+                    extension.before_write(world, id, &mut value)
+                });
+                stored = world.store(slot, id, value, present);
             });
-            stored = world.store(slot, id, value, present);
+            world.after_write(id, component, panics);
         });
         stored
     }
@@ -217,7 +221,7 @@ impl World {
         let Self { storage, watch, .. } = self;
         if present {
             storage.exchange(slot, id.index, &mut value);
-            watch.commit(slot, id, &mut panics);
+            watch.commit(storage, slot, id, &mut panics);
             watch.changed(storage, slot, id, &mut panics);
             let old = [Some(value)];
             watch.call_back(storage, id, OldValues(&old), &mut panics);
@@ -225,7 +229,7 @@ impl World {
             panics.drop(old.and_then(|old| watch.offer(slot, id, old)));
         } else {
             storage.insert(slot, id, value);
-            watch.commit(slot, id, &mut panics);
+            watch.commit(storage, slot, id, &mut panics);
             watch.toggled(storage, slot, id, true, &mut panics);
             watch.call_back(storage, id, OldValues::default(), &mut panics);
         }
@@ -307,13 +311,27 @@ impl World {
             return Err(self.absent(id, "remove", component));
         }
         self.sweep();
-        if self.storage.pools()[slot].hooks.interest.removals {
-            let mut followers = self.extensions.followers(slot).iter();
-            followers.try_for_each(|extension| extension.check_removal(self, id, component))?;
-            self.each_follower(slot, |extension, world| {
-                extension.before_removal(world, id, component)
-            });
+        if !self.storage.pools()[slot].hooks.interest.removals {
+            self.remove_checked(slot, id, taker);
+            return Ok(());
         }
+        self.check_removal(id, component)?;
+        self.as_one(|world, panics| {
+            world.each_follower(slot, |extension, world| {
+                extension.before_removal(world, id, component, panics)
+            });
+            panics.run(|| world.remove_checked(slot, id, taker));
+        });
+        Ok(())
+    }
+
+    #[inline]
+    fn remove_checked(
+        &mut self,
+        slot: usize,
+        id: RawId,
+        taker: Option<&mut dyn FnMut(OwnedValue<'_>)>,
+    ) {
         let mut panics = Panics::default();
         self.catch_up_before(slot, &mut panics);
         let watch = &mut self.watch;
@@ -323,8 +341,7 @@ impl World {
                 watch.toggled(&self.storage, slot, id, false, &mut panics);
             }
             self.storage.forget(slot, id.index);
-            self.finish(panics);
-            return Ok(());
+            return self.finish(panics);
         }
         self.storage.remove(slot, id.index, |storage, value| {
             let old = [Some(value)];
@@ -338,7 +355,6 @@ impl World {
             }
         });
         self.finish(panics);
-        Ok(())
     }
 
     #[inline(always)]

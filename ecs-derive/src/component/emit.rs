@@ -1,10 +1,11 @@
 //! Writes a component's declaration and its methods.
 
-use super::keys;
+use super::indices::{Index, Key};
 use super::methods::{self, Method, Role};
 use super::model::Component;
 use super::names;
 use super::parse::{ContextRef, IndexKind};
+use super::{keys, relations, requires, variants};
 use crate::options::{Core, Errors};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -17,6 +18,8 @@ pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream 
         let mut methods = methods::of(component, &context.path);
         refuse_bad_names(component, &mut methods, (number == 0).then_some(&mut *errors));
         impls.extend(declaration(component, &context.path));
+        impls.extend(variants::impls(component, &context.path));
+        impls.extend(relations::related_impl(component, &context.path));
         for role in [Role::Ref, Role::Mut, Role::Context, Role::Matcher] {
             let methods: Vec<&Method> =
                 methods.iter().filter(|method| method.role == role).collect();
@@ -30,6 +33,7 @@ pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream 
     let editable = component.is_editable().then(|| quote!(impl #core::Editable for #ty {}));
     let unique =
         component.attributes.unique.as_ref().map(|_| quote!(impl #core::Unique for #ty {}));
+    let flag_type = variants::flag_type(component);
     let keys =
         component.indices.iter().enumerate().map(|(at, index)| keys::checked_alias(at, index));
     let allow = &component.attributes.allow;
@@ -41,7 +45,9 @@ pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream 
             // the component is declared in a function and its context outside.
             type __Local<T> = T;
             #(#keys)*
+            #flag_type
             #impls
+            impl #core::__private::IsComponent for #ty {}
             #editable
             #unique
         };
@@ -105,20 +111,48 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
     }
     if !component.indices.is_empty() {
         let indices = component.indices.iter().enumerate().map(|(number, index)| {
-            let (name, path) = (component.index_name(index), &index.path);
-            let key = names::key_alias(number);
+            let (name, key) = (component.index_name(index), names::key_alias(number));
             let kind = match index.kind {
                 IndexKind::Primary => quote!(primary),
                 IndexKind::Plain => quote!(plain),
                 IndexKind::Ordered => quote!(ordered),
             };
             let probe = quote!(#private::Probe::<#key>);
-            quote!(list.#kind::<#context, #ty, #key>((#name, |value| &(*value) #path, #probe::KEY_PRINTER, #probe::KEY_PARSER.or(#probe::KEY_LOADER)));)
+            let text = quote!(#probe::KEY_PRINTER, #probe::KEY_PARSER.or(#probe::KEY_LOADER));
+            let field = |path: &TokenStream| quote!(::core::clone::Clone::clone(&(*value) #path));
+            let read = match &index.key {
+                Key::At(path) => quote!(|value, _| &(*value) #path),
+                Key::Tuple(paths) => {
+                    let fields = paths.iter().map(field);
+                    quote!(|value, __owned| __owned.insert((#(#fields),*)))
+                }
+                Key::Symmetric(_, paths) => {
+                    let fields = paths.iter().map(field);
+                    quote!(|value, __owned| __owned.insert(#core::relation::Unordered::new(#(#fields),*)))
+                }
+                Key::Targets => {
+                    let is_primary = index.kind == IndexKind::Primary;
+                    return quote!(list.relation::<#context, #ty>((#name, #text), #number, #is_primary););
+                }
+            };
+            quote!(list.#kind::<#context, #ty, #key>((#name, #read, #text));)
         });
         options.extend(quote!(.indices(&#private::Indices(|list| { #(#indices)* }))));
     }
-    let rekey = component.indices.first().filter(|_| component.indices.len() == 1).map(|index| {
-        let (key, path) = (names::key_alias(0), &index.path);
+    options.extend(component.relations.first().map(|_| quote!(.relations())));
+    options.extend(component.variants.first().map(|_| quote!(.variants())));
+    options.extend(requires::declaration(component, context));
+    let not_requirable = (!component.can_be_required()).then(|| {
+        quote!(
+            const __CAN_BE_REQUIRED: ::core::primitive::bool = false;
+        )
+    });
+    let sole_field = match &component.indices[..] {
+        [index @ Index { key: Key::At(path), .. }] => Some((index, path)),
+        _ => None,
+    };
+    let rekey = sole_field.map(|(index, path)| {
+        let key = names::key_alias(0);
         let kind = if index.kind == IndexKind::Primary { quote!(primary) } else { quote!(plain) };
         quote! {
             #[inline(always)]
@@ -131,6 +165,7 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
         #[automatically_derived]
         impl #core::Component<#context> for #ty {
             const KEY: &str = #name;
+            #not_requirable
 
             #[inline(always)]
             fn declared() -> &'static #core::__private::Declared<#context, Self> {

@@ -1,6 +1,6 @@
 //! Checks an index's key type in one place, so that a missing trait gives one error.
 
-use super::model::Index;
+use super::indices::Index;
 use super::names;
 use super::parse::IndexKind;
 use crate::options::generated_at;
@@ -12,7 +12,7 @@ use syn::spanned::Spanned;
 ///
 /// The alias is that type, reached through an array whose length panics if the key lacks a trait.
 /// The compiler then reports the length, and says nothing of the code that depends on it.
-pub fn checked_alias(number: usize, Index { kind, key, .. }: &Index) -> TokenStream {
+pub fn checked_alias(number: usize, Index { kind, ty: key, .. }: &Index) -> TokenStream {
     let (index, comparison, derives) = match kind {
         IndexKind::Ordered => ("an ordered index", quote!(Ord), "PartialEq, Eq, PartialOrd, Ord"),
         _ => ("an index", quote!(Eq), "PartialEq, Eq"),

@@ -1,8 +1,9 @@
 //! The methods that a component generates in one context. Each body is one call into `ecs-core`.
 
+use super::indices::Key;
 use super::model::Component;
-use super::names;
 use super::parse::IndexKind;
+use super::{names, variants};
 use crate::options::Core;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -47,6 +48,7 @@ pub fn of(component: &Component<'_>, context: &syn::Path) -> Vec<Method> {
             methods.unique();
         }
     }
+    methods.variants();
     methods.lookups();
     methods.listeners();
     methods.list
@@ -229,11 +231,35 @@ impl Methods<'_> {
         );
     }
 
+    fn variants(&mut self) {
+        let (core, context, component) = (self.core, self.context, self.component);
+        let Component { ty, inner, prefix, .. } = component;
+        for (position, variant) in component.variants.iter().enumerate() {
+            let name = variants::flag_name(component, variant);
+            self.push(
+                Role::Matcher,
+                &name,
+                &format!("Matches the entities whose {{}} is `{variant}`."),
+                quote!(() -> #core::Matcher<#context>),
+                quote!(<Self as #core::MatcherApi>::of::<__Flag<#position>>()),
+            );
+            for (role, owner) in [(Role::Ref, quote!(EntityRef)), (Role::Mut, quote!(EntityMut))] {
+                self.push(
+                    role,
+                    &format!("is_{name}"),
+                    &format!("Whether the entity has {{}}, and that is `{variant}`."),
+                    quote!((&self) -> bool),
+                    quote!(#core::#owner::get::<#ty>(self).is_some_and(|value| ::core::matches!((*value) #prefix, #inner::#variant { .. }))),
+                );
+            }
+        }
+    }
+
     fn lookups(&mut self) {
         let (core, context, component) = (self.core, self.context, self.component);
         let (ty, entity) = (&component.ty, quote!(#core::Entity<#context>));
         for (number, index) in component.indices.iter().enumerate() {
-            let (name, key) = (component.index_name(index), &index.key);
+            let (name, key) = (component.index_name(index), &index.ty);
             let checked_key = names::key_alias(number);
             let (function, doc, output) = match index.kind {
                 IndexKind::Primary => (
@@ -247,6 +273,16 @@ impl Methods<'_> {
                     quote!(&[#entity]),
                 ),
             };
+            if let Key::Symmetric(half, _) = &index.key {
+                let (a, b) = (
+                    quote!(::core::clone::Clone::clone(&key.0)),
+                    quote!(::core::clone::Clone::clone(&key.1)),
+                );
+                let body = quote!(#core::__private::#function::<#context, #ty, #checked_key, #checked_key>(self, #number, &#core::relation::Unordered::new(#a, #b)));
+                let signature = quote!((&self, key: &(#half, #half)) -> #output);
+                self.push(Role::Context, &format!("{function}_{name}"), doc, signature, body);
+                continue;
+            }
             let signature = quote! {
                 <__Key>(&self, key: &__Key) -> #output
                 where

@@ -3,12 +3,18 @@
 
 mod aliases;
 mod emit;
+mod indices;
 mod instances;
 mod keys;
 mod methods;
 mod model;
 mod names;
 mod parse;
+mod relations;
+mod requires;
+mod variants;
+
+pub use parse::contexts as contexts_of;
 
 use crate::options::Errors;
 use proc_macro2::TokenStream;

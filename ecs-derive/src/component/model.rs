@@ -1,8 +1,10 @@
 //! What a derive's input means, once its attributes have been checked against its shape.
 
+use super::indices::{self, Index};
 use super::instances::{self, ConcreteType, Instance};
 use super::names::{self, check_word};
-use super::parse::{Attributes, IndexKind, field_index};
+use super::parse::{Attributes, IndexKind};
+use super::relations::Relation;
 use crate::options::{Errors, generated_at, generated_visibility};
 use heck::ToUpperCamelCase;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -17,19 +19,12 @@ pub struct Constructor {
     pub visibility: TokenStream,
 }
 
-#[derive(Clone)]
-pub struct Index {
-    pub kind: IndexKind,
-    /// What follows the component's name in its lookup's.
-    suffix: String,
-    pub key: TokenStream,
-    /// From the component to the key, such as `.team`.
-    pub path: TokenStream,
-}
-
 pub struct Component<'a> {
     pub attributes: &'a Attributes,
     pub ty: ConcreteType,
+    /// The type that has the fields, which an alias wraps, and the path from `ty` to it.
+    pub inner: ConcreteType,
+    pub prefix: TokenStream,
     /// What the names of its extension traits begin with.
     pub trait_prefix: String,
     pub visibility: TokenStream,
@@ -43,11 +38,25 @@ pub struct Component<'a> {
     pub flag: Option<(String, String)>,
     pub constructor: Constructor,
     pub indices: Vec<Index>,
+    pub relations: Vec<Relation>,
+    /// Those that have a flag.
+    pub variants: Vec<Ident>,
 }
 
 impl Component<'_> {
     pub fn is_editable(&self) -> bool {
-        self.indices.iter().all(|index| index.kind != IndexKind::Primary)
+        self.accepts_any_value() && self.variants.is_empty()
+    }
+
+    /// Whether nothing in a value can make a write refuse it.
+    fn accepts_any_value(&self) -> bool {
+        self.relations.is_empty()
+            && self.indices.iter().all(|index| index.kind != IndexKind::Primary)
+    }
+
+    pub fn can_be_required(&self) -> bool {
+        let Attributes { unique, transient, cleanup, .. } = self.attributes;
+        self.accepts_any_value() && [unique, transient, cleanup].iter().all(|word| word.is_none())
     }
 
     pub fn index_name(&self, index: &Index) -> String {
@@ -69,7 +78,8 @@ pub fn components<'a>(
     attributes: &'a Attributes,
     errors: &mut Errors,
 ) -> Vec<Component<'a>> {
-    let indices = indices(input, attributes, errors);
+    let indices = indices::of(input, attributes, errors);
+    let variants = super::variants::of(input, attributes, errors);
     check_options(attributes, is_flag(input), errors);
     if !check_shape(input, attributes, errors) {
         return Vec::new();
@@ -79,7 +89,7 @@ pub fn components<'a>(
         (None, Some(aliases)) => aliases.iter().map(Source::Alias).collect(),
         (None, None) => vec![Source::Itself],
     };
-    let component = |source| component(input, attributes, source, &indices, errors);
+    let component = |source| component(input, attributes, source, &indices, &variants, errors);
     sources.into_iter().map(component).collect()
 }
 
@@ -91,7 +101,8 @@ fn component<'a>(
     input: &'a DeriveInput,
     attributes: &'a Attributes,
     source: Source<'a>,
-    indices: &[Index],
+    (indices, relations): &(Vec<Index>, Vec<Relation>),
+    variants: &[Ident],
     errors: &mut Errors,
 ) -> Component<'a> {
     let (own, given, former_names) = match source {
@@ -103,7 +114,6 @@ fn component<'a>(
         Source::Instance(it) => (&input.ident, Some(&it.name), &it.former_names[..]),
     };
     let name = given.map_or_else(|| names::of_type(own), LitStr::value);
-    // The type that has the fields, which an alias wraps.
     let (inner, trait_prefix) = match source {
         Source::Instance(instance) => (instance.ty.clone(), name.to_upper_camel_case()),
         _ => (ConcreteType::plain(&input.ident), own.unraw().to_string()),
@@ -123,14 +133,18 @@ fn component<'a>(
         }
         _ => whole(input, vec![quote!(value: #inner)], quote!(value)),
     };
-    let within = |index: &Index| {
-        let (wrapper, path) = (wraps.then(|| quote!(.0)), &index.path);
-        Index { key: inner.substitute(&index.key), path: quote!(#wrapper #path), ..index.clone() }
+    let prefix = if wraps { quote!(.0) } else { quote!() };
+    let within = |index: &Index| Index {
+        ty: inner.substitute(&index.ty),
+        key: index.key.within(&prefix, |ty| inner.substitute(ty)),
+        ..index.clone()
     };
     let indices = indices.iter().map(within).collect();
     Component {
         attributes,
-        ty: if wraps { ConcreteType::plain(own) } else { inner },
+        ty: if wraps { ConcreteType::plain(own) } else { inner.clone() },
+        inner,
+        prefix,
         trait_prefix,
         visibility: generated_visibility(&input.vis),
         name,
@@ -140,6 +154,8 @@ fn component<'a>(
         flag,
         constructor,
         indices,
+        relations: relations.clone(),
+        variants: variants.to_vec(),
     }
 }
 
@@ -198,50 +214,6 @@ fn check_options(attributes: &Attributes, is_flag: bool, errors: &mut Errors) {
             errors.at(name, "the aliases cannot share one name; rename the aliases themselves, or declare each as a struct");
         }
     }
-}
-
-fn indices(input: &DeriveInput, attributes: &Attributes, errors: &mut Errors) -> Vec<Index> {
-    let mut indices = Vec::new();
-    match &input.data {
-        Data::Struct(data) => {
-            for (field, member) in data.fields.iter().zip(data.fields.members()) {
-                let Some((kind, _)) = field_index(&field.attrs, errors) else { continue };
-                let suffix = match &member {
-                    Member::Named(name) => {
-                        format!("_{}", name.unraw().to_string().trim_start_matches('_'))
-                    }
-                    Member::Unnamed(position) => format!("_{}", position.index),
-                };
-                indices.push(Index {
-                    kind,
-                    suffix,
-                    key: field.ty.to_token_stream(),
-                    path: quote!(.#member),
-                });
-            }
-        }
-        Data::Enum(data) => {
-            let variants = data.variants.iter();
-            for attributes in variants
-                .flat_map(|at| at.fields.iter().map(|field| &field.attrs).chain([&at.attrs]))
-            {
-                if let Some((_, tokens)) = field_index(attributes, errors) {
-                    errors.at(
-                        tokens,
-                        "an enum is indexed by its whole value; write `#[component(index)]` on it",
-                    );
-                }
-            }
-        }
-        Data::Union(_) => {}
-    }
-    if let Some(&(kind, _)) = attributes.index.as_ref().filter(|_| !is_flag(input)) {
-        indices.push(Index { kind, suffix: String::new(), key: quote!(Self), path: quote!() });
-    }
-    if let [only] = &mut indices[..] {
-        only.suffix.clear();
-    }
-    indices
 }
 
 fn whole(input: &DeriveInput, parameters: Vec<TokenStream>, value: TokenStream) -> Constructor {

@@ -1,6 +1,8 @@
 //! Reads the attributes of a component, each by itself.
 
+use super::indices::{self, Composite};
 use super::instances::{self, Instance};
+use super::{relations, requires};
 use crate::inherited;
 use crate::options::{Core, Errors, Opt, arguments, core_path, parse_list, split};
 use proc_macro2::{Ident, TokenStream};
@@ -8,7 +10,7 @@ use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, DeriveInput, LitInt, LitStr, Meta, Path, Token};
 
-const OPTIONS: [&str; 15] = [
+const OPTIONS: [&str; 17] = [
     "unique",
     "name",
     "former_name",
@@ -17,6 +19,8 @@ const OPTIONS: [&str; 15] = [
     "no_accessors",
     "index",
     "primary_index",
+    "requires",
+    "variants",
     "cleanup",
     "event",
     "aliases",
@@ -71,6 +75,9 @@ pub struct Attributes {
     pub whole: Option<Ident>,
     pub no_accessors: Option<Ident>,
     pub index: Option<IndexMark>,
+    pub variants: Option<Ident>,
+    pub composites: Vec<Composite>,
+    pub requires: Vec<syn::Type>,
     /// The variant of `Cleanup`.
     pub cleanup: Option<Ident>,
     pub events: Vec<Event>,
@@ -85,11 +92,14 @@ pub struct Attributes {
 }
 
 pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
-    let (mut all, mut core) =
-        (Attributes { contexts: contexts(input, errors), ..Attributes::default() }, None);
+    let (mut all, mut core) = (
+        Attributes { contexts: contexts(input, "component", errors), ..Attributes::default() },
+        None,
+    );
     for option in parse_list(arguments(&input.attrs, "component", "unique", errors), errors) {
         match option.key().as_str() {
             "unique" => option.set(&mut all.unique, Some(option.word(errors)), errors),
+            "variants" => option.set(&mut all.variants, Some(option.word(errors)), errors),
             "whole" => option.set(&mut all.whole, Some(option.word(errors)), errors),
             "no_accessors" => option.set(&mut all.no_accessors, Some(option.word(errors)), errors),
             "transient" => option.set(&mut all.transient, Some(option.word(errors)), errors),
@@ -99,7 +109,8 @@ pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
                 option.set(&mut all.flag_prefix, option.assigned("\"can\"", errors), errors)
             }
             "allocator" => option.set(&mut all.allocator, option.assigned("ARENA", errors), errors),
-            "cleanup" => option.set(&mut all.cleanup, cleanup(&option, errors), errors),
+            "cleanup" => option.set(&mut all.cleanup, fate(&option, errors), errors),
+            "requires" => requires::parse(&option, &mut all.requires, errors),
             "aliases" => option.set(&mut all.aliases, Some(aliases(&option, errors)), errors),
             "instances" if input.generics.params.is_empty() => errors.at(
                 &option.name,
@@ -109,9 +120,10 @@ pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
                 instances::parse(&option, input, all.instances.get_or_insert_default(), errors)
             }
             "event" => event(&option, &mut all.events, errors),
-            "index" | "primary_index" => {
-                add_index(&mut all.index, &option, option.to_token_stream(), errors)
-            }
+            "index" | "primary_index" => match indices::composite(&option, errors) {
+                Some(composite) => all.composites.push(composite),
+                None => add_index(&mut all.index, &option, option.to_token_stream(), errors),
+            },
             "crate" => option.set_core(&mut core, errors),
             _ => option.unknown(&OPTIONS, errors),
         }
@@ -119,6 +131,10 @@ pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
     for attribute in index_attributes(&input.attrs) {
         let name = attribute.path().to_token_stream();
         errors.at(attribute, format!("`#[{name}]` goes on a field; to make the whole value the key, write `#[component({name})]`"));
+    }
+    relations::refuse_outside_field(&input.attrs, errors);
+    if let (Some(transient), [_, ..]) = (&all.transient, &all.requires[..]) {
+        errors.at(transient, "a restore keeps a transient component, and may take away what it requires; take `transient` or `requires` out");
     }
     all.allow = inherited::from_type(input);
     if matches!(&input.data, syn::Data::Struct(data) if data.fields.len() >= 7) {
@@ -128,11 +144,14 @@ pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
     all
 }
 
-fn contexts(input: &DeriveInput, errors: &mut Errors) -> Vec<ContextRef> {
+/// `what` is the thing that is derived.
+pub fn contexts(input: &DeriveInput, what: &str, errors: &mut Errors) -> Vec<ContextRef> {
     if !input.attrs.iter().any(|attribute| attribute.path().is_ident("context")) {
         errors.at(
             &input.ident,
-            "this component is in no context; name one below the derive, as in `#[context(Game)]`",
+            format!(
+                "this {what} is in no context; name one below the derive, as in `#[context(Game)]`"
+            ),
         );
     }
     let mut contexts: Vec<ContextRef> = Vec::new();
@@ -151,8 +170,10 @@ fn contexts(input: &DeriveInput, errors: &mut Errors) -> Vec<ContextRef> {
     contexts
 }
 
-fn cleanup(option: &Opt, errors: &mut Errors) -> Option<Ident> {
-    let action: Ident = option.assigned("remove` or `cleanup = destroy", errors)?;
+/// Reads `name = remove` or `name = destroy`.
+pub fn fate(option: &Opt, errors: &mut Errors) -> Option<Ident> {
+    let action: Ident =
+        option.assigned(&format!("remove` or `{} = destroy", option.name), errors)?;
     match action.to_string().as_str() {
         "remove" => Some(Ident::new("Remove", action.span())),
         "destroy" => Some(Ident::new("Destroy", action.span())),

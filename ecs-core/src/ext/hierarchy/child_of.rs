@@ -3,7 +3,7 @@
 use super::upkeep::Links;
 use crate::base::id::RawId;
 use crate::storage::component::{Declared, Probe, Table};
-use crate::storage::{OwnedValue, Storage, ValueRef};
+use crate::storage::{IsComponent, OwnedValue, Storage, ValueRef};
 use crate::world::extension::Attached;
 use crate::{Component, Context, Entity, ValueIn};
 use std::fmt;
@@ -92,6 +92,8 @@ where
             ))
     }
 }
+
+impl<C> IsComponent for ChildOf<C> {}
 
 impl<C> Clone for ChildOf<C> {
     #[inline]

@@ -182,6 +182,6 @@ where
         let (world, id) = self.parts();
         world.check_alive(id, "set the parent of", None).or_raise();
         world.replace(ChildOf::declared(), id, ChildOf::new(parent)).or_raise();
-        EntityMut::new(world, id).into()
+        EntityMut::continuing(world, id).into()
     }
 }

@@ -129,7 +129,13 @@ impl Extension for Links {
         world.extensions.mark_for_destruction(parent);
     }
 
-    fn before_removal(&self, world: &mut World, child: RawId, _: &'static ComponentInfo) {
+    fn before_removal(
+        &self,
+        world: &mut World,
+        child: RawId,
+        _: &'static ComponentInfo,
+        _: &mut Panics,
+    ) {
         let (hierarchy, storage) = parts_of(world);
         hierarchy.unlink(storage, child);
     }

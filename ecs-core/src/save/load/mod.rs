@@ -38,6 +38,7 @@ pub(super) fn run(
         let world = draft.world;
         let stage = || {
             let mut staged = Staged::new(draft, names, options.additive)?;
+            world.complete_install(&mut staged.columns);
             staged.migrate(world, options, version, tables)?;
             staged.check(world, options.additive).map(|()| staged)
         };

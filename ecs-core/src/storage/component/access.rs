@@ -2,13 +2,14 @@
 
 /// What a query borrows, as far as the compiler can tell. Components are named by their keys.
 #[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
 pub enum Access {
     Read(&'static str),
     Write(&'static str),
     All(&'static [Access]),
 }
 
-const fn same(a: &str, b: &str) -> bool {
+pub(crate) const fn same(a: &str, b: &str) -> bool {
     let (a, b, mut at) = (a.as_bytes(), b.as_bytes(), 0);
     while at < a.len() && at < b.len() && a[at] == b[at] {
         at += 1;
@@ -28,6 +29,7 @@ impl Access {
         }
     }
 
+    /// Whether it writes something that it also borrows elsewhere.
     pub const fn conflicts(self) -> bool {
         match self {
             Self::All([first, rest @ ..]) => {

@@ -53,11 +53,13 @@ pub struct ComponentInfo {
     pub(crate) former_names: &'static [&'static str],
     pub(crate) unique: bool,
     pub(crate) transient: bool,
+    /// An extension works it out from other components, so no save or listing shows it.
+    pub(crate) derived: bool,
     pub(crate) cleanup: Option<Cleanup>,
     /// Each with its priority.
     pub(crate) events: &'static [(EventKind, i32)],
     pub(crate) printer: Option<Printer>,
-    tables: [Option<Table>; 8],
+    tables: [Option<Table>; 9],
     /// A flag's generated reader and writer.
     flag: Option<(&'static str, &'static str)>,
     /// Makes a flag's one value.
@@ -193,6 +195,7 @@ impl<C: Context, T: ValueIn<C::Threading>> Declared<C, T> {
             former_names: &[],
             unique: false,
             transient: false,
+            derived: false,
             cleanup: None,
             events: &[],
             printer: None,
@@ -239,6 +242,11 @@ impl<C, T> Declared<C, T> {
 
     pub const fn transient(mut self) -> Self {
         self.info.transient = true;
+        self
+    }
+
+    pub const fn derived(mut self) -> Self {
+        self.info.derived = true;
         self
     }
 

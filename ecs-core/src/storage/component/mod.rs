@@ -6,6 +6,7 @@ mod probe;
 pub(crate) mod registry;
 
 pub use access::Access;
+pub(crate) use access::same;
 pub use info::{Cleanup, ComponentInfo, Declared, EventKind, Table};
 #[cfg(feature = "serde")]
 pub(crate) use probe::Sink;
@@ -20,10 +21,14 @@ use std::hash::Hash;
     message = "`{Self}` is not a component of the context `{C}`",
     note = "put `#[derive(Component)]` on it, and name the context in its `#[context(..)]`"
 )]
-pub trait Component<C: Context>: ValueIn<C::Threading> + Sized {
+pub trait Component<C: Context>: ValueIn<C::Threading> + super::IsComponent + Sized {
     /// Its name, which tells it from the context's other components during compilation.
     #[doc(hidden)]
     const KEY: &'static str;
+
+    /// Whether any entity can be given its default value at any time, and then keeps it.
+    #[doc(hidden)]
+    const __CAN_BE_REQUIRED: bool = true;
 
     #[doc(hidden)]
     fn declared() -> &'static Declared<C, Self>;
@@ -46,10 +51,10 @@ pub trait SoleIndex {
     fn plain<K: Hash + Eq + Clone + 'static>(self, key: &K) -> bool;
 }
 
-/// A component that may be changed in place: any that has no primary key.
+/// A component that may be changed in place: any that has no primary key, relation or `variants`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be changed in place",
-    note = "a component with a primary key is written only by `add` and `replace`, which can refuse a duplicate"
+    note = "a component with a primary key, a relation or `variants` is written only by `add` and `replace`, which look at a value before it is stored"
 )]
 pub trait Editable {}
 

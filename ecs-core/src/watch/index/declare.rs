@@ -5,11 +5,12 @@ use super::sorted::Sorted;
 use super::{Keyed, Source, StoredIndex};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
-use crate::storage::Permit;
 use crate::storage::component::{Declared, KeyParser, KeyPrinter, SoleIndex, Table, info_of};
+use crate::storage::{Confined, Permit, Storage};
 use crate::{Component, ComponentInfo, Context, ValueIn};
 use std::fmt;
 use std::hash::Hash;
+use std::sync::Mutex;
 
 /// The indices that components declare, by slot.
 #[derive(Default)]
@@ -55,8 +56,12 @@ pub struct IndexList {
     indices: Vec<StoredIndex>,
 }
 
-/// An index's name, its key within the component, and the key's `Debug` and `FromStr`.
-type Declaration<T, K> = (&'static str, fn(&T) -> &K, KeyPrinter<K>, KeyParser<K>);
+/// An index's name, and its key's `Debug` and `FromStr`.
+pub(crate) type Naming<K> = (&'static str, KeyPrinter<K>, KeyParser<K>);
+
+/// An index's name, what finds its key as a [`super::Field`] does, and the key's `Debug` and `FromStr`.
+type Declaration<T, K> =
+    (&'static str, for<'a> fn(&'a T, &'a mut Option<K>) -> &'a K, KeyPrinter<K>, KeyParser<K>);
 
 #[allow(missing_docs)]
 impl IndexList {
@@ -77,7 +82,7 @@ impl IndexList {
         sorted: Option<Sorted<K>>,
     ) {
         assert!(info_of::<C, T>() == self.info, "`{}` declares another type's index", self.info);
-        let field: super::Field<K> = Box::new(move |value| key(value.expect::<T>()));
+        let field: super::Field<K> = Box::new(move |value, owned| key(value.expect::<T>(), owned));
         let source = Source::Field { slot: self.info.slot(), field };
         self.indices.push(Keyed::<K, H>::make(
             Permit::for_value::<C, K>(),
@@ -86,6 +91,43 @@ impl IndexList {
             sorted,
             (printer, parser),
         ));
+    }
+
+    /// An index by a key that `key` works out.
+    pub(crate) fn computed<
+        C: Context,
+        T: Component<C>,
+        K: Hash + Eq + Clone + ValueIn<C::Threading>,
+        H: Holders,
+    >(
+        &mut self,
+        (name, printer, parser): Naming<K>,
+        key: impl Fn(&T) -> K + Send + Sync + 'static,
+    ) {
+        let field: super::Field<K> =
+            Box::new(move |value, owned| owned.insert(key(value.expect::<T>())));
+        let source = Source::Field { slot: self.info.slot(), field };
+        let permit = Permit::for_value::<C, K>();
+        self.indices.push(Keyed::<K, H>::make(permit, name, source, None, (printer, parser)));
+    }
+
+    /// Like `computed`, for any number of keys.
+    pub(crate) fn several<
+        C: Context,
+        T: Component<C>,
+        K: Hash + Eq + Clone + ValueIn<C::Threading>,
+    >(
+        &mut self,
+        (name, printer, parser): Naming<K>,
+        keys: impl Fn(&T, &mut Vec<K>) + Send + Sync + 'static,
+    ) {
+        let keys = move |storage: &Storage, id: RawId, found: &mut Vec<K>| {
+            keys(storage.get(T::declared(), id.index).expect("it has the component"), found);
+        };
+        let permit = Permit::for_value::<C, K>();
+        let keys: super::KeyClosure<K> = Confined::new(permit, Box::new(keys));
+        let source = Source::Closure { call: Mutex::new((keys, Vec::new())), several: true };
+        self.indices.push(Keyed::<K>::make(permit, name, source, None, (printer, parser)));
     }
 
     pub fn primary<C: Context, T: Component<C>, K: Hash + Eq + Clone + ValueIn<C::Threading>>(

@@ -10,8 +10,8 @@ mod tickets;
 mod typed;
 
 pub(crate) use declare::DeclaredIndices;
-pub(crate) use declare::Rekey;
 pub use declare::{IndexList, Indices};
+pub(crate) use declare::{Naming, Rekey};
 pub(crate) use few::{Few, Holders};
 pub(crate) use typed::Keyed;
 
@@ -39,7 +39,8 @@ pub(crate) trait AnyIndex: Any {
     /// Does all that can fail in filing an entity under the key in `value`.
     fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken>;
     fn unstage(&mut self, panics: &mut Panics);
-    fn commit(&mut self, id: RawId, panics: &mut Panics);
+    /// The entity now has the value that was staged.
+    fn commit(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
     /// Files an entity under the keys that it has now.
     fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
     fn unfile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
@@ -112,7 +113,8 @@ impl<K: Clone + 'static, H: Holders> AnyContents for Contents<K, H> {
     }
 }
 
-type Field<K> = Box<dyn for<'a> Fn(ValueRef<'a>) -> &'a K>;
+/// Finds the key in a value, or works it out and keeps it in the `Option`.
+type Field<K> = Box<dyn for<'a> Fn(ValueRef<'a>, &'a mut Option<K>) -> &'a K>;
 type KeyClosure<K> = Confined<Box<dyn FnMut(&Storage, RawId, &mut Vec<K>)>>;
 
 /// Where an entity's keys come from.
@@ -121,7 +123,7 @@ enum Source<K> {
         slot: usize,
         field: Field<K>,
     },
-    /// The user's closure, and memory for its keys. It need not be `Sync`, hence the mutex.
+    /// A closure, and memory for its keys. It need not be `Sync`, hence the mutex.
     Closure {
         call: Mutex<(KeyClosure<K>, Vec<K>)>,
         several: bool,
@@ -148,7 +150,11 @@ impl<K: Hash + Eq + Clone> Source<K> {
         let (call, several) = match self {
             Self::Field { slot, field } => {
                 let value = storage.pools()[*slot].value(id.index).expect("it has the component");
-                return panics.run(|| field(value)).is_some_and(|key| file_under(key, panics));
+                let mut owned = None;
+                let key = panics.run(|| field(value, &mut owned));
+                let filed = key.is_some_and(|key| file_under(key, panics));
+                panics.drop(owned);
+                return filed;
             }
             Self::Closure { call, several } => (call, *several),
         };
@@ -305,7 +311,8 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
     fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken> {
         self.retry_others(storage, id);
         let Source::Field { field, .. } = &self.source else { return Ok(()) };
-        let key = field(value);
+        let mut owned = None;
+        let key = field(value, &mut owned);
         let spot = self.contents.buckets.find_spot(id, key);
         self.staged = Some(spot.map_err(|holder| self.taken(key, Some(holder)))?);
         Ok(())
@@ -317,10 +324,12 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
         }
     }
 
-    fn commit(&mut self, id: RawId, panics: &mut Panics) {
+    fn commit(&mut self, storage: &Storage, id: RawId, panics: &mut Panics) {
         if let Some(spot) = self.staged.take() {
             self.contents.buckets.move_to(id, spot, panics);
             self.contents.finish_change(id);
+        } else if matches!(self.source, Source::Closure { .. }) {
+            self.refile(storage, id, panics);
         }
     }
 
@@ -371,9 +380,12 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
     ) -> Result<(), Taken> {
         let (true, Source::Field { field, .. }) = (H::PRIMARY, &self.source) else { return Ok(()) };
         let may_repeat = values.len() > 1;
+        let (mut one, mut many) = ([None], Vec::new());
+        many.resize_with(if may_repeat { values.len() } else { 0 }, || None);
+        let owned = many.iter_mut().chain(&mut one);
         let mut seen = HashSet::with_hasher(foldhash::fast::RandomState::default());
         seen.reserve(if may_repeat { values.len() } else { 0 });
-        for key in values.iter().map(|&value| field(value)) {
+        for key in values.iter().zip(owned).map(|(&value, owned)| field(value, owned)) {
             let holder = storage.and_then(|storage| self.get(storage, key).first().copied());
             if holder.is_some_and(|holder| Some(holder) != except)
                 || (may_repeat && !seen.insert(key))
@@ -409,11 +421,11 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
 
     fn describe(&self, storage: &Storage) -> IndexDescription {
         let buckets = &self.current(storage).buckets;
-        let kind = match self.source {
-            Source::Closure { .. } => IndexKind::Computed,
+        let kind = match buckets.sorted {
+            _ if self.name.is_empty() => IndexKind::Computed,
             _ if H::PRIMARY => IndexKind::Primary,
-            _ if buckets.sorted.is_some() => IndexKind::Ordered,
-            _ => IndexKind::Plain,
+            Some(_) => IndexKind::Ordered,
+            None => IndexKind::Plain,
         };
         let (keys, entities, bytes) =
             (buckets.key_count(), buckets.entity_count(), buckets.bytes());
