@@ -145,6 +145,9 @@ pub use watch::{CollectorDescription, GroupChange, GroupDescription, IndexDescri
 
 pub mod prelude;
 
+#[cfg(test)]
+mod plug_in_tests;
+
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;

@@ -61,9 +61,8 @@ fn a_dead_target_is_refused_by_name() {
     let mut game = GameContext::new();
     let [wolf, hare] = entities(&mut game);
     game.destroy(hare);
-    refuses(&["`Target`", "is not alive", "contains"], || {
-        _ = game.entity_mut(wolf).add_target(hare)
-    });
+    let words = ["`Target`", "is not alive", "contains"];
+    refuses(&words, || _ = game.entity_mut(wolf).add_target(hare));
     assert!(matches!(game.try_create_batch([(Target(hare),)]), Err(Error::DeadTarget { .. })));
     assert_eq!((game.len(), game.entity(wolf).has_target()), (1, false));
 }

@@ -10,7 +10,7 @@ context!(Game);
 #[component(variants)]
 enum Brain {
     Idle,
-    Flee(u8),
+    Flee(#[allow(dead_code)] u8),
     WalkTo { goal: i32 },
 }
 

@@ -45,7 +45,7 @@ impl Table {
 pub struct ComponentInfo {
     /// The position of its pool in every context of this type; `UNASSIGNED` before registration.
     /// It differs between runs, so it must never decide an order or reach a saved byte.
-    pub(super) slot: AtomicU32,
+    pub(crate) slot: AtomicU32,
     pub(crate) context: fn() -> TypeId,
     pub(crate) value: ValueType,
     pub(crate) name: &'static str,
