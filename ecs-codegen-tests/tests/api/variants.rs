@@ -64,6 +64,7 @@ fn the_flags_are_in_no_save_and_no_listing() {
     let text = game.save().to_json().unwrap();
     assert!(!text.contains("brain_flee"), "{text}");
     assert_eq!(game.entity(id).components().count(), 1);
+    assert!(game.describe().components.iter().all(|each| each.info.name() != "brain_flee"));
     assert!(game.load(r#"{ "ecs_save": 1, "entities": [{ "brain_flee": null }] }"#).is_err());
 
     let mut other = GameContext::new();

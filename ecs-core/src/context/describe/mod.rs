@@ -91,7 +91,10 @@ impl AnyContext<'_> {
     #[must_use]
     pub fn describe(self) -> ContextDescription {
         let (storage, watch) = (&self.0.storage, &self.0.watch);
-        let components = storage.pools_by_name().map(|(_, pool)| ComponentDescription {
+        let pools = storage.pools_by_name().map(|(_, pool)| pool);
+        let (derived, listed): (Vec<_>, Vec<_>) = pools.partition(|pool| pool.info().derived);
+        let derived_bytes: usize = derived.iter().map(|pool| pool.bytes()).sum();
+        let components = listed.into_iter().map(|pool| ComponentDescription {
             info: pool.info(),
             entities: pool.len(),
             size: pool.info().value.size(),
@@ -101,7 +104,7 @@ impl AnyContext<'_> {
         ContextDescription {
             name: self.0.name,
             entities: storage.entities().len(),
-            entity_bytes: storage.entity_bytes(),
+            entity_bytes: storage.entity_bytes() + derived_bytes,
             components: components.collect(),
             groups: watch.describe_groups(),
             collectors: watch.describe_collectors(),

@@ -12,7 +12,7 @@ pub struct Name(pub String);
 /// A faction's units go with it.
 #[derive(Component, Deserialize)]
 #[context(Game)]
-#[component(requires(Health, Brain))]
+#[component(requires(Health))]
 pub struct Member(#[relation(on_destroy = destroy)] pub GameEntity);
 
 #[derive(Component, Deserialize)]
@@ -25,11 +25,10 @@ impl Default for Health {
     }
 }
 
-#[derive(Component, Default, Deserialize)]
+#[derive(Component, Deserialize)]
 #[context(Game)]
 #[component(variants)]
 pub enum Brain {
-    #[default]
     Idle,
     /// The target becomes `None` when it dies.
     Attack(#[relation] Option<GameEntity>),
