@@ -94,5 +94,6 @@ const _: () = {
             <Self as ::ecs_core::MatcherApi>::of::<Position>()
         }
     }
+    impl ::ecs_core::__private::IsComponent for Position {}
     impl ::ecs_core::Editable for Position {}
 };

@@ -29,6 +29,7 @@ const _: () = {
     #[automatically_derived]
     impl ::ecs_core::Component<Game> for Paused {
         const KEY: &str = "paused";
+        const __CAN_BE_REQUIRED: ::core::primitive::bool = false;
         #[inline(always)]
         fn declared() -> &'static ::ecs_core::__private::Declared<Game, Self> {
             use ::ecs_core::__private::declaring::*;
@@ -94,6 +95,7 @@ const _: () = {
             <Self as ::ecs_core::MatcherApi>::of::<Paused>()
         }
     }
+    impl ::ecs_core::__private::IsComponent for Paused {}
     impl ::ecs_core::Editable for Paused {}
     impl ::ecs_core::Unique for Paused {}
 };

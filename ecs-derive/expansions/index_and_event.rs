@@ -1,5 +1,23 @@
 const _: () = {
     type __Local<T> = T;
+    type __Key0 = <[u8; {
+        struct __Probe<K>(K);
+        impl<K: ::core::clone::Clone + ::core::cmp::Eq + ::core::hash::Hash> __Probe<K> {
+            const IS_KEY: ::core::primitive::bool = true;
+        }
+        trait __Fallback {
+            const IS_KEY: ::core::primitive::bool = false;
+        }
+        impl<K> __Fallback for __Probe<K> {}
+        if __Probe::<u8>::IS_KEY {
+            1
+        } else {
+            ::core::panic!(
+                "{}",
+                "`u8` cannot be the key of an index, which needs `Clone + Eq + Hash`; derive `Clone, PartialEq, Eq, Hash` for it, with no float inside"
+            )
+        }
+    }] as ::core::iter::IntoIterator>::Item;
     #[automatically_derived]
     impl ::ecs_core::Component<Game> for Team {
         const KEY: &str = "team";
@@ -32,13 +50,13 @@ const _: () = {
                         list.plain::<
                                 Game,
                                 Team,
-                                u8,
+                                __Key0,
                             >((
                             "team",
-                            |value| &(*value).0,
-                            ::ecs_core::__private::Probe::<u8>::KEY_PRINTER,
-                            ::ecs_core::__private::Probe::<u8>::KEY_PARSER
-                                .or(::ecs_core::__private::Probe::<u8>::KEY_LOADER),
+                            |value, _| &(*value).0,
+                            ::ecs_core::__private::Probe::<__Key0>::KEY_PRINTER,
+                            ::ecs_core::__private::Probe::<__Key0>::KEY_PARSER
+                                .or(::ecs_core::__private::Probe::<__Key0>::KEY_LOADER),
                         ));
                     }),
                 );
@@ -50,7 +68,7 @@ const _: () = {
             __value: &Self,
             __index: impl ::ecs_core::__private::SoleIndex,
         ) -> bool {
-            __index.plain::<u8>(&(*__value).0)
+            __index.plain::<__Key0>(&(*__value).0)
         }
     }
     impl<'a> Game<__Local<::ecs_core::EntityRef<'a, Game>>> {
@@ -159,7 +177,7 @@ const _: () = {
             ::ecs_core::__private::entities_with::<
                 Game,
                 Team,
-                u8,
+                __Key0,
                 __Key,
             >(self, 0usize, key)
         }
@@ -171,5 +189,6 @@ const _: () = {
             <Self as ::ecs_core::MatcherApi>::of::<Team>()
         }
     }
+    impl ::ecs_core::__private::IsComponent for Team {}
     impl ::ecs_core::Editable for Team {}
 };

@@ -10,13 +10,13 @@ context!(Game);
 #[component(variants)]
 enum Brain {
     Idle,
-    Flee(#[allow(dead_code)] u8),
+    Flee(u8),
     WalkTo { goal: i32 },
 }
 
 #[derive(Component, Clone)]
 #[context(Game)]
-struct Alarms(u32);
+struct Alarms(#[allow(dead_code)] u32);
 
 #[test]
 fn a_write_within_a_variant_is_a_change_and_no_entry() {

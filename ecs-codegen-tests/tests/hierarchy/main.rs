@@ -91,7 +91,7 @@ fn a_cycle_and_a_dead_parent_are_refused_by_every_way_in() {
     for parent in [middle, bottom, dead] {
         let mut commands = Commands::new();
         commands.replace(middle, ChildOf::new(parent));
-        assert!(game.try_apply(&mut commands).is_err());
+        assert_eq!(game.try_apply(&mut commands).ok(), (parent == dead).then_some(1));
         assert!(game.try_set_parent(middle, parent).is_err());
         assert!(game.try_insert_child(parent, 0, middle).is_err());
         assert!(game.entity_mut(middle).try_replace(ChildOf::new(parent)).is_err());

@@ -14,7 +14,7 @@ use std::marker::PhantomData;
 /// [`set_parent`](crate::Store::set_parent) writes it and
 /// [`clear_parent`](crate::Store::clear_parent) removes it. Name it to query or to watch the
 /// hierarchy, or to give a parent in a batch or a command: however it is written, a dead parent
-/// and a cycle are refused. It cannot be changed in place.
+/// and a cycle are refused, though a command with a dead parent is only skipped. It cannot be changed in place.
 ///
 /// ```
 /// use ecs_core::{ChildOf, prelude::*};

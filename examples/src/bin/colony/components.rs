@@ -5,17 +5,17 @@ use serde::Deserialize;
 
 context!(pub Game);
 
-#[derive(Component, Deserialize)]
+#[derive(Component, Debug, Deserialize)]
 #[context(Game)]
 pub struct Name(pub String);
 
 /// A faction's units go with it.
-#[derive(Component, Deserialize)]
+#[derive(Component, Debug, Deserialize)]
 #[context(Game)]
 #[component(requires(Health))]
 pub struct Member(#[relation(on_destroy = destroy)] pub GameEntity);
 
-#[derive(Component, Deserialize)]
+#[derive(Component, Debug, Deserialize)]
 #[context(Game)]
 pub struct Health(pub i32);
 
@@ -25,7 +25,7 @@ impl Default for Health {
     }
 }
 
-#[derive(Component, Deserialize)]
+#[derive(Component, Debug, Deserialize)]
 #[context(Game)]
 #[component(variants)]
 pub enum Brain {
@@ -36,12 +36,12 @@ pub enum Brain {
 }
 
 /// An item goes with whoever carries it.
-#[derive(Component, Deserialize)]
+#[derive(Component, Debug, Deserialize)]
 #[context(Game)]
 pub struct CarriedBy(#[relation(on_destroy = destroy)] pub GameEntity);
 
 /// No two units wield the same item.
-#[derive(Component, Deserialize)]
+#[derive(Component, Debug, Deserialize)]
 #[context(Game)]
 pub struct Wields(
     #[relation]
@@ -49,7 +49,7 @@ pub struct Wields(
     pub GameEntity,
 );
 
-#[derive(Component, Deserialize)]
+#[derive(Component, Debug, Deserialize)]
 #[context(Game)]
 pub struct Weapon {
     pub damage: i32,
@@ -58,7 +58,7 @@ pub struct Weapon {
 }
 
 /// An edge between two factions, which holds the `Regard` of one for the other.
-#[derive(Component)]
+#[derive(Component, Debug)]
 #[context(Game)]
 #[component(primary_index(from, to), requires(Regard))]
 pub struct Stance {
@@ -69,6 +69,6 @@ pub struct Stance {
 }
 
 /// Below zero, it means war.
-#[derive(Component, Default)]
+#[derive(Component, Debug, Default)]
 #[context(Game)]
 pub struct Regard(pub i32);

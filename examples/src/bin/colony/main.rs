@@ -1,5 +1,4 @@
 //! Three factions, of which one attacks another. Nothing here clears an id when its entity dies.
-#![allow(missing_docs)]
 
 mod components;
 mod rules;
