@@ -10,6 +10,8 @@ mod index;
 #[cfg(feature = "inspector")]
 mod inspector;
 mod parallel;
+#[cfg(feature = "bevy")]
+mod relations;
 mod save;
 mod snapshot;
 mod spatial;
