@@ -59,7 +59,7 @@ impl<C: Context> Store<C> {
         const { assert!(!Q::ACCESS.conflicts(), "this query borrows a component twice, once mutably") };
         self.world_mut().flush();
         if Q::writes_state() {
-            self.world_mut().storage.file_if_due();
+            self.world_mut().storage.file_if_due(&Q::ACCESS);
         }
         QueryMut {
             world: SendIfShared::new(self.world_mut()),

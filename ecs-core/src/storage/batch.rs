@@ -27,7 +27,7 @@ impl<C: Context> Receiver<C> for Writer<'_> {
     #[inline(always)]
     fn put<T: Component<C>>(&mut self, value: T) {
         let (info, end) = self.ends[self.count];
-        assert!(info == Some(info_of::<C, T>()));
+        assert!(info.is_some_and(|info| info == info_of::<C, T>()));
         // SAFETY: `end` is in the column of the description of `T`, which has room for this row.
         unsafe { end.cast::<T>().add(self.offset).write(value) };
         self.count += 1;

@@ -5,6 +5,7 @@
 //! *window*, which ends when writing queries have visited `WINDOW` rows for each entity.
 
 use super::Storage;
+use super::component::Access;
 use super::family::MIN_FAMILY;
 use super::pool::Pool;
 use crate::ComponentInfo;
@@ -39,6 +40,8 @@ pub(super) struct Churn {
     /// How many windows in a row have been calm, and how many must be for it to be stable again.
     calm: u16,
     patience: u16,
+    /// It has never had enough holders to be filed.
+    is_new: bool,
 }
 
 impl Churn {
@@ -46,7 +49,7 @@ impl Churn {
         // A transient component must decide no order, since a restore does not bring it back.
         let never = info.transient || info.unique || info.cleanup.is_some();
         let kind = if never { Kind::NeverFiled } else { Kind::Stable };
-        Self { moves: 0, kind, calm: 0, patience: 1 }
+        Self { moves: 0, kind, calm: 0, patience: 1, is_new: true }
     }
 
     #[inline(always)]
@@ -83,6 +86,25 @@ pub(super) fn window_len(entities: usize) -> u64 {
 }
 
 impl Storage {
+    /// Comes before a filing. A component that first appears on entities which have a family may
+    /// well leave them again, so it has to be calm for a window before they are moved for it. That
+    /// is waived if the query about to run, which has `access`, names it.
+    #[inline]
+    pub(super) fn check_newcomer(&mut self, slot: usize, access: &Access) {
+        let pool = &mut self.pools[slot];
+        if !pool.churn.is_new || !pool.is_filed_from(MIN_FAMILY) {
+            return;
+        }
+        pool.churn.is_new = false;
+        let pool = &self.pools[slot];
+        let settled = pool.unfiled.iter().filter(|id| self.filed_place(id.index).is_some());
+        if !access.conflicts_with(Access::Write(pool.info().name))
+            && settled.take(pool.len() / 2 + 1).count() > pool.len() / 2
+        {
+            self.unfile_pool(slot, Kind::ShortLived);
+        }
+    }
+
     /// Makes a stable component short-lived if it has caused too many moves in this window: about
     /// a quarter of its holders have lost it.
     #[inline]

@@ -5,6 +5,7 @@
 
 use super::Storage;
 use super::churn::window_len;
+use super::component::Access;
 use super::family::{MIN_FAMILY, hash_slots};
 use super::members::RARE;
 use super::moves::Vacated;
@@ -168,12 +169,12 @@ impl Census {
 }
 
 impl Storage {
-    /// Comes before a query that writes.
+    /// Comes before a query that writes, and has this `access`.
     #[inline(always)]
-    pub fn file_if_due(&mut self) {
+    pub fn file_if_due(&mut self, access: &Access) {
         let schedule = &self.schedule;
         if schedule.added > schedule.due || schedule.visited.get() > schedule.window {
-            self.file();
+            self.file(access);
         }
     }
 
@@ -181,7 +182,7 @@ impl Storage {
     #[inline(always)]
     pub fn file_if_overdue(&mut self) {
         if self.schedule.added > self.schedule.overdue {
-            self.file();
+            self.file(&Access::NONE);
         }
     }
 
@@ -193,7 +194,7 @@ impl Storage {
 
     #[cold]
     #[inline(never)]
-    fn file(&mut self) {
+    fn file(&mut self, access: &Access) {
         self.schedule.window = window_len(self.entities.len());
         if self.schedule.visited.get() > self.schedule.window {
             self.end_window();
@@ -201,7 +202,10 @@ impl Storage {
         if self.schedule.added <= self.schedule.due {
             return;
         }
-        (0..self.pools.len()).for_each(|slot| self.check_churn(slot));
+        for slot in 0..self.pools.len() {
+            self.check_newcomer(slot, access);
+            self.check_churn(slot);
+        }
         let mut census = mem::take(&mut self.census);
         let widespread = self.entities.len() / WIDESPREAD;
         if !self.file_by(&mut census, MIN_FAMILY, true) && widespread > MIN_FAMILY {

@@ -8,6 +8,7 @@ use crate::query::borrows::Borrows;
 use crate::query::driver::Log;
 use crate::query::iter::Reporter;
 use crate::query::report::{Announcer, Report};
+use crate::storage::component::Access;
 use crate::storage::component::registry;
 use crate::world::World;
 use crate::{Context, QueryData};
@@ -114,7 +115,7 @@ impl WriteLog {
             Step::Send => world.flush(),
             Step::File if self.visited > 0 => {
                 world.storage.count_visits(std::mem::take(&mut self.visited));
-                world.storage.file_if_due();
+                world.storage.file_if_due(&Access::NONE);
             }
             _ => {}
         }

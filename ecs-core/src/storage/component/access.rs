@@ -18,6 +18,8 @@ pub(crate) const fn same(a: &str, b: &str) -> bool {
 }
 
 impl Access {
+    pub(crate) const NONE: Self = Self::All(&[]);
+
     /// Whether one of the two writes what the other borrows.
     pub const fn conflicts_with(self, other: Self) -> bool {
         match (self, other) {

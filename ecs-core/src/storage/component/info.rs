@@ -149,9 +149,14 @@ impl ComponentInfo {
 }
 
 impl PartialEq for ComponentInfo {
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-            || (self.value.id() == other.value.id() && (self.context)() == (other.context)())
+        #[cold]
+        fn describe_the_same(a: &ComponentInfo, b: &ComponentInfo) -> bool {
+            a.value.id() == b.value.id() && (a.context)() == (b.context)()
+        }
+
+        std::ptr::eq(self, other) || describe_the_same(self, other)
     }
 }
 
