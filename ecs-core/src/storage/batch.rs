@@ -114,15 +114,13 @@ impl Storage {
                 *end = (Some(info), spare);
             }
             panics.run(|| {
-                bundles.take(room).for_each(|bundle| {
-                    // `take` is not trusted with this: an iterator's safe methods can be overridden.
-                    assert!(made < room);
+                for (offset, bundle) in (0..room).zip(&mut *bundles) {
                     // `self` is borrowed, so the iterator cannot have changed the columns.
-                    let mut writer = Writer { ends: &ends[..B::COUNT], count: 0, offset: made };
+                    let mut writer = Writer { ends: &ends[..B::COUNT], count: 0, offset };
                     bundle.give(&mut writer);
                     assert!(writer.count == B::COUNT);
-                    made += 1;
-                });
+                    made = offset + 1;
+                }
             });
             // SAFETY: that many values were written to each of these columns.
             unsafe { self.adopt(slots.as_slice(), family, first, made, ids) };
