@@ -1,5 +1,6 @@
 //! Features that are built on the layers below. None of those imports this one.
 
+mod default_value;
 pub(crate) mod hierarchy;
 pub(crate) mod message;
 pub mod relation;

@@ -3,9 +3,10 @@
 //! What is required is added before the component that requires it, and cannot be removed before
 //! it, so no watcher ever sees it missing.
 
+use super::default_value::DefaultValue;
 use crate::base::id::RawId;
 use crate::error::OrRaise;
-use crate::storage::component::{Declared, Table, info_of};
+use crate::storage::component::{Declared, Table};
 use crate::storage::{Interest, OwnedValue};
 use crate::world::extension::{Attached, Extension, ExtensionState};
 use crate::world::{Mode, World};
@@ -13,10 +14,7 @@ use crate::{Component, ComponentInfo, Context, Error};
 
 /// A component that another requires.
 #[derive(Debug)]
-pub struct Required {
-    component: fn() -> &'static ComponentInfo,
-    give_default: fn(&mut dyn FnMut(OwnedValue<'_>)),
-}
+pub struct Required(DefaultValue);
 
 #[allow(missing_docs)]
 impl Required {
@@ -24,10 +22,7 @@ impl Required {
     #[track_caller]
     pub const fn of<C: Context, T: Component<C> + Default>(refusal: &'static str) -> Self {
         assert!(T::__CAN_BE_REQUIRED, "{}", refusal);
-        Self {
-            component: info_of::<C, T>,
-            give_default: |receiver| OwnedValue::with(T::declared(), T::default(), receiver),
-        }
+        Self(DefaultValue::of::<C, T>())
     }
 }
 
@@ -64,7 +59,7 @@ fn pairs_of(world: &World) -> &[(&'static ComponentInfo, &'static ComponentInfo)
 /// Panics if the last of `path` leads back into it: no component of a cycle could be removed.
 fn refuse_cycles(path: &mut Vec<&'static ComponentInfo>) {
     for required in required_by(path[path.len() - 1]) {
-        let next = (required.component)();
+        let next = required.0.component();
         let start = path.iter().position(|&earlier| earlier == next);
         path.push(next);
         if let Some(start) = start {
@@ -88,7 +83,7 @@ impl Extension for Requirements {
     fn attach(&self, world: &mut World, component: &'static ComponentInfo) {
         refuse_cycles(&mut vec![component]);
         world.follow(&Requirements, component, Interest { additions: true, ..Interest::default() });
-        for required in required_by(component).iter().map(|required| (required.component)()) {
+        for required in required_by(component).iter().map(|required| required.0.component()) {
             world.follow(
                 &Requirements,
                 required,
@@ -102,9 +97,9 @@ impl Extension for Requirements {
 
     fn before_write(&self, world: &mut World, id: RawId, value: &mut OwnedValue<'_>) {
         for required in required_by(value.info()) {
-            let slot = (required.component)().slot();
+            let slot = required.0.component().slot();
             if !world.storage.has(slot, id.index) {
-                (required.give_default)(&mut |value| world.write(id, value, Mode::Add).or_raise());
+                required.0.give(|value| world.write(id, value, Mode::Add).or_raise());
                 world.defaults.note(id, slot);
             }
         }
@@ -139,7 +134,7 @@ fn add_missing(columns: &mut Vec<crate::storage::Rows>, component: &'static Comp
         columns.binary_search_by_key(&name, |rows| rows.values.info().name)
     };
     for required in required_by(component) {
-        let info = (required.component)();
+        let info = required.0.component();
         let Ok(own) = find(columns, component.name) else { return };
         let mut lacking = columns[own].indices.clone();
         let position = find(columns, info.name).unwrap_or_else(|position| {
@@ -150,7 +145,7 @@ fn add_missing(columns: &mut Vec<crate::storage::Rows>, component: &'static Comp
         let holders: foldhash::HashSet<_> = rows.indices.iter().copied().collect();
         lacking.retain(|index| !holders.contains(index));
         for &index in &lacking {
-            (required.give_default)(&mut |value| rows.values.push_owned(value));
+            required.0.give(|value| rows.values.push_owned(value));
             rows.indices.push(index);
         }
         if !lacking.is_empty() {

@@ -4,11 +4,12 @@
 //! components: only this module writes them, and no save or listing shows them. An entity loses
 //! the old flag before its enum changes and gets the new one after, so a flag is never untrue.
 
+use super::default_value::DefaultValue;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::error::OrRaise;
 use crate::matcher::Expr;
-use crate::storage::component::{Declared, Table, info_of, same};
+use crate::storage::component::{Declared, Table, same};
 use crate::storage::{Interest, OwnedValue, ValueRef};
 use crate::world::extension::{Attached, Extension};
 use crate::world::{Mode, World};
@@ -18,17 +19,13 @@ use crate::{Component, ComponentInfo, Context, Matcher};
 #[derive(Debug)]
 pub struct Flag {
     variant: &'static str,
-    component: fn() -> &'static ComponentInfo,
-    give: fn(&mut dyn FnMut(OwnedValue<'_>)),
+    value: DefaultValue,
 }
 
 #[allow(missing_docs)]
 impl Flag {
     pub const fn of<C: Context, F: Component<C> + Default>(variant: &'static str) -> Self {
-        let give = |receiver: &mut dyn FnMut(OwnedValue<'_>)| {
-            OwnedValue::with(F::declared(), F::default(), receiver);
-        };
-        Self { variant, component: info_of::<C, F>, give }
+        Self { variant, value: DefaultValue::of::<C, F>() }
     }
 
     /// The flag of the variant of `T` that has this name. It is called during compilation.
@@ -45,7 +42,7 @@ impl Flag {
     }
 
     pub fn matcher<C: Context>(&self) -> Matcher<C> {
-        Matcher::new(Expr::has((self.component)()))
+        Matcher::new(Expr::has(self.value.component()))
     }
 }
 
@@ -93,7 +90,7 @@ fn stored_flag(
 }
 
 fn remove_flag(world: &mut World, id: RawId, flag: &Flag) {
-    world.remove(id, (flag.component)(), None).or_raise();
+    world.remove(id, flag.value.component(), None).or_raise();
 }
 
 /// The extension.
@@ -119,7 +116,7 @@ impl Extension for Flags {
     /// Writing the flag that is there already makes a change within a variant known.
     fn after_write(&self, world: &mut World, id: RawId, component: &'static ComponentInfo) {
         if let Some(flag) = stored_flag(world, id, component) {
-            (flag.give)(&mut |value| world.write(id, value, Mode::Replace).or_raise());
+            flag.value.give(|value| world.write(id, value, Mode::Replace).or_raise());
         }
     }
 
@@ -143,13 +140,11 @@ impl Extension for Flags {
         for Rows { indices, values } in &*columns {
             let Some(access) = values.info().tables::<VariantAccess>().next() else { continue };
             let empty =
-                |flag: &Flag| Rows { indices: vec![], values: Column::new((flag.component)()) };
+                |flag: &Flag| Rows { indices: vec![], values: Column::new(flag.value.component()) };
             let mut flags: Vec<_> = access.flags.iter().map(empty).collect();
             for (row, &holder) in indices.iter().enumerate() {
                 let position = (access.position)(values.get(row));
-                (access.flags[position].give)(&mut |value| {
-                    flags[position].values.push_owned(value)
-                });
+                access.flags[position].value.give(|value| flags[position].values.push_owned(value));
                 flags[position].indices.push(holder);
             }
             added.extend(flags.into_iter().filter(|rows| !rows.indices.is_empty()));

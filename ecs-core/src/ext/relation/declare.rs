@@ -105,10 +105,12 @@ impl IndexList {
     }
 }
 
+type TargetVisitor<'a> = &'a mut dyn FnMut(Rule, RawId);
+
 /// How code that does not know a component's type handles its relations.
 pub(super) struct RelationAccess {
     pub indices: &'static [(usize, bool)],
-    pub each_target: fn(ValueRef<'_>, &mut dyn FnMut(Rule, RawId)),
+    pub each_target: fn(ValueRef<'_>, TargetVisitor<'_>),
     /// Those that lead to a target, in the index at a position.
     pub holders: fn(&World, usize, RawId) -> &[RawId],
     /// Takes a holder, and then the target.
