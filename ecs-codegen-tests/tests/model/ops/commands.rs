@@ -83,7 +83,8 @@ pub fn apply(episode: &mut Episode) {
             Action::Write(kind, write) | Action::Run(kind, write) => model.write(id, kind, write),
         };
         match (outcome, action) {
-            // A living entity whose new parent is dead gives a refusal, and is not skipped.
+            // The entity or its new parent is dead.
+            (Err(Refusal::Dead), Action::Write(..)) => expected.0 += 1,
             (Err(Refusal::Dead), _) if model.row(id).is_none() => expected.0 += 1,
             (Ok(()), _)
             | (_, Action::Run(..))
