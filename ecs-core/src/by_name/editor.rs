@@ -84,7 +84,14 @@ impl Editor<'_> {
 
     fn write(&mut self, entity: AnyEntity, mut value: Value, mode: Mode) -> Result<(), Error> {
         let action = if mode == Mode::Add { "add" } else { "replace" };
-        let id = self.view().living(entity, action, Some(value.0.info()))?;
+        let id = match self.view().living(entity, action, Some(value.0.info())) {
+            Ok(id) => id,
+            Err(error) => {
+                // Rust leaks a return value if a `Drop` panics after it has been made.
+                drop(value);
+                return Err(error);
+            }
+        };
         self.0.defaults.settle();
         Ok(self.0.write(id, value.0.pop().expect("a `Value` holds one"), mode)?)
     }
