@@ -49,6 +49,7 @@
 //! | What is near | [`spatial::SpatialIndex`] |
 //! | Systems | [`System`], [`ReactiveSystem`], [`#[reactive]`](macro@reactive), [`Feature`] |
 //! | Rollback and saves | [`Store::snapshot`], [`ContextsApi`], and `Store::save` |
+//! | Undo, views that follow a rollback, and replicas | The module `delta` |
 //! | Around the systems | [`Store::send`], [`ChildOf`], [`ResourceCache`], [`FixedStep`] |
 //! | Tools | [`Store::describe`], [`EntityRef::components`], [`Feature::info`], and the module `by_name` |
 //!
@@ -69,7 +70,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `parallel` | `par_for_each`, and features whose systems run at the same time, on rayon |
-//! | `serde` | Saves, levels, checksums, differences, and access by name |
+//! | `serde` | Saves, levels, checksums, differences, deltas, and access by name |
 //! | `tracing` | A span for each system |
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -117,6 +118,8 @@ pub use ecs_derive::{Bundle, Component, Contexts, context, reactive};
 #[cfg(feature = "serde")]
 pub use error::save::{SaveError, SaveErrorKind};
 pub use error::{Error, Failure};
+#[cfg(feature = "serde")]
+pub use ext::delta;
 pub use ext::hierarchy::ChildOf;
 pub use ext::message::{Inbox, Outbox};
 pub use ext::message::{Message, Reader};

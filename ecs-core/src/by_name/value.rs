@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 
 /// A component that belongs to no entity, for checking or showing input without writing it.
-pub struct Value(pub(super) Column);
+pub struct Value(pub(crate) Column);
 
 impl Value {
     /// Reads one value of a component. That of a flag is `true`.

@@ -1,6 +1,8 @@
 //! Features that are built on the layers below. None of those imports this one.
 
 mod default_value;
+#[cfg(feature = "serde")]
+pub mod delta;
 pub(crate) mod hierarchy;
 pub(crate) mod message;
 pub mod relation;

@@ -56,6 +56,20 @@ fn pairs_of(world: &World) -> &[(&'static ComponentInfo, &'static ComponentInfo)
     world.extensions.state::<Pairs>().map_or(&[], |pairs| &pairs.0)
 }
 
+/// The components that require `component` directly, by name.
+pub(super) fn requirers<'a>(
+    world: &'a World,
+    component: &'static ComponentInfo,
+) -> impl Iterator<Item = &'static ComponentInfo> + use<'a> {
+    pairs_of(world).iter().filter(move |pair| pair.1 == component).map(|pair| pair.0)
+}
+
+/// A number that is higher than that of each component which `component` requires.
+#[cfg(feature = "serde")]
+pub(super) fn depth(component: &'static ComponentInfo) -> usize {
+    required_by(component).iter().map(|it| depth(it.0.component()) + 1).max().unwrap_or(0)
+}
+
 /// Panics if the last of `path` leads back into it: no component of a cycle could be removed.
 fn refuse_cycles(path: &mut Vec<&'static ComponentInfo>) {
     for required in required_by(path[path.len() - 1]) {
@@ -111,9 +125,8 @@ impl Extension for Requirements {
         id: RawId,
         component: &'static ComponentInfo,
     ) -> Result<(), Error> {
-        let mut pairs = pairs_of(world).iter();
-        match pairs.find(|pair| pair.1 == component && world.storage.has(pair.0.slot(), id.index)) {
-            Some(&(by, _)) => Err(Error::Required { entity: world.entity(id), component, by }),
+        match requirers(world, component).find(|by| world.storage.has(by.slot(), id.index)) {
+            Some(by) => Err(Error::Required { entity: world.entity(id), component, by }),
             None => Ok(()),
         }
     }

@@ -84,6 +84,8 @@ impl<'a> Batch<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Writers {
     value: fn(ValueRef<'_>, Rules, Receiver<'_>),
+    /// Whether plain postcard could write the one value.
+    pub(super) postcard: fn(ValueRef<'_>, &mut Encoder) -> bool,
     pub(super) column: ColumnWriter,
     pub(super) shape: fn(Batch<'_>) -> Shape<'static>,
 }
@@ -92,6 +94,9 @@ impl Writers {
     pub const fn of<T: Serialize + 'static>() -> Self {
         Self {
             value: |value, rules, receiver| receiver(&Canonical(value.expect::<T>(), rules)),
+            postcard: |value, to| {
+                Canonical(value.expect::<T>(), Rules::new(Target::Postcard)).serialize(to).is_ok()
+            },
             column: write_column::<T>,
             shape: |batch| Shape::of(batch.iter::<T>()),
         }

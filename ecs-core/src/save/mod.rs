@@ -23,6 +23,7 @@ mod replace;
 mod report;
 mod ron_adapter;
 mod shape;
+pub(crate) mod single;
 mod stack;
 mod state;
 mod tables;
@@ -33,11 +34,14 @@ mod verify;
 mod wire;
 mod write;
 
+pub(crate) use binary::Bytes;
 pub(crate) use checksum::checksum_of;
 pub use diff::Difference;
+pub(crate) use names::Scope;
 pub use options::LoadOptions;
 pub use report::{LoadReport, Skipped};
 pub(crate) use ron_adapter::read_component;
+pub(crate) use wire::Wire;
 pub use write::Save;
 
 use crate::{Context, SaveError, SaveErrorKind, Store};
@@ -49,7 +53,7 @@ const FORMAT: u32 = 2;
 
 /// The limits of a save and of a load, unless others are set.
 const MAX_ENTITIES: u32 = 1 << 24;
-const MAX_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_BYTES: u64 = 1 << 30;
 
 /// How deeply a component's value may nest in JSON, RON and postcard.
 const MAX_DEPTH: u32 = 120;

@@ -13,6 +13,7 @@ use std::any::TypeId;
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::num::NonZeroU32;
+use std::rc::Rc;
 
 /// How many indices a save may leave unused. Each takes memory, and none of the file.
 pub(super) const MAX_GAPS: usize = 1 << 16;
@@ -54,23 +55,37 @@ struct Tables {
     bound: Vec<Binding>,
     /// Whether a label that no entity has so far is refused at once, and not at the end.
     is_strict: bool,
+    /// What the ids of one context stand for, where they are not those of a load.
+    mapping: Option<(TypeId, Mapping)>,
 }
+
+type Mapping = Rc<dyn Fn(RawId) -> RawId>;
 
 thread_local! {
     static TABLES: RefCell<Tables> = const {
-        RefCell::new(Tables { names: Vec::new(), bound: Vec::new(), is_strict: false })
+        RefCell::new(Tables { names: Vec::new(), bound: Vec::new(), is_strict: false, mapping: None })
     };
 }
 
 /// Lends tables to the thread. It holds those of any load that this one is nested in.
-pub(super) struct Scope(Tables);
+pub(crate) struct Scope(Tables);
 
 impl Scope {
-    pub fn enter(names: Vec<Names>, bound: Vec<Binding>) -> Self {
-        Self(TABLES.replace(Tables { names, bound, is_strict: false }))
+    pub(super) fn enter(names: Vec<Names>, bound: Vec<Binding>) -> Self {
+        Self(TABLES.replace(Tables { names, bound, ..Tables::default() }))
     }
 
-    pub fn leave(self) -> Vec<Names> {
+    /// Ids stand for themselves, even if this is during a load.
+    pub fn unmapped() -> Self {
+        Self(TABLES.take())
+    }
+
+    /// Each id of `context` stands for what `mapping` makes of it, which must not deserialize.
+    pub fn mapping(context: TypeId, mapping: Mapping) -> Self {
+        Self(TABLES.replace(Tables { mapping: Some((context, mapping)), ..Tables::default() }))
+    }
+
+    pub(super) fn leave(self) -> Vec<Names> {
         TABLES.take().names
     }
 }
@@ -93,7 +108,7 @@ pub(super) fn set_strict(is_strict: bool) {
 
 /// The id that `written` stands for inside a component. Outside a load, an id stands for itself.
 pub(super) fn resolve(context: TypeId, written: Written) -> Result<RawId, String> {
-    TABLES.with_borrow_mut(|Tables { names, bound, is_strict }| {
+    TABLES.with_borrow_mut(|Tables { names, bound, is_strict, mapping }| {
         let names = names.iter_mut().find(|names| names.context == context);
         if let Some(binding) = bound.iter().find(|at| at.0 == context && at.1 == written) {
             return Ok(binding.2);
@@ -105,7 +120,9 @@ pub(super) fn resolve(context: TypeId, written: Written) -> Result<RawId, String
                 Err(no_such_label(&label).cause().into())
             }
             (Some(names), written) => names.id_of(written).map_err(|error| error.cause().into()),
-            (None, Written::Id(id)) => Ok(id),
+            (None, Written::Id(id)) => {
+                Ok(mapping.as_ref().filter(|it| it.0 == context).map_or(id, |it| it.1(id)))
+            }
             (None, label) => Err(no_such_label(&label).cause().into()),
         }
     })

@@ -63,6 +63,11 @@ impl Handle {
         WeakHandle(Arc::downgrade(&self.0))
     }
 
+    #[inline]
+    pub fn is_of(&self, token: &Arc<ContextToken>) -> bool {
+        Arc::ptr_eq(&self.0.token, token)
+    }
+
     /// Where the context keeps the watcher.
     ///
     /// # Panics
@@ -70,7 +75,7 @@ impl Handle {
     #[inline]
     #[track_caller]
     pub fn key(&self, token: &Arc<ContextToken>, what: &'static str) -> usize {
-        if !Arc::ptr_eq(&self.0.token, token) {
+        if !self.is_of(token) {
             foreign(what);
         }
         self.0.key

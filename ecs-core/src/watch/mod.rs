@@ -97,6 +97,8 @@ pub(crate) struct Watchers {
     vacant_indices: Vacancies,
     touch_logs: Vec<Option<TouchLog>>,
     vacant_touch_logs: Vacancies,
+    /// The keys of those that follow creations and destructions.
+    lifecycle_logs: Vec<usize>,
     callbacks: Callbacks,
     backlog: Backlog,
     events: Events,
@@ -129,6 +131,7 @@ impl Watchers {
             vacant_indices: Vacancies::default(),
             touch_logs: Vec::new(),
             vacant_touch_logs: Vacancies::default(),
+            lifecycle_logs: Vec::new(),
             callbacks: Callbacks::default(),
             backlog: Backlog::default(),
             events: Events::default(),

@@ -32,6 +32,15 @@ pub(crate) trait Derived: Any + Send + Sync {
     fn shrink_to_fit(&mut self);
 }
 
+/// For a log whose owner keeps the state, and calls [`Watchers::touches`].
+impl Derived for () {
+    fn most_touches(&self) -> usize {
+        0
+    }
+
+    fn shrink_to_fit(&mut self) {}
+}
+
 /// What has been touched since the state last caught up.
 #[derive(Clone, Copy)]
 pub(crate) enum Touched<'a> {
@@ -59,6 +68,16 @@ impl Pending {
     #[inline]
     fn rounds_up(&self, count: usize) -> bool {
         self.all || self.indices.len().saturating_add(count) > self.most_touches
+    }
+
+    #[cfg(feature = "serde")]
+    fn touched(&self) -> Touched<'_> {
+        if self.all { Touched::All } else { Touched::Indices(&self.indices) }
+    }
+
+    fn clear(&mut self, most_touches: usize) {
+        (self.all, self.most_touches) = (false, most_touches);
+        self.indices.drain(..).for_each(|index| self.bits[index as usize / 64] = 0);
     }
 
     #[inline]
@@ -125,8 +144,8 @@ impl TouchLog {
         let state: &mut dyn Any = pending.stale.as_deref_mut().expect("it is not current");
         let state: &mut S = state.downcast_mut().expect("the log was made with this type");
         catch_up(state, if all { Touched::All } else { Touched::Indices(&pending.indices) });
-        (pending.all, pending.most_touches) = (false, state.most_touches());
-        pending.indices.drain(..).for_each(|index| pending.bits[index as usize / 64] = 0);
+        let most_touches = state.most_touches();
+        pending.clear(most_touches);
         pending.stale.take().expect("it was there just now")
     }
 }
@@ -167,6 +186,20 @@ impl Watchers {
         state.downcast_ref().expect("the log was made with this type")
     }
 
+    /// What has been touched since `clear_touches`, in a log whose state is `()`.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn touches(&mut self, key: usize) -> Touched<'_> {
+        self.touch_logs[key].as_mut().expect("its handle keeps it").pending_mut().touched()
+    }
+
+    /// From now on the log may say [`Touched::All`] beyond `most_touches` entities.
+    #[cfg(feature = "serde")]
+    pub fn clear_touches(&mut self, key: usize, most_touches: usize) {
+        let log = self.touch_logs[key].as_mut().expect("its handle keeps it");
+        log.pending_mut().clear(most_touches);
+    }
+
     #[inline(always)]
     pub fn has_touch_logs(&self) -> bool {
         !self.touch_logs.is_empty()
@@ -200,7 +233,7 @@ impl Watchers {
 
     /// Notes entities whose component of `slot` is written.
     #[inline]
-    pub(super) fn touch_values(&mut self, slot: usize, ids: &[RawId]) {
+    pub fn touch_values(&mut self, slot: usize, ids: &[RawId]) {
         for &key in &self.slots[slot].wiring.value_logs {
             self.touch_logs[key].iter_mut().for_each(|log| log.touch(ids));
         }
@@ -209,7 +242,8 @@ impl Watchers {
     /// Notes an entity in the logs that follow creations and destructions.
     #[inline]
     pub(super) fn touch_lifecycle(&mut self, id: RawId) {
-        let logs = self.touch_logs.iter_mut().flatten();
-        logs.filter(|log| log.scope.lifecycle).for_each(|log| log.touch(&[id]));
+        for &key in &self.lifecycle_logs {
+            self.touch_logs[key].iter_mut().for_each(|log| log.touch(&[id]));
+        }
     }
 }

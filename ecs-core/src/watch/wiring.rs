@@ -86,6 +86,7 @@ impl Watchers {
         }
         self.observers.clear();
         self.of_empty.clear();
+        self.lifecycle_logs.clear();
         self.callbacks.created.clear();
         self.callbacks.destroying.clear();
         (0..self.groups.len()).for_each(|group| self.wire_group(storage, group));
@@ -150,7 +151,7 @@ impl Watchers {
     }
 
     fn update_lifecycle_flags(&mut self) {
-        let logged = self.touch_logs.iter().flatten().any(|log| log.scope.lifecycle);
+        let logged = !self.lifecycle_logs.is_empty();
         self.hears_creation =
             logged || !self.of_empty.is_empty() || !self.callbacks.created.is_empty();
         self.hears_destruction = logged
@@ -211,6 +212,7 @@ impl Watchers {
 
     pub(super) fn wire_touch_log(&mut self, storage: &mut Storage, key: usize) {
         let Some(log) = &self.touch_logs[key] else { return };
+        self.lifecycle_logs.extend(log.scope.lifecycle.then_some(key));
         log.scope.values.iter().for_each(|&slot| self.slots[slot].wiring.value_logs.push(key));
         for slot in log.scope.structure.clone() {
             self.slots[slot].wiring.structure_logs.push(key);

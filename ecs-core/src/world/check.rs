@@ -81,6 +81,35 @@ impl World {
         checked.map_err(|taken| self.duplicate_key(write.entity(), write.component, taken))
     }
 
+    /// `check_keys` for values that their `holders` get together, which may be yet to be created.
+    /// A key is free if its present holder is not one that `keeps_its_value`.
+    #[cfg(feature = "serde")]
+    pub fn check_keys_together(
+        &self,
+        component: &'static ComponentInfo,
+        holders: &[RawId],
+        values: &[ValueRef<'_>],
+        keeps_its_value: &dyn Fn(RawId) -> bool,
+    ) -> Result<(), Error> {
+        self.check_keys(&Proposed { component, values, to: Recipients::NewInsteadOfAll })?;
+        for (&id, value) in holders.iter().zip(values.chunks(1)) {
+            if component.unique && self.holder(component).is_some_and(keeps_its_value) {
+                self.check_unique(&Proposed {
+                    component,
+                    values: value,
+                    to: Recipients::Entity(id),
+                })?;
+            }
+            for index in self.watch.indices_of(component.slot()) {
+                let taken = index.check_batch(Some(&self.storage), value, Some(id)).err();
+                if let Some(taken) = taken.filter(|it| it.holder.is_some_and(keeps_its_value)) {
+                    return Err(self.duplicate_key(Some(id), component, taken));
+                }
+            }
+        }
+        Ok(())
+    }
+
     #[inline]
     pub(super) fn check_unique(&self, write: &Proposed<'_>) -> Result<(), Error> {
         let Proposed { component, values, to } = *write;

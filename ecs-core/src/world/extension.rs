@@ -142,7 +142,7 @@ impl Extensions {
         insert_by_name(&mut self.list, extension);
     }
 
-    pub(super) fn followers(&self, slot: usize) -> &[&'static dyn Extension] {
+    pub fn followers(&self, slot: usize) -> &[&'static dyn Extension] {
         self.followers.get(slot).map_or(&[], Vec::as_slice)
     }
 

@@ -37,8 +37,8 @@ pub struct ChildOf<C> {
 #[derive(Clone, Copy)]
 pub(super) struct Link {
     pub parent: RawId,
-    /// The sibling before it. The hierarchy writes this without telling watchers, and ignores what
-    /// a new value brings, unless that comes from a file.
+    /// The sibling before it. The hierarchy tells only touch logs when it writes this, and
+    /// ignores what a new value brings, unless that comes from a file or a delta.
     pub after: Option<RawId>,
 }
 

@@ -2,9 +2,9 @@
 
 use super::child_of::{Link, LinkAccess};
 use super::tree::{NONE, some};
-use super::upkeep::Hierarchy;
+use super::upkeep::{Hierarchy, Stored};
 use crate::base::id::RawId;
-use crate::storage::{Entities, Rows, Storage};
+use crate::storage::{Entities, Rows};
 use crate::world::{Incoming, Refusal};
 use foldhash::{HashMap, HashSet};
 
@@ -99,12 +99,12 @@ impl IncomingLinks<'_> {
 }
 
 impl Hierarchy {
-    /// IncomingLinks entities that have just arrived with a `ChildOf`, and have passed `check_links`. Each
+    /// Links entities that have just arrived with a `ChildOf`, and have passed `check_links`. Each
     /// that follows no sibling goes last among its parent's children, with those that follow it.
-    pub fn adopt_children(&mut self, storage: &mut Storage, children: &[u32]) {
+    pub fn adopt_children(&mut self, stored: &mut Stored<'_>, children: &[u32]) {
         let mut firsts = Vec::new();
         for &child in children {
-            match self.link_of(storage, child) {
+            match self.link_of(stored.storage, child) {
                 Link { after: Some(after), .. } => {
                     self.tree.node_mut(after.index).next = child;
                 }
@@ -117,7 +117,7 @@ impl Hierarchy {
                 next = some(std::mem::replace(&mut tree.node_mut(child).next, NONE));
                 tree.attach(child, parent, tree.node(parent).last_child);
             }
-            self.record_place(storage, first);
+            self.record_place(stored, first);
         }
     }
 }

@@ -10,10 +10,14 @@ mod file;
 #[cfg(feature = "serde")]
 mod load;
 mod propagate;
+#[cfg(feature = "serde")]
+mod reorder;
 mod tree;
 mod upkeep;
 
 pub use child_of::ChildOf;
+#[cfg(feature = "serde")]
+pub(super) use reorder::{parent_in, places, put_in_order};
 
 use crate::error::OrRaise;
 use crate::{Component, Context, Entity, EntityMut, EntityRef, Error, Store};
@@ -80,8 +84,8 @@ where
         check_link(world, Some(child.raw), parent.raw)?;
         world.as_one(|world, panics| {
             panics.run(|| world.replace(declared, child.raw, ChildOf::new(parent)).or_raise());
-            let (hierarchy, storage) = parts_of(world);
-            hierarchy.move_child(storage, parent.raw, position, child.raw);
+            let (hierarchy, mut stored) = parts_of(world);
+            hierarchy.move_child(&mut stored, parent.raw, position, child.raw);
         });
         Ok(())
     }

@@ -6,6 +6,7 @@ use super::tree::{NONE, Node, Tree, some};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::storage::{Interest, OwnedValue, Storage};
+use crate::watch::Watchers;
 use crate::world::extension::{Extension, ExtensionImage, ExtensionState};
 use crate::world::{Proposed, World};
 use crate::{ComponentInfo, Error};
@@ -31,9 +32,16 @@ pub(super) fn tree_of(world: &World) -> &Tree {
     world.extensions.state::<Hierarchy>().map_or(Tree::EMPTY, |hierarchy| &hierarchy.tree)
 }
 
+/// Where the `ChildOf`s are, and the watchers, whose touch logs must hear of each change to one.
+pub(super) struct Stored<'a> {
+    pub storage: &'a mut Storage,
+    watch: &'a mut Watchers,
+}
+
 #[inline]
-pub(super) fn parts_of(world: &mut World) -> (&mut Hierarchy, &mut Storage) {
-    (world.extensions.state_mut(), &mut world.storage)
+pub(super) fn parts_of(world: &mut World) -> (&mut Hierarchy, Stored<'_>) {
+    let World { extensions, storage, watch, .. } = world;
+    (extensions.state_mut(), Stored { storage, watch })
 }
 
 #[inline]
@@ -64,27 +72,28 @@ impl Hierarchy {
     }
 
     /// Takes an entity from its parent in the tree, if it has one.
-    fn unlink(&mut self, storage: &mut Storage, child: RawId) {
+    fn unlink(&mut self, stored: &mut Stored<'_>, child: RawId) {
         let Node { parent, next, .. } = *self.tree.node(child.index);
         if parent != NONE {
             self.tree.detach(child.index);
-            self.record_place(storage, next);
+            self.record_place(stored, next);
         }
     }
 
     /// Writes into the component of `index` which sibling is before it. `NONE` is passed over.
-    pub fn record_place(&self, storage: &mut Storage, index: u32) {
+    pub fn record_place(&self, Stored { storage, watch }: &mut Stored<'_>, index: u32) {
         let after = storage.entities().at(self.tree.node(index).previous);
         if let Some(id) = storage.entities().at(index) {
             (self.component().1.stored)(storage, id).expect("a child has a `ChildOf`").after =
                 after;
+            watch.touch_values(self.component().0.slot(), &[id]);
         }
     }
 
     /// Moves one of the children of `parent`, so that `position` others are before it.
     pub fn move_child(
         &mut self,
-        storage: &mut Storage,
+        stored: &mut Stored<'_>,
         parent: RawId,
         position: usize,
         child: RawId,
@@ -92,11 +101,11 @@ impl Hierarchy {
         if self.tree.node(child.index).parent != parent.index {
             return;
         }
-        self.unlink(storage, child);
+        self.unlink(stored, child);
         let previous = self.tree.children(parent.index).take(position).last();
         self.tree.attach(child.index, parent.index, previous.unwrap_or(NONE));
-        self.record_place(storage, self.tree.node(child.index).next);
-        self.record_place(storage, child.index);
+        self.record_place(stored, self.tree.node(child.index).next);
+        self.record_place(stored, child.index);
     }
 }
 
@@ -117,14 +126,14 @@ impl Extension for Links {
     }
 
     fn before_write(&self, world: &mut World, child: RawId, value: &mut OwnedValue<'_>) {
-        let (hierarchy, storage) = parts_of(world);
+        let (hierarchy, mut stored) = parts_of(world);
         let link = (hierarchy.component().1.owned)(value);
         let parent = link.parent.index;
         if hierarchy.tree.node(child.index).parent != parent {
-            hierarchy.unlink(storage, child);
+            hierarchy.unlink(&mut stored, child);
             hierarchy.tree.attach(child.index, parent, hierarchy.tree.node(parent).last_child);
         }
-        link.after = storage.entities().at(hierarchy.tree.node(child.index).previous);
+        link.after = stored.storage.entities().at(hierarchy.tree.node(child.index).previous);
         world.extensions.mark_for_destruction(child.index);
         world.extensions.mark_for_destruction(parent);
     }
@@ -136,8 +145,8 @@ impl Extension for Links {
         _: &'static ComponentInfo,
         _: &mut Panics,
     ) {
-        let (hierarchy, storage) = parts_of(world);
-        hierarchy.unlink(storage, child);
+        let (hierarchy, mut stored) = parts_of(world);
+        hierarchy.unlink(&mut stored, child);
     }
 
     /// The children lose their parent first, so that nobody ever sees a link to a dead entity.
@@ -146,8 +155,8 @@ impl Extension for Links {
             let component = parts_of(world).0.component().0;
             panics.run(|| world.remove(linked(&world.storage, child), component, None));
         }
-        let (hierarchy, storage) = parts_of(world);
-        hierarchy.unlink(storage, id);
+        let (hierarchy, mut stored) = parts_of(world);
+        hierarchy.unlink(&mut stored, id);
     }
 
     #[cfg(feature = "serde")]
@@ -161,14 +170,14 @@ impl Extension for Links {
 
     #[cfg(feature = "serde")]
     fn installed(&self, world: &mut World, _: &'static ComponentInfo, children: &[u32]) {
-        let (hierarchy, storage) = parts_of(world);
-        hierarchy.adopt_children(storage, children);
+        let (hierarchy, mut stored) = parts_of(world);
+        hierarchy.adopt_children(&mut stored, children);
         children.iter().for_each(|&child| mark_link(world, child));
     }
 
     /// Makes the tree anew from the components.
     fn restore(&self, world: &mut World, _: &ExtensionImage, _: bool, _: &mut Panics) {
-        let (hierarchy, storage) = parts_of(world);
+        let (hierarchy, Stored { storage, .. }) = parts_of(world);
         hierarchy.tree.clear();
         let Some((component, _)) = hierarchy.component else { return };
         let children: Vec<_> = storage.holders(component.slot()).map(|id| id.index).collect();

@@ -12,6 +12,17 @@ mod upkeep;
 
 use crate::{Context, Entity};
 
+/// Visits the targets of a value of any component, each with whether its relation is `acyclic`.
+#[cfg(feature = "serde")]
+pub(crate) fn each_target(
+    value: crate::storage::ValueRef<'_>,
+    mut visit: impl FnMut(crate::base::id::RawId, bool),
+) {
+    if let Some(kind) = upkeep::Kind::of(value.info()) {
+        (kind.access.each_target)(value, &mut |rule, target| visit(target, rule.is_acyclic));
+    }
+}
+
 /// What `#[relation]` can go on: an entity's id, or an `Option` or a `Vec` of ids.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a relation in the context `{C}`",

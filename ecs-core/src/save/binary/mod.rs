@@ -21,7 +21,7 @@ use std::fmt;
 /// No text starts like this, and a transfer that changes line ends breaks it.
 pub(super) const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
 
-struct Bytes<'a>(Cow<'a, [u8]>);
+pub(crate) struct Bytes<'a>(pub Cow<'a, [u8]>);
 
 struct ColumnEntry<'a> {
     name: Cow<'a, str>,

@@ -68,6 +68,18 @@ enum Kind {
     Fields(u32),
 }
 
+impl Shape<'_> {
+    /// Whether it has no enum and no id, and the values have shown every part that the type has.
+    pub(in crate::save) fn is_plain_data(&self) -> bool {
+        self.parts.iter().all(|part| match part.kind {
+            Kind::Any | Kind::Enum | Kind::EntityId => false,
+            Kind::Option | Kind::Seq => part.children.len() == 1,
+            Kind::Map => part.children.len() == 2,
+            _ => true,
+        })
+    }
+}
+
 impl Part<'_> {
     /// The position of the child with this key, or where it would go.
     #[inline]

@@ -1,0 +1,40 @@
+//! A journal's copy of one component's values, as they were at the last drain.
+
+use foldhash::HashMap;
+use std::ops::Deref;
+
+/// The longest value that needs no allocation of its own.
+const INLINE: usize = 22;
+
+/// One encoded value.
+pub(super) enum Kept {
+    Inline(u8, [u8; INLINE]),
+    Boxed(Box<[u8]>),
+}
+
+impl From<&[u8]> for Kept {
+    #[inline]
+    fn from(bytes: &[u8]) -> Self {
+        if bytes.len() > INLINE {
+            return Self::Boxed(bytes.into());
+        }
+        let mut inline = [0; INLINE];
+        inline[..bytes.len()].copy_from_slice(bytes);
+        Self::Inline(bytes.len() as u8, inline)
+    }
+}
+
+impl Deref for Kept {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Inline(len, bytes) => &bytes[..usize::from(*len)],
+            Self::Boxed(bytes) => bytes,
+        }
+    }
+}
+
+/// By entity index. The order of the table decides nothing.
+pub(super) type Shadow = HashMap<u32, Kept>;
