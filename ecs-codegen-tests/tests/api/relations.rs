@@ -160,7 +160,7 @@ fn a_load_refuses_a_dangling_relation_and_a_cycle_with_the_place() {
     let dangling = r#"{ "ecs_save": 1, "entities": [{ "id": "0v1", "target": "7v1" }] }"#;
     let cyclic = r#"{ "ecs_save": 1, "entities": [{ "id": "a", "follows": "b" }, { "id": "b", "follows": "a" }] }"#;
     for (text, words) in [
-        (dangling, ["`0v1`", "`target`", "not in the save"]),
+        (dangling, ["`0v1`", "`target`", "`7v1`, which is not in the save"]),
         (cyclic, ["`a`", "`follows`", "cycle"]),
     ] {
         for options in [LoadOptions::new(), LoadOptions::new().additive()] {
@@ -169,4 +169,36 @@ fn a_load_refuses_a_dangling_relation_and_a_cycle_with_the_place() {
             assert_eq!(game.entities(GameMatcher::all_of([])), [wolf]);
         }
     }
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_migration_sees_a_relation_and_a_link_to_a_bound_entity() {
+    let mut game = GameContext::new();
+    let [gone, hare] = entities(&mut game);
+    game.destroy(gone);
+    let text = r#"{ "ecs_save": 1, "entities": [{ "target": "hare", "ecs_child_of": { "parent": "hare" } }] }"#;
+    let bound = || LoadOptions::new().additive().bind("hare", hare);
+
+    let own_hunters = bound().migrate::<Game>(1, move |old| {
+        let wolf = old.entities_with_target(&hare)[0];
+        old.entity_mut(wolf).add_owned_by(hare);
+        Ok(())
+    });
+    let wolf = own_hunters.load(&mut game, text).unwrap().entities::<Game>()[0];
+    assert_eq!(game.entities_with_target(&hare), [wolf]);
+    assert_eq!(game.parent_of(wolf), Some(hare));
+
+    let destroys = bound().migrate::<Game>(1, move |old| Ok(old.try_destroy(hare)?));
+    let writes = bound().migrate::<Game>(1, move |old| {
+        old.entity_mut(hare).add_target(hare);
+        Ok(())
+    });
+    for options in [destroys, writes] {
+        let message = options.load(&mut game, text).unwrap_err().to_string();
+        assert!(message.contains("GameEntity(1v1), which is bound"), "{message}");
+        assert_eq!(game.len(), 2);
+    }
+    game.destroy(hare);
+    assert!(game.is_empty());
 }

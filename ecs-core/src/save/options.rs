@@ -180,7 +180,9 @@ impl LoadOptions {
     /// For a save older than `version`, runs `step` on a context of its own that holds just the
     /// loaded entities. If it fails, the load is refused.
     ///
-    /// Steps run after all conversions, by ascending `version`.
+    /// Steps run after all conversions, by ascending `version`. If a relation or a parent's link
+    /// leads to a [bound](Self::bind) entity, the bound ones are alive there too, without their
+    /// components, and a step must leave them so.
     pub fn migrate<C: Context>(
         mut self,
         version: u32,

@@ -42,6 +42,25 @@ impl Storage {
         self.set_reach(other.reach);
     }
 
+    /// Lets an entity of the other storage live here too, without its components.
+    pub fn add_stand_in(&mut self, id: RawId) {
+        let ids = &mut self.entities;
+        assert!(ids.at(id.index).is_none() && ids.free.iter().all(|free| free.index != id.index));
+        ids.generations[id.index as usize] = id.generation.get();
+        ids.retired -= 1;
+    }
+
+    /// Undoes `add_stand_in`, unless the entity has died or has a component. Says whether it did.
+    pub fn remove_stand_in(&mut self, id: RawId) -> bool {
+        let has = |slot| self.has(slot, id.index);
+        let is_untouched = self.entities.contains(id) && !(0..self.pools.len()).any(has);
+        if is_untouched {
+            self.entities.generations[id.index as usize] = 0;
+            self.entities.retired += 1;
+        }
+        is_untouched
+    }
+
     /// Like `dismantle`, after `continue_from`. `None` if it has an id that `other` could not issue,
     /// as after its whole contents were replaced.
     pub fn dismantle_scratch(

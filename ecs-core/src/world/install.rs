@@ -20,7 +20,17 @@ pub(crate) struct Refusal {
     pub component: &'static ComponentInfo,
     /// That of the entity at fault.
     pub index: u32,
+    /// It says `{target}` where it names the `target`.
     pub cause: String,
+    /// The entity that the one at fault refers to.
+    pub target: Option<RawId>,
+}
+
+impl Refusal {
+    /// The cause in words. `name` says what the source of the install calls an id.
+    pub fn explain(&self, name: impl FnOnce(RawId) -> String) -> String {
+        self.cause.replace("{target}", &self.target.map(name).unwrap_or_default())
+    }
 }
 
 impl World {

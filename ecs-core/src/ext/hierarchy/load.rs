@@ -39,6 +39,7 @@ pub(super) fn check_links(
         component: values.info(),
         index: links.children[row],
         cause: cause.into(),
+        target: Some(links.links[row].parent),
     })
 }
 
@@ -51,7 +52,10 @@ impl IncomingLinks<'_> {
         let exists =
             |id| self.arrivals.contains(&id) || present.is_some_and(|all| all.contains(id));
         if let Some(row) = self.links.iter().position(|link| !exists(link.parent)) {
-            return Err((row, "its parent is not in the save; add that, or take the link out"));
+            return Err((
+                row,
+                "its parent is not in the save; add `{target}`, or take the link out",
+            ));
         }
         // Each walk goes up until it meets a row that has been walked: by itself, if in a cycle.
         let mut walked_from = vec![None; self.links.len()];

@@ -5,8 +5,7 @@ use crate::storage::Rows;
 use crate::world::{Incoming, Refusal};
 use foldhash::{HashMap, HashSet};
 
-const DANGLING: &str =
-    "its relation leads to an entity that is not in the save; add that, or take the relation out";
+const DANGLING: &str = "its relation leads to `{target}`, which is not in the save; add that, or take the relation out";
 const CYCLIC: &str = "its `acyclic` relation leads back to it; take one relation of the cycle out";
 
 /// Refuses a relation whose target would not be alive, and a cycle of `acyclic` ones.
@@ -17,24 +16,26 @@ pub(super) fn check(
     for Rows { indices, values } in columns {
         let Some(Kind { component, access }) = Kind::of(values.info()) else { continue };
         let arriving: &HashSet<_> = arriving.get_or_insert_with(|| arrivals.iter().collect());
-        let refusal = |index, cause: &str| Refusal { component, index, cause: cause.into() };
+        let refusal =
+            |index, cause: &str, target| Refusal { component, index, cause: cause.into(), target };
         let mut edges = HashMap::<u32, Vec<u32>>::default();
         for (row, &holder) in indices.iter().enumerate() {
-            let mut dangles = false;
+            let mut dangling = None;
             (access.each_target)(values.get(row), &mut |rule, target| {
                 // An entity that is present already cannot lead to one that arrives.
                 if !arriving.contains(&target) {
-                    dangles |= !present.is_some_and(|present| present.contains(target));
+                    let lives = present.is_some_and(|present| present.contains(target));
+                    dangling = dangling.or((!lives).then_some(target));
                 } else if rule.is_acyclic {
                     edges.entry(holder).or_default().push(target.index);
                 }
             });
-            if dangles {
-                return Err(refusal(holder, DANGLING));
+            if dangling.is_some() {
+                return Err(refusal(holder, DANGLING, dangling));
             }
         }
         if let Some(index) = find_cycle(indices, edges) {
-            return Err(refusal(index, CYCLIC));
+            return Err(refusal(index, CYCLIC, None));
         }
     }
     Ok(())

@@ -3,17 +3,26 @@
 use super::staged::Staged;
 use crate::Error;
 use crate::save::{SaveError, SaveErrorKind};
-use crate::storage::{Column, Rows, ValueRef};
-use crate::world::{Incoming, Proposed, Recipients, Refusal, World};
+use crate::storage::{Column, Entities, Rows, ValueRef};
+use crate::world::{Incoming, Proposed, Recipients, World};
 
 impl Staged {
     /// Refuses what `world` could not hold. With `beside`, its present entities count too.
     pub fn check(&self, world: &World, beside: bool) -> Result<(), SaveError> {
-        let present = beside.then(|| world.storage.entities());
+        self.check_rules(world, beside.then(|| world.storage.entities()))?;
+        self.check_all_keys(world, beside)
+    }
+
+    /// Refuses what an extension does, if the entities of `present` stay.
+    pub fn check_rules(&self, world: &World, present: Option<&Entities>) -> Result<(), SaveError> {
         let incoming = Incoming { columns: &self.columns, arrivals: &self.arrivals, present };
-        world.check_install(&incoming).map_err(|Refusal { component, index, cause }| {
-            SaveError::invalid(cause).on_entity(self.describe(index)).in_component(component.name)
-        })?;
+        world.check_install(&incoming).map_err(|refusal| {
+            let error = SaveError::invalid(refusal.explain(|id| self.describe_target(id)));
+            error.on_entity(self.describe(refusal.index)).in_component(refusal.component.name)
+        })
+    }
+
+    pub fn check_all_keys(&self, world: &World, beside: bool) -> Result<(), SaveError> {
         self.columns.iter().try_for_each(|Rows { indices, values }| {
             check_keys(world, indices, values, beside, &|index| self.describe(index))
         })

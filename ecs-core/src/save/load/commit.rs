@@ -40,6 +40,6 @@ impl Staged {
             }
         });
         let Self { arrivals: ids, names: Names { mapped, .. }, dangling, .. } = self;
-        Loaded { context: world.context, name: world.name, ids, mapped, dangling }
+        Loaded { context: world.context, name: world.name, ids, mapped, dangling: dangling.len() }
     }
 }

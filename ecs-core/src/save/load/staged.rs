@@ -3,6 +3,7 @@
 use crate::base::id::RawId;
 use crate::save::SaveError;
 use crate::save::draft::Draft;
+use crate::save::id::Written;
 use crate::save::names::Names;
 use crate::storage::{Entities, Rows, UsedIds};
 use std::collections::HashSet;
@@ -26,7 +27,8 @@ pub(super) struct Staged {
     /// The entities, in the order in which they are announced.
     pub arrivals: Vec<RawId>,
     pub names: Names,
-    pub dangling: usize,
+    /// The ids that an additive load makes dead, each with what the save has in its place.
+    pub dangling: Vec<(Written, RawId)>,
 }
 
 impl Staged {
@@ -35,24 +37,35 @@ impl Staged {
         if let Some(table) = draft.exact {
             let mut arrivals = Vec::with_capacity(table.len());
             table.iter().for_each(|id| arrivals.push(id));
-            return Ok(Self { ids: Ids::Table(table), columns, arrivals, names, dangling: 0 });
+            return Ok(Self {
+                ids: Ids::Table(table),
+                columns,
+                arrivals,
+                names,
+                dangling: Vec::new(),
+            });
         }
         let holders = columns.iter_mut().flat_map(|rows| &mut rows.indices);
         holders.for_each(|holder| *holder = names.ids[*holder as usize].index);
-        let (arrivals, mut dangling) = (names.ids.clone(), 0);
+        let (arrivals, mut dangling) = (names.ids.clone(), Vec::new());
         let ids = if additive {
             let (all, mut dead) = (mem::take(&mut names.issued), Vec::new());
             if all.len() > arrivals.len() {
                 let alive: HashSet<_> = arrivals.iter().collect();
                 dead.extend(all.iter().filter(|id| !alive.contains(id)));
-                names.mapped.retain(|_, id| alive.contains(id));
+                dangling.extend(names.mapped.extract_if(.., |_, id| !alive.contains(id)));
             }
-            dangling = dead.len();
             Ids::Issue { all, dead }
         } else {
             Ids::Table(names.table()?)
         };
         Ok(Self { ids, columns, arrivals, names, dangling })
+    }
+
+    /// An id inside a component as the save has it, for a message.
+    pub fn describe_target(&self, id: RawId) -> String {
+        let written = self.dangling.iter().find(|at| at.1 == id);
+        written.map_or_else(|| id.to_string(), |at| at.0.to_string())
     }
 
     /// The entity at an index as the save has it, for a message.
