@@ -22,6 +22,8 @@ pages! {
     saves "docs/saves.md"
     #[cfg(feature = "serde")]
     by_name "docs/by-name.md"
+    #[cfg(feature = "serde")]
+    deltas "docs/deltas.md"
     #[cfg(feature = "parallel")]
     scheduling "docs/scheduling.md"
     testing "docs/testing.md"

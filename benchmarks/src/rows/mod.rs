@@ -9,6 +9,7 @@ mod hierarchy;
 mod index;
 #[cfg(feature = "inspector")]
 mod inspector;
+mod journal;
 mod parallel;
 #[cfg(feature = "bevy")]
 mod relations;

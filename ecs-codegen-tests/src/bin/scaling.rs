@@ -1,4 +1,5 @@
-//! Checks that ten times as many watchers, receivers or systems cost about ten times as much.
+//! Checks that ten times as many watchers, receivers or systems cost about ten times as much,
+//! and that a journal costs no more among ten times as many entities.
 //!
 //! It runs itself under Valgrind, which counts instructions, so the load of the machine does not
 //! matter. `.ci/scaling` installs Valgrind and runs it.
@@ -150,6 +151,25 @@ const CASES: &[(&str, Case)] = &[
     }),
 ];
 
+/// Those whose cost must not depend on their size.
+const FLAT_CASES: &[(&str, Case)] =
+    &[("a few writes and a drain, among many entities", |game, count| {
+        let ids = game.create_batch((0..10 * count).map(|_| (Frozen,)));
+        let journal = game.create_journal();
+        journal.drain(game).expect("a flag needs no serde");
+        measured(&mut || {
+            ids[..10].iter().for_each(|&id| _ = game.entity_mut(id).set_frozen(false));
+            game.destroy(ids[10]);
+            assert!(journal.drain(game).is_ok_and(|delta| delta.changes().count() == 11));
+        });
+    })];
+
+/// Each case, with the largest ratio that passes.
+fn cases() -> impl Iterator<Item = (&'static str, Case, f64)> {
+    let linear = CASES.iter().map(|&(name, case)| (name, case, LARGEST_RATIO));
+    linear.chain(FLAT_CASES.iter().map(|&(name, case)| (name, case, 1.5)))
+}
+
 /// The number of instructions of each case at each size.
 fn count_instructions() -> Result<Vec<f64>, Box<dyn Error>> {
     let program = std::env::current_exe()?;
@@ -171,26 +191,26 @@ fn count_instructions() -> Result<Vec<f64>, Box<dyn Error>> {
     let mut totals = totals.map(str::parse).collect::<Result<Vec<_>, _>>()?;
     // The last dump is the one at the program's exit.
     totals.pop();
-    assert_eq!(totals.len(), CASES.len() * SIZES.len(), "Valgrind did not see each call");
+    assert_eq!(totals.len(), cases().count() * SIZES.len(), "Valgrind did not see each call");
     Ok(totals)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     if std::env::args().any(|argument| argument == "--run-cases") {
-        for (_, case) in CASES {
+        for (_, case, _) in cases() {
             SIZES.into_iter().for_each(|size| case(&mut GameContext::new(), size));
         }
         return Ok(());
     }
     let mut failures = 0;
-    for ((name, _), counts) in CASES.iter().zip(count_instructions()?.chunks(SIZES.len())) {
+    for ((name, _, largest), counts) in cases().zip(count_instructions()?.chunks(SIZES.len())) {
         let ratio = counts[1] / counts[0];
-        let failed = ratio > LARGEST_RATIO;
+        let failed = ratio > largest;
         println!("{ratio:5.1} times  {name}{}", if failed { "  FAILED" } else { "" });
         failures += usize::from(failed);
     }
     match failures {
         0 => Ok(()),
-        _ => Err(format!("{failures} operations grow faster than their size").into()),
+        _ => Err(format!("{failures} operations grow too fast").into()),
     }
 }

@@ -75,7 +75,8 @@ impl Episode<'_> {
         assert_eq!(king, model.holders(King::KIND).next());
 
         let saved: isize = self.snapshots.iter().map(|saved| saved.counted).sum();
-        assert_eq!(ledger::live_values(), model.counted(Mask::MAX) + saved, "values in existence");
+        let expected = model.counted(Mask::MAX) + saved + self.handles.counted();
+        assert_eq!(ledger::live_values(), expected, "values in existence");
     }
 
     fn check_watchers(&self) {

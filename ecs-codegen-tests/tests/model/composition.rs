@@ -3,6 +3,9 @@
 //! The model keeps plain values and works out each rule by brute force. The context has callbacks
 //! that check the promises in the middle of every operation, and that panic at planted moments.
 
+#[cfg(feature = "serde")]
+mod deltas;
+
 use ecs_codegen_tests::support::setting;
 use ecs_core::prelude::*;
 use ecs_core::{Bundle, Error};

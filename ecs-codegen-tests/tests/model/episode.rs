@@ -39,6 +39,8 @@ pub struct Tally {
     pub links: u64,
     /// How many messages reached a reader or a subscriber.
     pub messages: u64,
+    /// How many deltas with some change were applied to a replica.
+    pub deltas: u64,
     /// Each state that the storage can be in, and after how many steps it was.
     pub states: BTreeMap<&'static str, u64>,
     /// Of every id and order. One release gives the same in every build.

@@ -39,7 +39,8 @@ fn run(size: Size, share: u64) {
     let mut digest = DefaultHasher::new();
     let missed_paths = |tally: &Tally| {
         let unaligned = size == Size::Looping && tally.realignments == 0;
-        let counts = [tally.panics, tally.replays, tally.links, tally.messages];
+        let deltas = if cfg!(feature = "serde") { tally.deltas } else { 1 };
+        let counts = [tally.panics, tally.replays, tally.links, tally.messages, deltas];
         let counts = if size == Size::Paged { &counts[..2] } else { &counts };
         let unreached = |(state, &steps): (&&str, &u64)| steps == 0 && size_for(state) == size;
         wanted >= 20 * share

@@ -26,7 +26,7 @@ const SPLINTERS: [&[u8]; 18] = [
     b"\xef\xbb\xbf",
 ];
 
-fn mutate(bytes: &mut Vec<u8>, random: &mut Rng) {
+pub fn mutate(bytes: &mut Vec<u8>, random: &mut Rng) {
     let at = random.usize(..bytes.len());
     let end = bytes.len().min(at + random.usize(1..=40));
     match random.u8(..9) {

@@ -4,6 +4,7 @@ mod additive;
 mod changed_types;
 mod checksums;
 mod damage;
+mod deltas;
 mod editors;
 mod files;
 mod hash_order;

@@ -2,6 +2,8 @@
 
 mod bulk;
 mod commands;
+#[cfg(feature = "serde")]
+mod deltas;
 mod entity;
 mod hierarchy;
 mod layout;
@@ -43,11 +45,21 @@ pub struct Handles {
     last_number: u32,
     #[cfg(feature = "serde")]
     file: Option<saves::File>,
+    #[cfg(feature = "serde")]
+    journals: BTreeMap<u32, deltas::Follower>,
 }
 
 impl Handles {
     pub fn features(&mut self) -> impl Iterator<Item = &mut Attached> {
         self.reactive.iter_mut().chain(&mut self.events)
+    }
+
+    /// How many counted values the replicas have.
+    pub fn counted(&self) -> isize {
+        #[cfg(feature = "serde")]
+        return self.journals.values().map(|follower| follower.counted).sum();
+        #[cfg(not(feature = "serde"))]
+        0
     }
 
     fn next_number(&mut self) -> u32 {
@@ -146,6 +158,10 @@ pub static OPERATIONS: &[Operation] = &[
     on_snapshots(2, snapshots::replay),
     #[cfg(feature = "serde")]
     setup(2, saves::load),
+    #[cfg(feature = "serde")]
+    setup(3, deltas::journal),
+    #[cfg(feature = "serde")]
+    setup(12, deltas::drain),
     #[cfg(feature = "serde")]
     setup(1, saves::load_after_two_pasts),
 ];

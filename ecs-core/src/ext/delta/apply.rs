@@ -155,7 +155,9 @@ impl Writes {
     /// anyway: one that holds its key, or would close a cycle with it. Such values are removed first.
     fn carry_out(self, world: &mut World, destroyed: &[RawId], panics: &mut Panics) {
         let blocked = self.write_what_fits(world, panics).write_what_fits(world, panics);
-        remove_from(world, &blocked.holders, &blocked.values, panics);
+        let (slot, mut replaced) = (blocked.values.info().slot(), blocked.holders.clone());
+        replaced.retain(|id| world.storage.has(slot, id.index));
+        remove_from(world, &replaced, &blocked.values, panics);
         let Self { holders, mut values } = blocked.write_what_fits(world, panics);
         if !holders.is_empty() {
             remove_from(world, destroyed, &values, panics);
@@ -165,6 +167,10 @@ impl Writes {
             let id = holders.next().expect("each value has a holder");
             panics.run(|| world.write(id, value, Mode::Replace).or_raise());
         });
+        // A removal and an addition alone would not fire `changed`.
+        for id in replaced.into_iter().filter(|id| world.storage.has(slot, id.index)) {
+            world.watch.mark_changed(&world.storage, slot, id);
+        }
     }
 
     /// Gives back the writes that the context refuses for now.

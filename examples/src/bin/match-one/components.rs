@@ -6,9 +6,8 @@ use serde::{Deserialize, Serialize};
 pub const COLUMNS: i32 = 8;
 pub const ROWS: i32 = 8;
 
-// `local`, because views are shared through `Rc`.
-context!(pub Game, local);
-context!(pub State, local);
+context!(pub Game);
+context!(pub State);
 context!(pub Input);
 
 #[derive(Contexts)]
@@ -42,7 +41,6 @@ impl Contexts {
 /// A cell of the board. Row 0 is at the bottom.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[context(Game)]
-#[component(event(self))]
 pub struct Position {
     pub x: i32,
     pub y: i32,
@@ -88,7 +86,7 @@ pub struct Destroyed;
 
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(State)]
-#[component(unique, event(any))]
+#[component(unique)]
 pub struct Score(pub u32);
 
 /// The state of the random numbers. It is a component so that undo and saves include it.

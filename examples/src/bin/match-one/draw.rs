@@ -2,7 +2,7 @@
 
 use crate::components::{COLUMNS, Gem, Position, ROWS};
 use crate::session::Session;
-use crate::views::{self, Burst, Sprite};
+use crate::views::{Burst, Sprite};
 use ecs_examples::window::*;
 use macroquad::prelude::*;
 use std::f32::consts::TAU;
@@ -66,13 +66,13 @@ pub fn frame(session: &Session, pointer: Vec2, message: &str) {
         };
         draw_rounded(square(centre_of(cell.x as f32, cell.y as f32), CELL - 4.0), 10.0, colour);
     }
-    views::sprites(&session.contexts.game).for_each(|piece| sprite(&piece));
+    session.stage.sprites.values().for_each(sprite);
     session.stage.bursts.iter().for_each(burst);
     side(session, pointer, message);
 }
 
 fn side(session: &Session, pointer: Vec2, message: &str) {
-    let (middle, label) = (SIDE.center().x, session.stage.label());
+    let (middle, label) = (SIDE.center().x, session.stage.label);
     draw_centred("Match One", middle, SIDE.y + 38.0, 42, BRIGHT);
     for (at, gem) in Gem::ALL.into_iter().enumerate() {
         facets(gem, vec2(middle + (at as f32 - 2.5) * 30.0, SIDE.y + 66.0), 10.0);

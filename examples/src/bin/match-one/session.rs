@@ -1,8 +1,8 @@
 //! One sitting at the game: the contexts, the systems, and what the player can ask of them.
 
 use crate::components::*;
+use crate::rules;
 use crate::views::Stage;
-use crate::{rules, views};
 use ecs_core::prelude::*;
 use std::error::Error;
 use std::path::Path;
@@ -18,8 +18,8 @@ pub struct Session {
 impl Session {
     pub fn new(seed: u64) -> Self {
         let mut contexts = Contexts::new();
-        let stage = Stage::new(&mut contexts);
-        let mut systems = Feature::new("match-one").add(rules::feature()).add(views::feature());
+        let stage = Stage::new(&mut contexts.game);
+        let mut systems = Feature::new("match-one").add(rules::feature());
         contexts.state.set_dice(seed);
         contexts.input.set_restarting(true);
         systems.initialize(&mut contexts);
@@ -32,7 +32,8 @@ impl Session {
     pub fn update(&mut self, seconds: f32) {
         self.systems.execute(&mut self.contexts);
         self.systems.cleanup(&mut self.contexts);
-        self.stage.animate(&mut self.contexts.game, seconds);
+        self.stage.follow(&mut self.contexts);
+        self.stage.animate(seconds);
     }
 
     pub fn click(&mut self, cell: Position) {
@@ -57,7 +58,6 @@ impl Session {
     pub fn undo(&mut self) {
         let Some(snapshot) = self.history.pop() else { return };
         self.contexts.restore(&snapshot);
-        views::refresh(&mut self.contexts);
         self.update(0.0);
     }
 
@@ -79,6 +79,6 @@ impl Session {
     }
 
     fn remember(&mut self) {
-        self.history.push(self.contexts.snapshot().expect("each component is Clone or transient"));
+        self.history.push(self.contexts.snapshot().expect("each component is `Clone`"));
     }
 }

@@ -2,7 +2,6 @@
 
 use crate::components::*;
 use crate::session::Session;
-use crate::views;
 use std::fs;
 
 fn letter(piece: Option<GameEntityRef>) -> char {
@@ -46,14 +45,18 @@ fn click_at_random(session: &mut Session, random: &mut fastrand::Rng) {
 fn assert_views_catch_up(session: &mut Session) {
     (0..20).for_each(|_| session.update(0.05));
     let game = &session.contexts.game;
-    let mut shown: Vec<_> =
-        views::sprites(game).map(|at| format!("{} {} {:?}", at.x, at.y, at.gem)).collect();
+    let mut shown: Vec<_> = session
+        .stage
+        .sprites
+        .values()
+        .map(|at| format!("{} {} {:?}", at.x, at.y, at.gem))
+        .collect();
     let pieces = game.query::<(&Position, Option<&Gem>)>().iter();
     let mut real: Vec<_> = pieces.map(|(at, gem)| format!("{} {} {gem:?}", at.x, at.y)).collect();
     shown.sort();
     real.sort();
     assert_eq!(shown, real);
-    assert_eq!(session.stage.label().score, score(session));
+    assert_eq!(session.stage.label.score, score(session));
     assert!(session.stage.bursts.is_empty());
 }
 
@@ -114,10 +117,10 @@ fn views_animate_towards_the_board() {
     let mut session = with_column("abcdeeee");
     session.click(Position { x: 0, y: 0 });
     session.update(0.05);
-    let amber = views::sprites(&session.contexts.game).find(|at| at.gem == Some(Gem::Amber));
+    let amber = session.stage.sprites.values().find(|at| at.gem == Some(Gem::Amber));
     assert!(amber.is_some_and(|sprite| 0.0 < sprite.y && sprite.y < 1.0));
     assert_eq!(session.stage.bursts.len(), 1);
-    assert!(session.stage.label().pulse > 0.0);
+    assert!(session.stage.label.pulse > 0.0);
     assert_views_catch_up(&mut session);
 }
 
