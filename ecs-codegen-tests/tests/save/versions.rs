@@ -51,9 +51,6 @@ fn format_2_loads_whole() {
 fn format_2_is_what_is_written() {
     for (format, bytes) in FORMAT_2 {
         let written = format.write(sample_of_format_2().save().version(3));
-        if format == Format::Postcard {
-            return std::fs::write("tests/save/fixtures/format-2.postcard", &written).unwrap();
-        } // GENERATE
         assert!(written == bytes, "{format:?}: {}", written.escape_ascii());
     }
 }
