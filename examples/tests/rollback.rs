@@ -60,9 +60,31 @@ fn so_do_two_processes() {
 }
 
 #[test]
+fn a_late_joiner_stays_in_step_for_10_000_frames_with_a_saver_that_never_loaded() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments: &str| rollback(arguments).current_dir(&folder).output().unwrap();
+    let end = |arguments: &str| ending(&String::from_utf8(run(arguments).stdout).unwrap()).1;
+    let saver = end("--frames 10500 --check-distance 0 --save late.bin --save-at 500");
+    assert_eq!(end("--frames 10500 --check-distance 0 --join late.bin"), saver);
+    // Saving changed nothing, and the joiner can roll back too.
+    assert_eq!(end("--frames 10500 --check-distance 0"), saver);
+    assert_eq!(end("--frames 700 --join late.bin"), end("--frames 700 --check-distance 0"));
+
+    std::fs::write(folder.path().join("notes.txt"), "hello").unwrap();
+    for (arguments, complaint) in [
+        ("--frames 500 --join late.bin", "it is from frame 500"),
+        ("--join notes.txt", "cannot join notes.txt: it is not a file that --save has written"),
+    ] {
+        assert!(String::from_utf8(run(arguments).stderr).unwrap().contains(complaint));
+    }
+}
+
+#[test]
 fn a_bad_argument_is_named() {
     for (arguments, complaint) in [
         ("--player 2", "--player takes a whole number from 0 to 1"),
+        ("--save-at 5", "--save-at needs --save"),
+        ("--player 0 --join late.bin", "--join goes with neither"),
         ("--peer 127.0.0.1:1", "need --player"),
         ("--player 0 --peer there", "there"),
     ] {

@@ -33,6 +33,8 @@ pub struct Tally {
     pub operations: u64,
     pub panics: u64,
     pub replays: u64,
+    /// How many of those followed the load of an exact save.
+    pub exact_loads: u64,
     /// How often a repeated `query_mut` changed its order.
     pub realignments: u64,
     /// How many calls of `set_parent` were accepted.

@@ -42,9 +42,10 @@ fn run(size: Size, share: u64) {
         let deltas = if cfg!(feature = "serde") { tally.deltas } else { 1 };
         let counts = [tally.panics, tally.replays, tally.links, tally.messages, deltas];
         let counts = if size == Size::Paged { &counts[..2] } else { &counts };
+        let inexact = cfg!(feature = "serde") && tally.exact_loads == 0;
         let unreached = |(state, &steps): (&&str, &u64)| steps == 0 && size_for(state) == size;
         wanted >= 20 * share
-            && (counts.contains(&0) || unaligned || tally.states.iter().any(unreached))
+            && (counts.contains(&0) || unaligned || inexact || tally.states.iter().any(unreached))
     };
     while tally.operations < wanted || (missed_paths(&tally) && tally.operations < 20 * wanted) {
         let watched = Episode::play(size, seed, true, &mut tally);

@@ -1,5 +1,6 @@
 //! Mutated saves. `ECS_SAVE_MUTATIONS` says how many, and `ECS_SAVE_SEED` which.
 
+use crate::peer::{Peer, forge};
 use crate::world::*;
 use ecs_core::prelude::*;
 use fastrand::Rng;
@@ -79,6 +80,9 @@ fn a_damaged_save_is_refused_without_a_trace_or_loads_a_coherent_state() {
     saves.extend(FORMATS.map(|format| format.write(source.save())));
     saves.push(include_bytes!("fixtures/format-1.postcard").into());
     saves.extend(FORMATS.map(|format| format.write(sample_with_family().save())));
+    let mut exact = sample_with_family();
+    let _seen = exact.game.create_collector(GameMatcher::health().added_or_removed());
+    saves.extend(FORMATS.map(|format| format.write(exact.save().version(3).exact())));
 
     let group = contexts.game.get_group(GameMatcher::position() & !GameMatcher::frozen());
     let seen = contexts.game.create_collector(GameMatcher::health().added_or_removed());
@@ -106,4 +110,44 @@ fn a_damaged_save_is_refused_without_a_trace_or_loads_a_coherent_state() {
     }
     println!("{loaded} of {total} loaded; the most memory was {most} bytes");
     assert!(loaded > total / 100 && loaded < total / 2);
+}
+
+/// The section's hash would stop nearly all of these, so it is made to fit.
+#[test]
+fn a_forged_exact_section_is_refused_without_a_trace_or_runs_on() {
+    let mut random = Rng::with_seed(setting("ECS_SAVE_SEED", 1));
+    let saves = [15, 60, 130].map(|frames| Peer::after(frames.into(), frames).save());
+    let mut peer = Peer::after(1, 3);
+    let before = peer.save();
+    let (total, mut exact) = (setting("ECS_SAVE_MUTATIONS", 3000) / 3, 0);
+    for _ in 0..total {
+        let bytes = forge(random.choice(&saves).unwrap(), |section| match random.u8(..4) {
+            0 => mutate(section, &mut random),
+            // These keep the syntax.
+            1 => {
+                let at = random.usize(1..section.len());
+                section.swap(at - 1, at);
+            }
+            _ => {
+                let at = random.usize(..section.len());
+                section[at] = section[at] & 0x80 | random.u8(..128) >> random.u8(..7);
+            }
+        });
+        let mut result = None;
+        let memory = allocation_counter::measure(|| result = Some(peer.game.load(&bytes)));
+        assert!(memory.bytes_max < 8 << 20, "{} for {}", memory.bytes_max, bytes.escape_ascii());
+        let Ok(report) = result.unwrap() else {
+            let after = peer.game.save().exact().unchecked().to_postcard().unwrap();
+            assert!(after == before, "{}", bytes.escape_ascii());
+            continue;
+        };
+        exact += u64::from(report.is_exact());
+        for _ in 0..3 {
+            ecs_core::__private::audit(&peer.game);
+            peer.frame();
+        }
+        peer = Peer::after(1, 3);
+    }
+    println!("{exact} of {total} loaded exactly");
+    assert!(exact > total / 50 && exact < total / 2);
 }

@@ -9,6 +9,7 @@ use std::num::NonZeroU32;
 
 /// An entity id without its context's type.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct RawId {
     pub index: u32,
     pub generation: NonZeroU32,

@@ -78,7 +78,7 @@ impl Expr {
         }
     }
 
-    fn negated(&self) -> Self {
+    pub fn negated(&self) -> Self {
         match self {
             Self::Has(leaf) => Self::Lacks(*leaf),
             Self::Lacks(leaf) => Self::Has(*leaf),

@@ -24,6 +24,8 @@ pub(super) struct Draft<'a> {
     pub columns: BTreeMap<&'static str, Rows>,
     /// The ids of a binary save that replaces the context's.
     pub exact: Option<Entities>,
+    /// What an exact save adds.
+    pub section: Option<Vec<u8>>,
 }
 
 pub(super) struct Reading<'a> {
@@ -144,7 +146,13 @@ impl<'a> Reading<'a> {
             let beside = options.additive.then(|| world.storage.entities());
             Names::new(world.context, options.max_entities, beside, most)
         });
-        let draft = |&world| Draft { world, known: None, columns: BTreeMap::new(), exact: None };
+        let draft = |&world| Draft {
+            world,
+            known: None,
+            columns: BTreeMap::new(),
+            exact: None,
+            section: None,
+        };
         Self {
             options,
             drafts: worlds.iter().map(draft).collect(),

@@ -11,6 +11,7 @@ mod codec;
 mod decode;
 mod diff;
 mod draft;
+pub(crate) mod exact;
 mod file;
 mod free;
 pub(crate) mod id;
@@ -86,6 +87,7 @@ impl<C: Context> Store<C> {
     ///
     /// The present entities are destroyed in the ordinary way, and each loaded one then enters
     /// its groups whole. [`LoadOptions`] adds a save to them instead, and reads older saves.
+    /// An [exact](Save::exact) save fires nothing, and brings the saver's orders and pending batches.
     ///
     /// # Errors
     /// If the save is refused, and then nothing has changed.

@@ -117,6 +117,8 @@ impl LoadOptions {
     /// So every context that loads the save runs on alike, whatever it did before: no `removed`
     /// trigger fires for the entities that the load replaces. `entered` fires for those that it
     /// brings. Callbacks hear of both, as in any load.
+    ///
+    /// An [exact](crate::Save::exact) save is loaded as an ordinary one.
     pub fn restart(self) -> Self {
         Self { restart: true, ..self }
     }

@@ -15,6 +15,7 @@ pub struct LoadReport {
     pub(super) version: u32,
     pub(super) skipped: Vec<Skipped>,
     pub(super) contexts: Vec<Loaded>,
+    pub(super) why_not_exact: Option<&'static str>,
 }
 
 #[derive(Clone)]
@@ -66,6 +67,19 @@ impl LoadReport {
         &self.skipped
     }
 
+    /// Whether the save was [exact](crate::Save::exact) and has been loaded as such, so that the
+    /// contexts run on as the saver's do.
+    #[must_use]
+    pub fn is_exact(&self) -> bool {
+        self.why_not_exact.is_none()
+    }
+
+    /// Why it was an ordinary load, in words for a log.
+    #[must_use]
+    pub fn why_not_exact(&self) -> Option<&'static str> {
+        self.why_not_exact
+    }
+
     fn of<C: Context>(&self) -> Option<&Loaded> {
         self.contexts.iter().find(|loaded| loaded.context == TypeId::of::<C>())
     }
@@ -80,6 +94,7 @@ impl fmt::Debug for LoadReport {
             .field("entities", &counts)
             .field("dangling", &self.dangling())
             .field("skipped", &self.skipped)
+            .field("exact", &self.is_exact())
             .finish()
     }
 }

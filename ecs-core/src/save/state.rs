@@ -12,6 +12,8 @@ pub(super) struct State<'a> {
     pub entities: &'a Entities,
     /// The components in use that are not transient, by name.
     pub columns: Vec<Holders<'a>>,
+    /// What an exact save adds.
+    pub section: Option<Vec<u8>>,
 }
 
 /// One component's holders, by ascending index.
@@ -79,7 +81,7 @@ impl<'a> State<'a> {
             pool.values.len() > 0 && !info.transient && !info.derived
         });
         let columns = saved.map(|pool| Holders::new(pool, entities.extent()));
-        Self { name, entities, columns: columns.collect() }
+        Self { name, entities, columns: columns.collect(), section: None }
     }
 
     /// The ids that are issued next, in order. The indices above all others follow, so the first

@@ -4,10 +4,11 @@ use super::canonical::Target;
 use super::draft::{Reading, Source, not_a_save};
 use super::id::Written;
 use super::ron_adapter::{Adapter, RonMode};
-use super::text_write::{CONTEXTS, ENTITIES, FLOOR, FREE, ID, MARK, VERSION};
+use super::text_write::{CONTEXTS, ENTITIES, EXACT, FLOOR, FREE, ID, MARK, VERSION};
 use super::value::Data;
 use super::{FORMAT, SaveError, names};
 use crate::storage::{Column, Rows};
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::de::value::UnitDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use std::borrow::Cow;
@@ -177,12 +178,18 @@ impl<'r, 'a> Reader<'r, 'a> {
 
     fn context<'de, A: MapAccess<'de>>(&mut self, mut map: A) -> Result<(), A::Error> {
         let mut seen = Vec::new();
-        while let Some(key) = self.next_key(&mut map, &[ENTITIES, FREE, FLOOR], &mut seen)? {
+        while let Some(key) = self.next_key(&mut map, &[ENTITIES, FREE, FLOOR, EXACT], &mut seen)? {
             match key {
                 ENTITIES => map.next_value_seed(Level(self, Part::Entities))?,
                 FLOOR => {
                     let floor = map.next_value()?;
                     names::with(self.at(), |names| names.set_floor(floor));
+                }
+                EXACT if self.pass.ids() => {
+                    // Text that is not Base64 gives a section that is damaged, if it is asked for.
+                    let section = BASE64_STANDARD.decode(map.next_value::<String>()?);
+                    let at = self.at();
+                    self.reading.drafts[at].section = Some(section.unwrap_or_default());
                 }
                 _ if self.pass.ids() => map.next_value_seed(Level(self, Part::Free))?,
                 _ => skip_value(&mut map)?,

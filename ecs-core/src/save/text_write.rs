@@ -7,6 +7,7 @@ use super::state::State;
 use super::value::Node;
 use super::{FORMAT, SaveError};
 use crate::base::id::RawId;
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::ser::{Error as _, SerializeSeq, SerializeStruct};
 use serde::{Serialize, Serializer};
 use std::cell::Cell;
@@ -19,6 +20,7 @@ pub(super) const CONTEXTS: &str = "contexts";
 pub(super) const ENTITIES: &str = "entities";
 pub(super) const FREE: &str = "free";
 pub(super) const FLOOR: &str = "floor";
+pub(super) const EXACT: &str = "exact";
 pub(super) const ID: &str = "id";
 
 pub(super) struct Text<'a> {
@@ -59,10 +61,13 @@ struct Context<'a>(&'a Text<'a>, &'a State<'a>);
 impl Serialize for Context<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let floor = Some(self.1.entities.floor().get()).filter(|&floor| floor > 1);
-        let mut to = to.serialize_struct("Context", 2 + usize::from(floor.is_some()))?;
+        let section = self.1.section.as_ref().map(|bytes| BASE64_STANDARD.encode(bytes));
+        let optional = usize::from(floor.is_some()) + usize::from(section.is_some());
+        let mut to = to.serialize_struct("Context", 2 + optional)?;
         to.serialize_field(ENTITIES, &Entities(*self))?;
         to.serialize_field(FREE, &Run::for_text(self.1.free()))?;
         floor.map_or(Ok(()), |floor| to.serialize_field(FLOOR, &floor))?;
+        section.map_or(Ok(()), |section| to.serialize_field(EXACT, &section))?;
         to.end()
     }
 }

@@ -3,7 +3,7 @@
 use super::binary::{Document, column};
 use super::canonical::{Rules, Target};
 use super::draft::Reading;
-use super::load::check_keys;
+use super::load::{check_keys, rehearse};
 use super::names::{MAX_GAPS, Scope};
 use super::state::{Holders, State};
 use super::value::Node;
@@ -75,6 +75,21 @@ impl Verifier<'_> {
         self.check_bytes(document.size()).map(|()| document)
     }
 
+    /// Checks that a context like the saver would take the sections of an exact save.
+    pub fn check_exact(&self, document: &Document<'_>) -> Result<(), SaveError> {
+        let options = self.options();
+        let mut reading = Reading::new(&options, self.worlds, 0);
+        reading.version = self.version;
+        document.decode(&mut reading).and_then(|()| rehearse(reading)).map_err(|error| {
+            let cause = format!("it would not load exactly, since {}", error.cause());
+            error.with_cause(SaveErrorKind::Unsupported, cause)
+        })
+    }
+
+    fn options(&self) -> LoadOptions {
+        LoadOptions::new().version(self.version).max_entities(self.limits.entities)
+    }
+
     /// A primary key that is skipped or normalised may load as the same key on two entities.
     fn check_keys(&self, at: usize, saved: &Holders<'_>, loaded: &Column) -> Result<(), SaveError> {
         let state = &self.states[at];
@@ -110,7 +125,7 @@ impl Verifier<'_> {
         &self,
         read: &dyn Fn(&mut Reading<'_>) -> Result<(), SaveError>,
     ) -> Result<(), SaveError> {
-        let options = LoadOptions::new().version(self.version).max_entities(self.limits.entities);
+        let options = self.options();
         let mut reading = Reading::new(&options, self.worlds, 0);
         let loaded = read(&mut reading).and_then(|()| reading.finish()).map_err(|error| {
             let cause = format!("this format could not load it again ({})", error.cause());

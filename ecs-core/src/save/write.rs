@@ -7,7 +7,7 @@ use super::stack::with_large_stack;
 use super::state::{Holders, State, check_distinct};
 use super::text_write::Text;
 use super::verify::{Limits, Verifier};
-use super::{MAX_BYTES, MAX_DEPTH, MAX_ENTITIES, SaveError, SaveErrorKind, file};
+use super::{MAX_BYTES, MAX_DEPTH, MAX_ENTITIES, SaveError, SaveErrorKind, exact, file};
 use crate::ContextSet;
 use crate::world::World;
 use serde::ser::{Error as _, Serialize, Serializer};
@@ -17,7 +17,7 @@ use std::path::Path;
 /// Contexts, borrowed to be written as a save. [`Store::save`](crate::Store::save) makes one.
 ///
 /// It is `Serialize`, so any serde format can write it. The same entities, components and ids to
-/// come give the same bytes, whatever led to them.
+/// come give the same bytes, whatever led to them, unless it is [`exact`](Self::exact).
 ///
 /// Each way of writing reads the save back before it reports success, unless it is
 /// [`unchecked`](Self::unchecked).
@@ -32,6 +32,7 @@ pub struct Save<'a> {
     pub(super) worlds: Vec<&'a World>,
     version: u32,
     is_checked: bool,
+    is_exact: bool,
     limits: Limits,
 }
 
@@ -41,7 +42,7 @@ impl<'a> Save<'a> {
         S::for_each_context(set, &mut |context| worlds.push(context.0));
         worlds.sort_by_key(|world| world.name);
         let limits = Limits { entities: MAX_ENTITIES, bytes: MAX_BYTES };
-        Self { worlds, version: 0, is_checked: true, limits }
+        Self { worlds, version: 0, is_checked: true, is_exact: false, limits }
     }
 
     /// Records your own version number, which is 0 otherwise. See
@@ -57,6 +58,41 @@ impl<'a> Save<'a> {
     /// enum with `tag`, `untagged` or a skipped variant needs another encoding than plain postcard.
     pub fn unchecked(self) -> Self {
         Self { is_checked: false, ..self }
+    }
+
+    /// Also saves every order and all that is pending, so that a context which loads it runs on
+    /// exactly as this one does. This one is not disturbed.
+    ///
+    /// Such a load is like a [restore](crate::Store::restore): it fires nothing. The loader must have
+    /// the same collectors and indices as the saver, so `initialize` its systems first.
+    /// [`LoadReport::is_exact`](crate::LoadReport::is_exact) says whether the load was exact.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # use serde::{Deserialize, Serialize};
+    /// # context!(Game);
+    /// #[derive(Component, Serialize, Deserialize)]
+    /// #[context(Game)]
+    /// struct Health(i32);
+    ///
+    /// let mut host = GameContext::new();
+    /// let ids = host.create_batch([(Health(1),), (Health(2),), (Health(3),)]);
+    /// let _hurt = host.create_collector(GameMatcher::health().changed());
+    /// host.entity_mut(ids[2]).replace_health(0);
+    ///
+    /// let mut guest = GameContext::new();
+    /// let hurt = guest.create_collector(GameMatcher::health().changed());
+    /// assert!(guest.load(host.save().exact().to_postcard()?)?.is_exact());
+    /// assert_eq!(hurt.entities(&guest), [ids[2]]);
+    /// # Ok::<(), ecs_core::SaveError>(())
+    /// ```
+    ///
+    /// Writing it fails with [`SaveErrorKind::Unsupported`], which names the cause, if something
+    /// cannot be carried: a pending message of a type that is not
+    /// [registered](crate::Store::register_message), a value in `collect_removed`, or an order that
+    /// a `transient` component decides.
+    pub fn exact(self) -> Self {
+        Self { is_exact: true, ..self }
     }
 
     /// For a program that loads with a higher [`LoadOptions::max_entities`](crate::LoadOptions::max_entities).
@@ -127,13 +163,16 @@ impl<'a> Save<'a> {
 
     fn states(&self) -> Result<Vec<State<'a>>, SaveError> {
         check_distinct(self.worlds.iter().map(|world| world.name))?;
-        let states: Vec<_> = self.worlds.iter().map(|world| State::of_world(world)).collect();
+        let mut states: Vec<_> = self.worlds.iter().map(|world| State::of_world(world)).collect();
         states.iter().try_for_each(|state| state.check(true))?;
+        for (state, world) in states.iter_mut().zip(&self.worlds).filter(|_| self.is_exact) {
+            state.section = Some(exact::write(world)?);
+        }
         Ok(states)
     }
 
     fn verifier<'s>(&'s self, states: &'s [State<'s>]) -> Option<Verifier<'s>> {
-        let Self { worlds, version, limits, is_checked } = self;
+        let Self { worlds, version, limits, is_checked, is_exact: _ } = self;
         is_checked.then(|| Verifier { worlds, states, version: *version, limits: *limits })
     }
 
@@ -144,7 +183,11 @@ impl<'a> Save<'a> {
                 |at: usize, holders: &Holders<'_>| column::write(&states[at], holders, false);
             return Document::new(&states, self.version, write);
         };
-        verifier.write_binary()
+        let document = verifier.write_binary()?;
+        if self.is_exact {
+            verifier.check_exact(&document)?;
+        }
+        Ok(document)
     }
 
     fn to_text<E: fmt::Display>(
@@ -165,6 +208,9 @@ impl<'a> Save<'a> {
                 .iter()
                 .zip([check])
                 .try_for_each(|(verifier, check)| check(verifier, &written))?;
+            if self.is_exact && self.is_checked {
+                self.to_binary()?;
+            }
             Ok(written)
         });
         written.map_err(|error| saving(verifier.iter().fold(error, |error, by| by.advise(error))))

@@ -20,6 +20,7 @@ const MAX_PATIENCE: u16 = 1024;
 const SPARE_FAMILIES: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Kind {
     /// It comes and goes on living entities, so its rows stay unfiled for now.
     ShortLived,
@@ -32,7 +33,8 @@ pub(super) enum Kind {
 }
 
 /// One pool's kind, and the counts that may change it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Churn {
     /// In this window.
     moves: u64,
@@ -50,6 +52,16 @@ impl Churn {
         let never = info.transient || info.unique || info.cleanup.is_some();
         let kind = if never { Kind::NeverFiled } else { Kind::Stable };
         Self { moves: 0, kind, calm: 0, patience: 1, is_new: true }
+    }
+
+    /// Whether a pool of this component could have these counts, which come from a file.
+    #[cfg(feature = "serde")]
+    pub fn is_possible(&self, info: &ComponentInfo) -> bool {
+        let Self { moves, kind, calm, patience, is_new: _ } = *self;
+        (kind == Kind::NeverFiled) == (Self::new(info).kind == Kind::NeverFiled)
+            && moves < 1 << 60
+            && calm < patience
+            && patience <= MAX_PATIENCE
     }
 
     #[inline(always)]

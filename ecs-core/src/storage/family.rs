@@ -14,7 +14,7 @@ use hashbrown::HashTable;
 pub(super) const MIN_FAMILY: usize = 8;
 /// Past this many families, entities of yet other kinds stay unfiled. It bounds the pools' lists
 /// of pages.
-const MAX_FAMILIES: usize = 4096;
+pub(super) const MAX_FAMILIES: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Family {
@@ -47,9 +47,9 @@ pub(super) struct Gap {
 pub(super) struct Families {
     pub list: Vec<Family>,
     pub pages: Vec<Page>,
-    free_pages: Vec<u32>,
+    pub free_pages: Vec<u32>,
     /// The number of the first family with given slots.
-    by_slots: HashTable<u32>,
+    pub by_slots: HashTable<u32>,
     /// Grows whenever a filed entity comes, goes or moves. A restore does not take it back.
     pub version: u64,
 }

@@ -24,6 +24,7 @@ const VISITS_PER_FILED_ROW: u64 = 4;
 
 /// The counts that say when to file.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Schedule {
     /// The unfiled rows that stable pools have gained since the last filing.
     pub added: u64,
@@ -42,6 +43,13 @@ impl Schedule {
         let due = (left / 2 + pools_in_use / 8) as u64;
         let overdue = due + (entities / 4).clamp(32, 2048) as u64;
         Self { added: 0, due, overdue, visited: Cell::new(0), window: window_len(entities) }
+    }
+
+    /// Whether counting can go on from these counts, which come from a file.
+    #[cfg(feature = "serde")]
+    pub fn is_possible(&self) -> bool {
+        let Self { added, due, overdue, visited, window } = self;
+        [*added, *due, *overdue, visited.get(), *window].iter().all(|&count| count < 1 << 60)
     }
 }
 

@@ -15,6 +15,8 @@ mod column;
 pub(crate) mod component;
 mod destroy;
 mod entities;
+#[cfg(feature = "serde")]
+mod exact;
 mod exceptions;
 mod family;
 mod filing;
@@ -47,6 +49,8 @@ mod walk;
 pub(crate) use bits::{Bit, BitRows, for_each_bit};
 pub(crate) use column::Column;
 pub(crate) use entities::Entities;
+#[cfg(feature = "serde")]
+pub(crate) use exact::Orders;
 pub(crate) use hooks::{Audience, Hooks, Interest, SoleCollector};
 pub(crate) use id_slices::{raw_ids, typed_ids};
 pub(crate) use image::Image;

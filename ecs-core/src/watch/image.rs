@@ -14,9 +14,9 @@ use crate::storage::{IdSet, Storage};
 pub(crate) struct WatchImage {
     /// The members of each, and whether it is `unclaimed`.
     groups: Vec<(IdSet, bool)>,
-    collectors: Vec<CollectorImage>,
+    pub(super) collectors: Vec<CollectorImage>,
     /// The writes that callbacks have yet to hear of. The saved indices have caught up with them.
-    backlog: Vec<Noted>,
+    pub(super) backlog: Vec<Noted>,
     contents: Contents,
 }
 
@@ -24,9 +24,9 @@ pub(crate) struct WatchImage {
 #[derive(Default)]
 pub(crate) struct Contents {
     /// Each with its slot and its position there, in order of name.
-    indices: Vec<(usize, usize, IndexImage)>,
+    pub(super) indices: Vec<(usize, usize, IndexImage)>,
     /// Each with its serial.
-    match_indices: Vec<(u64, IndexImage)>,
+    pub(super) match_indices: Vec<(u64, IndexImage)>,
     removed: Vec<RemovedValues>,
 }
 
@@ -37,7 +37,7 @@ fn names_transient(matcher: &Expr) -> bool {
 }
 
 impl Watchers {
-    fn removed_to_save<'a>(
+    pub(super) fn removed_to_save<'a>(
         &'a self,
         storage: &'a Storage,
     ) -> impl Iterator<Item = &'a RemovedValues> {

@@ -12,6 +12,8 @@ mod collectors;
 mod describe;
 mod descriptions;
 mod events;
+#[cfg(feature = "serde")]
+mod exact;
 mod handle;
 mod image;
 mod index;
@@ -27,6 +29,8 @@ pub use callbacks::GroupChange;
 pub(crate) use callbacks::{Callback, CommandBuffer, Notice, Topic};
 pub use descriptions::{CollectorDescription, GroupDescription, IndexDescription, IndexKind};
 pub(crate) use events::Hear;
+#[cfg(feature = "serde")]
+pub(crate) use exact::{Imported, WatchExport, pair_up};
 pub(crate) use handle::{ContextToken, Handle, WeakHandle};
 pub(crate) use image::{Contents as WatchContents, WatchImage};
 pub(crate) use index::{Few, Holders, Keyed, Naming, Rekey, StoredIndex};

@@ -16,6 +16,10 @@ use std::any::Any;
 /// it finds again when the snapshot's memory is reused.
 pub(crate) type ExtensionImage = Option<Box<dyn Any + Send + Sync>>;
 
+/// An extension's part of an exact save: some things, each described in words for an error.
+#[cfg(feature = "serde")]
+pub(crate) type ExtensionExport = Vec<(String, Vec<u8>)>;
+
 /// What a context calls. Every method is optional, and extensions are called in order of name.
 ///
 /// A `check_` method may refuse, and changes nothing. All checks come before any `before_` method,
@@ -97,6 +101,19 @@ pub(crate) trait Extension: Sync {
         is_own: bool,
         panics: &mut Panics,
     ) {
+    }
+
+    /// What `save` would copy, for an exact save. An error says what cannot be carried.
+    #[cfg(feature = "serde")]
+    fn export(&self, world: &World) -> Result<ExtensionExport, String> {
+        Ok(Vec::new())
+    }
+
+    /// Turns a file's export, which is not to be trusted, into an image of this very context.
+    /// `stage` and `restore` follow.
+    #[cfg(feature = "serde")]
+    fn import(&self, world: &World, saved: ExtensionExport) -> Result<ExtensionImage, String> {
+        crate::watch::pair_up::<(), _>([], saved).map(|_| None)
     }
 
     fn shrink_to_fit(&self, world: &mut World) {}

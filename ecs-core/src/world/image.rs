@@ -7,6 +7,7 @@
 use super::World;
 use super::extension::{Extension, ExtensionImage};
 use crate::Error;
+use crate::base::id::RawId;
 use crate::base::origin::Origin;
 use crate::base::panics::Panics;
 use crate::storage::{ContextState, Image, assert_thread_safe};
@@ -20,8 +21,10 @@ pub(crate) struct WorldImage {
     origin: Origin,
     pub storage: Image,
     watch: WatchImage,
-    extensions: Vec<(&'static dyn Extension, ExtensionImage)>,
+    extensions: ExtensionImages,
 }
+
+pub(super) type ExtensionImages = Vec<(&'static dyn Extension, ExtensionImage)>;
 
 impl ContextState for WorldImage {}
 
@@ -29,11 +32,9 @@ const _: fn(WorldImage) = |WorldImage { context, name, origin, storage: _, watch
     assert_thread_safe(&(context, name, origin, watch, extensions));
 };
 
-impl WorldImage {
-    fn of_extension(&self, extension: &dyn Extension) -> &ExtensionImage {
-        let saved = self.extensions.iter().find(|saved| saved.0.name() == extension.name());
-        saved.map_or(&None, |saved| &saved.1)
-    }
+fn image_of<'a>(extension: &dyn Extension, images: &'a ExtensionImages) -> &'a ExtensionImage {
+    let saved = images.iter().find(|saved| saved.0.name() == extension.name());
+    saved.map_or(&None, |saved| &saved.1)
 }
 
 /// What `World::stage` has prepared, apart from what the storage and the extensions keep.
@@ -81,11 +82,13 @@ impl World {
         }
         self.sweep();
         self.storage.stage_image(&image.storage);
-        image.extensions.iter().for_each(|saved| self.extensions.enlist(saved.0));
-        self.each_extension(|extension, world| {
-            extension.stage(world, image.of_extension(extension))
-        });
+        self.stage_extensions(&image.extensions);
         Staged(self.watch.stage_image(&image.watch, self.is_source_of(image)))
+    }
+
+    pub(super) fn stage_extensions(&mut self, images: &ExtensionImages) {
+        images.iter().for_each(|saved| self.extensions.enlist(saved.0));
+        self.each_extension(|extension, world| extension.stage(world, image_of(extension, images)));
     }
 
     pub fn restore(&mut self, image: &WorldImage, Staged(mut staged): Staged, panics: &mut Panics) {
@@ -98,14 +101,25 @@ impl World {
             panics.drop(watch.offer(slot, id, value));
         });
         watch.restore_image(storage, &image.watch, is_own, &mut staged, panics);
+        self.finish_restore(&image.extensions, is_own, departing, panics);
+        self.storage.drop_staged(panics);
+        panics.drop(staged);
+    }
+
+    /// Follows the restore of the storage and the watchers. The `departing` lose their listeners.
+    pub(super) fn finish_restore(
+        &mut self,
+        images: &ExtensionImages,
+        is_own: bool,
+        departing: Vec<RawId>,
+        panics: &mut Panics,
+    ) {
         self.extensions.unmark_all();
         self.each_extension(|extension, world| {
-            extension.restore(world, image.of_extension(extension), is_own, panics);
+            extension.restore(world, image_of(extension, images), is_own, panics);
         });
         departing.into_iter().for_each(|id| self.watch.drop_listeners_of(id, panics));
         self.drop_queued_commands(panics);
-        self.storage.drop_staged(panics);
-        panics.drop(staged);
     }
 
     fn is_source_of(&self, image: &WorldImage) -> bool {

@@ -3,6 +3,8 @@
 mod batch;
 mod check;
 mod defaults;
+#[cfg(feature = "serde")]
+mod exact;
 pub(crate) mod extension;
 mod image;
 #[cfg(feature = "serde")]
@@ -11,6 +13,8 @@ mod queue;
 mod write;
 
 pub(crate) use check::{Proposed, Recipients};
+#[cfg(feature = "serde")]
+pub(crate) use exact::{Export, Import};
 pub(crate) use image::{Staged, WorldImage};
 #[cfg(feature = "serde")]
 pub(crate) use install::{Incoming, Refusal};

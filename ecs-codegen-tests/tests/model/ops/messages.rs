@@ -10,8 +10,10 @@ use ecs_core::prelude::*;
 
 /// The serial makes the ledger notice a copy that leaks, or that is dropped twice.
 #[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Note<const CHANNEL: usize> {
     sent: Sent,
+    #[cfg_attr(feature = "serde", serde(skip, default = "Serial::new"))]
     _serial: Serial,
 }
 
@@ -64,6 +66,13 @@ impl<const CHANNEL: usize> Note<CHANNEL> {
 }
 
 static CALLS: [Channel; CHANNELS] = [Note::<0>::CALLS, Note::<1>::CALLS];
+
+/// Lets exact saves carry both types.
+#[cfg(feature = "serde")]
+pub fn register(game: &mut GameContext) {
+    game.register_message::<Note<0>>();
+    game.register_message::<Note<1>>();
+}
 
 fn receive(game: &mut GameContext, by: u32, reply: Option<Reply>, message: Sent) {
     record(Call::Message { by, message });

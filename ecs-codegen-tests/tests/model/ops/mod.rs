@@ -164,4 +164,6 @@ pub static OPERATIONS: &[Operation] = &[
     setup(12, deltas::drain),
     #[cfg(feature = "serde")]
     setup(1, saves::load_after_two_pasts),
+    #[cfg(feature = "serde")]
+    on_snapshots(2, saves::load_exactly),
 ];

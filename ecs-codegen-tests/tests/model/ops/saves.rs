@@ -2,7 +2,7 @@
 
 use crate::components::*;
 use crate::episode::Episode;
-use crate::kinds::{EXCLUSIVE, kinds_in};
+use crate::kinds::{EXCLUSIVE, MAIN, kinds_in};
 use crate::ledger::Site;
 use crate::reference::{Collected, Row};
 use ecs_core::prelude::*;
@@ -14,13 +14,17 @@ pub struct File {
     rows: Vec<Option<Row>>,
 }
 
-fn save(episode: &mut Episode) -> File {
-    let (save, format) = (episode.game.save(), episode.rng.u32(..6));
-    let bytes = match format {
+fn write(save: ecs_core::Save<'_>, format: u32) -> Result<Vec<u8>, SaveError> {
+    match format {
         0 => save.to_json().map(String::into_bytes),
         1 => save.to_ron().map(String::into_bytes),
         _ => save.to_postcard(),
-    };
+    }
+}
+
+fn save(episode: &mut Episode) -> File {
+    let format = episode.rng.u32(..6);
+    let bytes = write(episode.game.save(), format);
     episode.say(format_args!("save in format {format}"));
     let mut rows = episode.model.rows.clone();
     rows.iter_mut().flatten().for_each(|row| row.set(View::KIND, None));
@@ -67,6 +71,49 @@ pub fn load_after_two_pasts(episode: &mut Episode) {
         super::layout::sort(episode);
         restart(episode);
     });
+}
+
+/// Runs on from an exact save without loading it. Then gives the context yet another past, loads
+/// the save, and runs on again. Both runs must see the same.
+pub fn load_exactly(episode: &mut Episode) {
+    let format = episode.rng.u32(..8);
+    episode.say(format_args!("save exactly in format {format}"));
+    super::messages::register(&mut episode.game);
+    for (&kind, removed) in episode.model.removed.iter_mut().filter(|at| *at.0 != View::KIND) {
+        let refused = episode.game.save().exact().unchecked().to_postcard().is_err();
+        assert!(refused || removed.values.is_empty());
+        let drained = episode.handles.removed[&kind](&mut episode.game);
+        assert_eq!(drained, std::mem::take(&mut removed.values));
+    }
+    let has_views = episode.plan.kinds >> View::KIND & 1 == 1;
+    let bytes = match write(episode.game.save().exact(), format) {
+        Ok(bytes) => bytes,
+        Err(error) if has_views && error.to_string().contains("the transient `View`") => return,
+        Err(error) => return assert!(error.to_string().contains("has panicked"), "{error}"),
+    };
+    let mut saved = episode.model.clone();
+    let load_it = |episode: &mut Episode| {
+        episode.refuel(0);
+        super::layout::sort(episode);
+        if episode.rng.bool() {
+            load(episode);
+        }
+        episode.compare_calls();
+        episode.say(format_args!("load the exact save"));
+        let views = (MAIN[View::KIND].pool)(&episode.game);
+        assert!(episode.game.load(&bytes).unwrap().is_exact());
+        // It is a restore in which no entity lives on.
+        saved.rows.iter_mut().flatten().for_each(|row| row.branch = episode.model.branch + 1);
+        for group in episode.model.restore(&saved, &views) {
+            episode.adopt_group(group);
+        }
+    };
+    // No save holds transient components, so the runs would differ.
+    if has_views {
+        return { load_it }(episode);
+    }
+    super::snapshots::run_twice(episode, |_| {}, load_it);
+    episode.tally.exact_loads += 1;
 }
 
 fn replace(episode: &mut Episode, file: &File, options: LoadOptions, restart: bool) {

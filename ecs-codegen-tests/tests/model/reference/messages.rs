@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 pub const CHANNELS: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Sent {
     /// Stands for the message's type.
     pub channel: usize,

@@ -41,6 +41,9 @@ pub(super) trait AnyChannel: Any {
     /// Copies the backlog into `image`, which is reused if it is of this type.
     fn save(&self, image: Option<Box<dyn AnyBacklog>>) -> Box<dyn AnyBacklog>;
     fn cursors(&self) -> &Cursors;
+    /// The name of its type, if anybody has yet to get a message.
+    #[cfg(feature = "serde")]
+    fn pending_type(&self) -> Option<&'static str>;
     /// The half of a restore that runs user code, and changes nothing.
     fn stage(&mut self, image: Option<&dyn AnyBacklog>);
     /// Puts the staged backlog in place. `positions` are those of the readers that it was saved
@@ -124,6 +127,13 @@ impl<M: Clone + 'static> AnyChannel for Channel<M> {
 
     fn cursors(&self) -> &Cursors {
         &self.cursors
+    }
+
+    #[cfg(feature = "serde")]
+    fn pending_type(&self) -> Option<&'static str> {
+        let Backlog { log, urgent, queued } = &self.backlog;
+        let is_unread = self.cursors.live_positions().iter().any(|&(_, at)| at < log.len());
+        (is_unread || !urgent.is_empty() || !queued.is_empty()).then(std::any::type_name::<M>)
     }
 
     fn stage(&mut self, image: Option<&dyn AnyBacklog>) {

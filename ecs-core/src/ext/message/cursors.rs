@@ -64,6 +64,13 @@ impl Cursors {
         self.positions.iter().map(|(serial, &position)| (serial, position))
     }
 
+    /// The same without the readers that have been dropped.
+    #[cfg(feature = "serde")]
+    pub fn live_positions(&self) -> Vec<(u64, usize)> {
+        let dropped: foldhash::HashSet<u64> = self.dropped.serials().iter().copied().collect();
+        self.positions().filter(|(serial, _)| !dropped.contains(serial)).collect()
+    }
+
     #[inline]
     pub fn advance(&mut self, cursor: &Cursor, position: usize) {
         let old = std::mem::replace(self.positions.get_mut(cursor.serial).expect(KEPT), position);

@@ -108,7 +108,7 @@ fn owner_of<C: Context>(owner: &mut dyn Any) -> &mut C::Owner {
 /// Takes the message of type `M` whose turn it is, and calls each present subscriber with it.
 ///
 /// A subscriber may do anything to the context, so the channel is found anew at each step.
-fn deliver_next<C: Context, M: Message<C>>(owner: &mut dyn Any, panics: &mut Panics) {
+pub(super) fn deliver_next<C: Context, M: Message<C>>(owner: &mut dyn Any, panics: &mut Panics) {
     fn channel_in<C: Context, M: Message<C>>(owner: &mut dyn Any) -> &mut Channel<M> {
         let messages = messages_of(owner_of::<C>(owner).world_mut());
         let position = messages.open::<C, M>();

@@ -9,6 +9,7 @@ use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 
 /// The messages of one type that somebody has yet to get.
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Backlog<M> {
     /// For the readers, from the first that one of them has not read.
     pub log: Vec<M>,
@@ -52,11 +53,11 @@ type SavedBacklog = Confined<Box<dyn AnyBacklog>>;
 
 #[derive(Default)]
 pub(super) struct MessagesImage {
-    posted: u64,
+    pub posted: u64,
     /// A backlog is `None` only while it is being copied.
-    backlogs: Vec<(TypeId, Option<SavedBacklog>)>,
+    pub backlogs: Vec<(TypeId, Option<SavedBacklog>)>,
     /// Each reader's serial and position, by ascending serial.
-    readers: Vec<(u64, usize)>,
+    pub readers: Vec<(u64, usize)>,
 }
 
 impl MessagesImage {

@@ -5,6 +5,8 @@
 mod channel;
 mod cursors;
 mod dispatch;
+#[cfg(feature = "serde")]
+mod exact;
 mod image;
 mod param;
 mod reader;
@@ -15,6 +17,8 @@ pub use reader::Reader;
 use crate::base::panics::Panics;
 use crate::storage::{Confined, Permit};
 use crate::world::World;
+#[cfg(feature = "serde")]
+use crate::world::extension::ExtensionExport;
 use crate::world::extension::{Extension, ExtensionImage, ExtensionState};
 use crate::{Context, Store, ValueIn};
 use channel::{AnyChannel, Channel};
@@ -44,6 +48,9 @@ struct Messages {
     /// Whether subscribers are being called. It is shared so that it is cleared even if one of them
     /// has meanwhile swapped the context for another.
     delivering: Arc<AtomicBool>,
+    /// The types that an exact save carries, in order of registration.
+    #[cfg(feature = "serde")]
+    registered: Vec<exact::Registered>,
 }
 
 /// The extension.
@@ -86,6 +93,17 @@ impl Extension for Messaging {
         panics: &mut Panics,
     ) {
         messages_of(world).restore_image(MessagesImage::within(image), is_own, panics);
+    }
+
+    #[cfg(feature = "serde")]
+    fn export(&self, world: &World) -> Result<ExtensionExport, String> {
+        world.extensions.state().map_or(Ok(Vec::new()), Messages::export)
+    }
+
+    #[cfg(feature = "serde")]
+    fn import(&self, world: &World, saved: ExtensionExport) -> Result<ExtensionImage, String> {
+        let image = world.extensions.state().unwrap_or(&Messages::default()).import(saved)?;
+        Ok(Some(Box::new(image)))
     }
 
     fn shrink_to_fit(&self, world: &mut World) {

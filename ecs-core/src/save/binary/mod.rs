@@ -21,6 +21,9 @@ use std::fmt;
 /// No text starts like this, and a transfer that changes line ends breaks it.
 pub(super) const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
 
+/// The name of the column that holds the section of an exact save. No component can have it.
+const SECTION: &str = "$exact";
+
 pub(crate) struct Bytes<'a>(pub Cow<'a, [u8]>);
 
 struct ColumnEntry<'a> {
@@ -83,6 +86,12 @@ impl Document<'static> {
                     values: owned(values),
                 });
             }
+            columns.extend(state.section.clone().map(|section| ColumnEntry {
+                name: SECTION.into(),
+                holders: owned(Vec::new()),
+                encoding: Some(owned(Vec::new())),
+                values: owned(section),
+            }));
             let [generations, free] = write_ids(state).map(owned);
             contexts.push((state.name.into(), generations, free, columns));
         }

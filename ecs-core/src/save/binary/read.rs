@@ -1,7 +1,7 @@
 //! Reads a binary save of any format into the drafts.
 
 use super::column::Encoding;
-use super::{ColumnEntry, ContextEntry, Document, MAGIC, ids};
+use super::{ColumnEntry, ContextEntry, Document, MAGIC, SECTION, ids};
 use crate::save::draft::{Draft, Reading, not_a_save};
 use crate::save::id::Written;
 use crate::save::shape::Shape;
@@ -117,6 +117,12 @@ fn read_column(
     ids: &Entities,
     entry: &ColumnEntry<'_>,
 ) -> Result<(), SaveError> {
+    if entry.name == SECTION {
+        return match reading.drafts[at].section.replace(entry.values.0.to_vec()) {
+            Some(_) => Err(SaveError::invalid("the save has it twice")),
+            None => Ok(()),
+        };
+    }
     let Some(source) = reading.source(at, &entry.name)? else {
         reading.skip(at, &entry.name, ids::count_holders(&entry.holders.0)?.min(ids.len()));
         return Ok(());

@@ -39,6 +39,10 @@ impl Staged {
                 world.watch.finish_load(&world.storage);
             }
         });
+        self.into_report(world)
+    }
+
+    pub fn into_report(self, world: &World) -> Loaded {
         let Self { arrivals: ids, names: Names { mapped, .. }, dangling, .. } = self;
         Loaded { context: world.context, name: world.name, ids, mapped, dangling: dangling.len() }
     }

@@ -2,10 +2,12 @@
 
 mod check;
 mod commit;
+mod exact;
 mod migrate;
 mod staged;
 
 pub(super) use check::check_keys;
+pub(super) use exact::rehearse;
 
 use super::draft::{Read, Reading};
 use super::state::check_distinct;
@@ -31,7 +33,17 @@ pub(super) fn run(
     let shared: Vec<&World> = worlds.iter().map(|world| &**world).collect();
     let mut reading = Reading::new(options, &shared, most);
     read(&mut reading)?;
-    let Read { contexts, version, skipped } = reading.finish()?;
+    let read = reading.finish()?;
+    let why_not_exact = match exact::sections(options, &read)? {
+        Ok(sections) => {
+            let Read { contexts, version, skipped } = read;
+            let prepared = exact::prepare(contexts, sections, exact::for_a_load)?;
+            let contexts = exact::commit(worlds, prepared);
+            return Ok(LoadReport { version, skipped, contexts, why_not_exact: None });
+        }
+        Err(reason) => Some(reason),
+    };
+    let Read { contexts, version, skipped } = read;
 
     let mut staged = Vec::new();
     for ((draft, names), tables) in contexts.into_iter().zip(&mut tables) {
@@ -51,5 +63,5 @@ pub(super) fn run(
         contexts.extend(panics.run(|| staged.commit(world, options)));
     }
     panics.resume();
-    Ok(LoadReport { version, skipped, contexts })
+    Ok(LoadReport { version, skipped, contexts, why_not_exact })
 }

@@ -16,6 +16,10 @@
 //! A load can bring back the id of a pending destroyed entity. `ids_may_return` says so, and
 //! `merge_returned_ids` then makes one entry of the two.
 
+mod image;
+
+pub(super) use image::CollectorImage;
+
 use super::handle::WeakHandle;
 use super::vacancies::Vacancies;
 use crate::base::id::RawId;
@@ -38,7 +42,7 @@ pub(crate) struct CollectorState {
     /// nobody is shown what it collects meanwhile.
     pub(super) wired: bool,
     /// Whether only a system reads it, which is never handed most destroyed entities.
-    for_system: bool,
+    pub(super) for_system: bool,
     /// How many of `entities` have been destroyed since it was last pruned.
     destroyed: usize,
     /// How many destroyed entities have been pruned since it was last cleared.
@@ -144,20 +148,6 @@ pub(crate) struct Collectors {
     vacant_bits: Vacancies,
     /// Whether some collector may need pruning.
     needs_pruning: bool,
-}
-
-/// A collector's part of a snapshot.
-#[derive(Default)]
-pub(super) struct CollectorImage {
-    serial: u64,
-    active: bool,
-    recheck_all: bool,
-    ids_may_return: bool,
-    entities: Vec<RawId>,
-    destroyed_pending: Vec<DestroyedEntry>,
-    destroyed: usize,
-    pruned: usize,
-    marks: Vec<SavedMark>,
 }
 
 impl Collectors {
@@ -426,43 +416,6 @@ impl Collectors {
         let mut seen = std::collections::HashSet::new();
         state.entities.retain(|&id| seen.insert(id));
         state.ids_may_return = !state.destroyed_pending.is_empty();
-    }
-
-    pub(super) fn save(&self, images: &mut Vec<CollectorImage>) {
-        images.resize_with(self.list.len(), CollectorImage::default);
-        for (state, image) in self.list.iter().zip(images) {
-            let recheck_all =
-                state.has_destroyed || state.recheck_all || !state.to_recheck.is_empty();
-            (image.serial, image.active, image.recheck_all) =
-                (state.serial, state.active, recheck_all);
-            image.ids_may_return = state.ids_may_return;
-            image.entities.clone_from(&state.entities);
-            image.destroyed_pending.clone_from(&state.destroyed_pending);
-            image.marks.clear();
-            image.marks.extend(state.marks(&self.bits));
-            (image.destroyed, image.pruned) = (state.destroyed, state.pruned);
-        }
-    }
-
-    /// Empties the collectors that `images` lacks. Says whether one was switched on or off.
-    pub(super) fn restore(&mut self, images: &[CollectorImage]) -> bool {
-        let mut switched = false;
-        for collector in 0..self.list.len() {
-            self.clear(collector);
-            let state = &mut self.list[collector];
-            let Some(image) = images.get(collector).filter(|image| image.serial == state.serial)
-            else {
-                continue;
-            };
-            switched |= state.active != image.active;
-            (state.active, state.recheck_all) = (image.active, image.recheck_all);
-            state.ids_may_return = image.ids_may_return;
-            state.entities.clone_from(&image.entities);
-            state.destroyed_pending.clone_from(&image.destroyed_pending);
-            (state.destroyed, state.pruned) = (image.destroyed, image.pruned);
-            state.set_marks(&mut self.bits, &image.marks);
-        }
-        switched
     }
 
     /// Makes every collector check its entities at the next delivery.

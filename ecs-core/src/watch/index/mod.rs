@@ -61,6 +61,18 @@ pub(crate) trait AnyIndex: Any {
     fn save(&self, storage: &Storage, permit: Permit) -> IndexImage;
     /// Swaps contents with an image of this index.
     fn exchange(&mut self, image: &mut IndexImage);
+    /// The indices of the holders of each key that has several. `None` if a key has panicked.
+    #[cfg(feature = "serde")]
+    fn orders(&self, storage: &Storage) -> Option<Vec<Vec<u32>>>;
+    /// An image of this index over another storage, unless `orders` do not fit that.
+    #[cfg(feature = "serde")]
+    fn image_with_orders(
+        &self,
+        storage: &Storage,
+        matcher: &Expr,
+        orders: &[Vec<u32>],
+        permit: Permit,
+    ) -> Option<IndexImage>;
     fn shrink_to_fit(&mut self);
     fn is_primary(&self) -> bool;
     /// What follows `entity_with_` or `entities_with_`; empty for an index over a matcher.
@@ -404,6 +416,30 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
         let saved = (&mut **image.0 as &mut dyn Any).downcast_mut().expect("it is of this index");
         self.end_lag(&mut Panics::default());
         std::mem::swap(&mut self.contents, saved);
+    }
+
+    #[cfg(feature = "serde")]
+    fn orders(&self, storage: &Storage) -> Option<Vec<Vec<u32>>> {
+        let Contents { buckets, unfiled } = self.current(storage);
+        unfiled.is_empty().then(|| buckets.orders())
+    }
+
+    #[cfg(feature = "serde")]
+    fn image_with_orders(
+        &self,
+        storage: &Storage,
+        matcher: &Expr,
+        orders: &[Vec<u32>],
+        permit: Permit,
+    ) -> Option<IndexImage> {
+        let mut contents = Contents { buckets: self.contents.buckets.emptied(), unfiled: vec![] };
+        for id in matcher.select(storage, |id| id) {
+            let mut panics = Panics::default();
+            self.source.refile(&mut contents, storage, id, &mut panics);
+            panics.resume();
+        }
+        let fits = contents.buckets.take_orders(orders);
+        fits.then(|| IndexImage(Confined::new(permit, Box::new(contents))))
     }
 
     fn shrink_to_fit(&mut self) {

@@ -1,4 +1,4 @@
-//! The game's data. `Clone` is for snapshots and `Serialize` for checksums.
+//! The game's data. `Clone` is for snapshots, and serde for checksums and saves.
 //!
 //! Everything that one frame hands to the next is a component, the dice too. So a snapshot of the
 //! context is the whole game.
@@ -11,7 +11,7 @@ context!(pub Game);
 /// The board is this many cells each way, and wraps around.
 pub const SIZE: u8 = 9;
 
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[context(Game)]
 #[component(index)]
 pub struct Cell(pub u8, pub u8);
@@ -23,11 +23,11 @@ impl Cell {
     }
 }
 
-#[derive(Component, Clone, Debug, Serialize)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Player(#[primary_index] pub u8);
 
-#[derive(Component, Clone, Debug, Serialize)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Points(pub i32);
 
@@ -42,21 +42,21 @@ pub enum Action {
     DropBomb,
 }
 
-#[derive(Component, Clone, Debug, Serialize)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Coin;
 
 /// How many frames a bomb has left.
-#[derive(Component, Clone, Debug, Serialize)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Fuse(pub u8);
 
-#[derive(Component, Clone, Debug, Serialize)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Exploding;
 
 /// The state of the random numbers.
-#[derive(Component, Clone, Debug, Serialize)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(Game)]
 #[component(unique)]
 pub struct Dice(pub u64);

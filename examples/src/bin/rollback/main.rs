@@ -5,6 +5,13 @@
 //! cargo run --release -p ecs-examples --bin rollback -- --player 0 --listen 127.0.0.1:7000 --peer 127.0.0.1:7001
 //! cargo run --release -p ecs-examples --bin rollback -- --player 1 --listen 127.0.0.1:7001 --peer 127.0.0.1:7000
 //! ```
+//!
+//! A process that joins late, from an exact save, ends with the checksum of the one that saved:
+//!
+//! ```sh
+//! cargo run --release -p ecs-examples --bin rollback -- --save late.bin --save-at 500
+//! cargo run --release -p ecs-examples --bin rollback -- --join late.bin
+//! ```
 
 mod components;
 mod driver;
@@ -27,13 +34,16 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// At every frame ggrs goes back, plays the frames again, and fails if a checksum has changed.
 fn sync_test(options: &Options, driver: &mut Driver) -> Result<(), Box<dyn Error>> {
+    if let Some(path) = &options.join {
+        driver.join(path).map_err(|error| format!("cannot join {}: {error}", path.display()))?;
+    }
     let mut session = SessionBuilder::<Config>::new()
         .with_check_distance(options.check_distance)
         .with_max_prediction_window(options.check_distance + 1)
         .start_synctest_session()?;
     while !driver.has_ended() {
         for player in 0..2 {
-            let action = game::bot(options.seed, player, session.current_frame());
+            let action = game::bot(options.seed, player, driver.frame());
             session.add_local_input(player, action)?;
         }
         driver.obey(session.advance_frame()?)?;
@@ -102,6 +112,7 @@ fn play(options: &Options, player: usize, driver: &mut Driver) -> Result<(), Box
 fn main() -> ExitCode {
     let options = Options::from_command_line();
     let mut driver = Driver::new(options.seed, options.frames);
+    driver.save.clone_from(&options.save);
     let played = match options.player {
         Some(player) => play(&options, player, &mut driver),
         None => sync_test(&options, &mut driver),

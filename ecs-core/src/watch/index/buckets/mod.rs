@@ -1,5 +1,8 @@
 //! Entities by key.
 
+#[cfg(feature = "serde")]
+mod exact;
+
 use super::few::{Few, Holders, Spares};
 use super::links::{Link, Links};
 use super::sorted::Sorted;
