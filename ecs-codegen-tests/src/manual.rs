@@ -31,6 +31,8 @@ pages! {
     hierarchy "docs/hierarchy.md"
     relations "docs/relations.md"
     composing "docs/composing.md"
+    #[cfg(feature = "serde")]
+    prefabs "docs/prefabs.md"
     messages "docs/messages.md"
     resources "docs/resources.md"
 }

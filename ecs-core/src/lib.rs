@@ -44,6 +44,7 @@
 //! | Declaring a component, and the methods that it generates | [`#[derive(Component)]`](macro@Component) |
 //! | The built-in methods of `GameContext` | [`Store`], [`ContextApi`] |
 //! | Those of `GameEntityRef` and `GameEntityMut` | [`EntityRef`], [`EntityMut`], [`EntityWrite`] |
+//! | Making entities from others, or from a file | [`prefab::Prefab`] |
 //! | Loops | [`Query`], [`QueryMut`], [`Lookup`], [`Commands`] |
 //! | Watching | [`Matcher`], [`Trigger`], [`Group`], [`Collector`], [`Index`] |
 //! | What is near | [`spatial::SpatialIndex`] |
@@ -124,7 +125,7 @@ pub use ext::hierarchy::ChildOf;
 pub use ext::message::{Inbox, Outbox};
 pub use ext::message::{Message, Reader};
 pub use ext::resource::{ResourceCache, ResourceError, ResourceHandle, ResourceLoader};
-pub use ext::{relation, spatial};
+pub use ext::{prefab, relation, spatial};
 pub use matcher::trigger::Trigger;
 pub use matcher::{Matcher, MatcherApi};
 pub use query::param::{

@@ -1,6 +1,7 @@
 //! What the macros' output and the tests use. None of it is public API.
 
 pub use crate::context::forwarded::*;
+pub use crate::ext::id_fields::{IdFields, visit_ids};
 pub use crate::ext::relation::declare::{OnDestroy, Related, Rule, Visitor, is_one_id, take_out};
 pub use crate::ext::requirement::{Required, Requires};
 pub use crate::ext::variants::{Flag, Variants};

@@ -3,6 +3,8 @@
 mod build_times;
 mod common;
 mod debug;
+#[cfg(feature = "flecs")]
+mod edges;
 mod games;
 #[cfg(feature = "bevy")]
 mod hierarchy;
@@ -11,6 +13,7 @@ mod index;
 mod inspector;
 mod journal;
 mod parallel;
+mod prefab;
 #[cfg(feature = "bevy")]
 mod relations;
 mod save;

@@ -17,6 +17,9 @@ mod macro_attributes;
 mod macro_hygiene;
 mod macro_instances;
 mod macro_lints;
+#[cfg(feature = "serde")]
+mod prefab_files;
+mod prefabs;
 mod queries;
 mod relations;
 mod requirements;

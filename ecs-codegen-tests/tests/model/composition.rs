@@ -1,10 +1,11 @@
-//! Relations, requirements, bundles and variants, against a model of their own.
+//! Relations, requirements, bundles, variants and prefabs, against a model of their own.
 //!
 //! The model keeps plain values and works out each rule by brute force. The context has callbacks
 //! that check the promises in the middle of every operation, and that panic at planted moments.
 
 #[cfg(feature = "serde")]
 mod deltas;
+mod prefabs;
 
 use ecs_codegen_tests::support::setting;
 use ecs_core::prelude::*;
@@ -40,6 +41,7 @@ components! {
     struct Legs(u8);
     #[derive(Default)]
     struct Speed(u8);
+    struct Friend(TownEntity);
 }
 
 #[derive(Bundle)]
@@ -59,6 +61,7 @@ struct Row {
     brain: Option<Brain>,
     legs: Option<Legs>,
     speed: Option<Speed>,
+    friend: Option<Friend>,
 }
 
 impl Row {
@@ -72,6 +75,7 @@ impl Row {
             brain: entity.get().cloned(),
             legs: entity.get().cloned(),
             speed: entity.get().cloned(),
+            friend: entity.get().cloned(),
         }
     }
 
@@ -190,6 +194,9 @@ struct Run {
     /// How many more callbacks run before one panics.
     fuse: Arc<AtomicI32>,
     past: Option<(Snapshot<TownContext>, Model)>,
+    prefab: Option<prefabs::Kept>,
+    /// How many spawns have made several entities.
+    spawns: usize,
 }
 
 impl Run {
@@ -224,7 +231,8 @@ impl Run {
         }
         let ids = vec![town.create_entity().id()];
         let model = Model::read(&town);
-        Self { town, model, random: fastrand::Rng::with_seed(seed), ids, fuse, past: None }
+        let random = fastrand::Rng::with_seed(seed);
+        Self { town, model, random, ids, fuse, past: None, prefab: None, spawns: 0 }
     }
 
     fn any_id(&mut self) -> Id {
@@ -300,7 +308,7 @@ impl Run {
             self.model.0.insert(self.town.create_entity().id(), Row::default());
             return;
         };
-        match self.random.u8(..22) {
+        match self.random.u8(..26) {
             0 => self.write(id, Target(a), |row| &mut row.target),
             1 | 2 => self.write(id, OwnedBy(a), |row| &mut row.owned_by),
             3 => self.write(id, Spouse(a), |row| &mut row.spouse),
@@ -345,6 +353,9 @@ impl Run {
                     self.town.restore(snapshot);
                 }
             }
+            21 => self.write(id, Friend(a), |row| &mut row.friend),
+            22 => self.extract([id, a, b]),
+            23 | 24 => self.spawn(),
             _ => self.reload(),
         }
     }
@@ -386,9 +397,9 @@ impl Run {
 }
 
 #[test]
-fn relations_requirements_bundles_and_variants_agree_with_their_model() {
+fn relations_requirements_bundles_variants_and_prefabs_agree_with_their_model() {
     let (first, episodes) = (setting("ECS_MODEL_SEED", 1), setting("ECS_MODEL_OPS", 20_000) / 1000);
-    let mut panics = 0;
+    let (mut panics, mut spawns) = (0, 0);
     for seed in first..first + episodes.max(20) {
         let mut run = Run::new(seed);
         for step in 0..300 {
@@ -409,6 +420,8 @@ fn relations_requirements_bundles_and_variants_agree_with_their_model() {
             run.ids.drain(..run.ids.len().saturating_sub(2));
             run.ids.extend(run.model.0.keys());
         }
+        spawns += run.spawns;
     }
     assert!(panics > 0, "no planted panic was reached");
+    assert!(spawns > 0, "no prefab of several entities was spawned");
 }

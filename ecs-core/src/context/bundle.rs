@@ -24,13 +24,13 @@ macro_rules! bundle {
 crate::base::for_each_tuple!(bundle);
 
 /// Evaluated during compilation.
-pub(super) const fn check_shape<C: Context, B: Bundle<C>>() {
+pub(crate) const fn check_shape<C: Context, B: Bundle<C>>() {
     assert!(B::COUNT <= MAX_PARTS, "a bundle holds at most 64 components; split this one");
     assert!(!B::ACCESS.conflicts(), "this bundle names a component twice");
 }
 
 /// Adds components that have been checked. A panic over one does not stop the rest.
-pub(super) struct Adder<'a> {
+pub(crate) struct Adder<'a> {
     pub world: &'a mut World,
     pub id: RawId,
     pub panics: &'a mut Panics,

@@ -102,8 +102,17 @@ impl<C: Context> Commands<C> {
     #[track_caller]
     pub fn create_with<B: Bundle<C> + ValueIn<C::Threading>>(&mut self, bundle: B) -> NewEntity<C> {
         let create = move |world: &mut World| super::bundle::create_with(world, bundle);
-        let serial =
-            self.queue().create_by(Confined::new(Permit::for_value::<C, B>(), Box::new(create)));
+        self.create_by(Permit::for_value::<C, B>(), create)
+    }
+
+    /// Queues a closure that creates an entity. `permit` is for what it holds.
+    #[track_caller]
+    pub(crate) fn create_by(
+        &mut self,
+        permit: Permit,
+        create: impl FnOnce(&mut World) -> Result<RawId, Box<Error>> + 'static,
+    ) -> NewEntity<C> {
+        let serial = self.queue().create_by(Confined::new(permit, Box::new(create)));
         NewEntity { serial, origin: self.1, context: PhantomData }
     }
 

@@ -1,7 +1,7 @@
 //! The typed, public face of a context. Each file adds one family of methods to [`Store`].
 
 mod bulk;
-mod bundle;
+pub(crate) mod bundle;
 mod callback;
 mod collector;
 pub(crate) mod commands;

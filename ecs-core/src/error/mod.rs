@@ -129,6 +129,9 @@ pub enum Error {
         /// The one that requires it.
         by: &'static ComponentInfo,
     },
+    /// A prefab would have no entity.
+    #[non_exhaustive]
+    EmptyPrefab,
     /// A pack cannot be kept, by itself or beside another.
     #[non_exhaustive]
     PackConflict {
@@ -350,6 +353,9 @@ impl fmt::Display for Error {
                 "cannot remove `{component}` from {entity:?}: its `{by}` requires it; \
                  remove `{by}` first"
             ),
+            Self::EmptyPrefab => {
+                f.write_str("cannot make a prefab of no entities; give at least one id")
+            }
             Self::PackConflict { pack, reason } => write!(f, "cannot pack `{pack}`: {reason}"),
             Self::Packed { component } => write!(
                 f,

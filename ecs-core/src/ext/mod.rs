@@ -4,7 +4,9 @@ mod default_value;
 #[cfg(feature = "serde")]
 pub mod delta;
 pub(crate) mod hierarchy;
+pub(crate) mod id_fields;
 pub(crate) mod message;
+pub mod prefab;
 pub mod relation;
 pub(crate) mod requirement;
 pub(crate) mod resource;

@@ -41,6 +41,13 @@ fn required_by(component: &'static ComponentInfo) -> &'static [Required] {
     component.tables().next().map_or(&[], |Requires(list)| list)
 }
 
+/// The components that `component` requires itself.
+pub(super) fn requirements_of(
+    component: &'static ComponentInfo,
+) -> impl Iterator<Item = &'static ComponentInfo> {
+    required_by(component).iter().map(|required| required.0.component())
+}
+
 /// The extension.
 struct Requirements;
 

@@ -6,6 +6,7 @@ use super::options::Conversion;
 use super::report::Skipped;
 use super::ron_adapter::RonMode;
 use super::shape::Checker;
+use super::template::Outline;
 use super::wire::Wire;
 use super::{FORMAT, LoadOptions, SaveError, SaveErrorKind};
 use crate::ComponentInfo;
@@ -38,6 +39,8 @@ pub(super) struct Reading<'a> {
     pub failure: Option<SaveError>,
     /// The names whose values are read from RON in another than the first mode.
     pub ron_modes: HashMap<String, RonMode>,
+    /// Only for a prefab, whose text is read entity by entity and not into the drafts.
+    pub outline: Option<Outline>,
     scope: Scope,
 }
 
@@ -52,7 +55,7 @@ pub(super) struct Read<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
     pub info: &'static ComponentInfo,
-    conversion: Option<&'a Conversion>,
+    pub conversion: Option<&'a Conversion>,
 }
 
 impl Source<'_> {
@@ -160,6 +163,7 @@ impl<'a> Reading<'a> {
             skipped: IndexMap::new(),
             failure: None,
             ron_modes: HashMap::new(),
+            outline: None,
             scope: Scope::enter(names.collect(), options.bound.clone()),
         }
     }

@@ -28,6 +28,7 @@ pub(crate) mod single;
 mod stack;
 mod state;
 mod tables;
+pub(crate) mod template;
 mod text_read;
 mod text_write;
 mod value;

@@ -57,13 +57,15 @@ struct Tables {
     is_strict: bool,
     /// What the ids of one context stand for, where they are not those of a load.
     mapping: Option<(TypeId, Mapping)>,
+    /// What has been resolved since `record` began.
+    recorded: Option<Vec<Binding>>,
 }
 
 type Mapping = Rc<dyn Fn(RawId) -> RawId>;
 
 thread_local! {
     static TABLES: RefCell<Tables> = const {
-        RefCell::new(Tables { names: Vec::new(), bound: Vec::new(), is_strict: false, mapping: None })
+        RefCell::new(Tables { names: Vec::new(), bound: Vec::new(), is_strict: false, mapping: None, recorded: None })
     };
 }
 
@@ -106,9 +108,26 @@ pub(super) fn set_strict(is_strict: bool) {
     TABLES.with_borrow_mut(|tables| tables.is_strict = is_strict);
 }
 
+/// Runs `read` within a [`Scope`], and lists the ids that it has read.
+pub(super) fn record<R>(read: impl FnOnce() -> R) -> (R, Vec<Binding>) {
+    TABLES.with_borrow_mut(|tables| tables.recorded = Some(Vec::new()));
+    (read(), TABLES.with_borrow_mut(|tables| tables.recorded.take()).unwrap_or_default())
+}
+
 /// The id that `written` stands for inside a component. Outside a load, an id stands for itself.
 pub(super) fn resolve(context: TypeId, written: Written) -> Result<RawId, String> {
-    TABLES.with_borrow_mut(|Tables { names, bound, is_strict, mapping }| {
+    if TABLES.with_borrow(|tables| tables.recorded.is_none()) {
+        return look_up(context, written);
+    }
+    let id = look_up(context, written.clone())?;
+    TABLES.with_borrow_mut(|tables| {
+        tables.recorded.get_or_insert_default().push((context, written, id));
+    });
+    Ok(id)
+}
+
+fn look_up(context: TypeId, written: Written) -> Result<RawId, String> {
+    TABLES.with_borrow_mut(|Tables { names, bound, is_strict, mapping, .. }| {
         let names = names.iter_mut().find(|names| names.context == context);
         if let Some(binding) = bound.iter().find(|at| at.0 == context && at.1 == written) {
             return Ok(binding.2);

@@ -72,7 +72,7 @@ pub struct LoadOptions {
     pub(super) skip_unknown: bool,
     pub(super) version: u32,
     pub(super) max_entities: u32,
-    max_bytes: u64,
+    pub(super) max_bytes: u64,
     pub(super) bound: Vec<Binding>,
     pub(super) former_contexts: Vec<(TypeId, &'static str)>,
     pub(super) conversions: Vec<Conversion>,

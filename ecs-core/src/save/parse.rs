@@ -9,6 +9,7 @@ use super::text_read::{Pass, Reader};
 use super::wire::Wire;
 use super::{SaveError, SaveErrorKind, decode};
 use crate::error::save::Position;
+use ron::extensions::Extensions;
 use serde::Deserializer;
 use std::collections::HashMap;
 
@@ -160,6 +161,9 @@ fn ron(reading: &mut Reading<'_>, text: &str, pass: Pass) -> Result<(), SaveErro
             let is_cut = text.starts_with('#') && !text.contains(']');
             if is_cut { cut_off() } else { SaveError::invalid(&error.code) }.at(place(&error))
         })?;
+    if let Some(outline) = &mut reading.outline {
+        outline.wraps_newtypes = !from.extensions().contains(Extensions::UNWRAP_NEWTYPES);
+    }
     let mut reader = Reader::new(reading, pass);
     reader.read(&mut from).and_then(|()| from.end()).map_err(|error| {
         use ron::Error::{Eof, ExpectedStringEnd, UnclosedBlockComment};

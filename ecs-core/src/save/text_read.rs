@@ -6,7 +6,7 @@ use super::id::Written;
 use super::ron_adapter::{Adapter, RonMode};
 use super::text_write::{CONTEXTS, ENTITIES, EXACT, FLOOR, FREE, ID, MARK, VERSION};
 use super::value::Data;
-use super::{FORMAT, SaveError, names};
+use super::{FORMAT, SaveError, names, template};
 use crate::storage::{Column, Rows};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::de::value::UnitDeserializer;
@@ -222,6 +222,14 @@ impl<'r, 'a> Reader<'r, 'a> {
                     return self.refuse(format_args!("`{ID}` is given twice"));
                 }
                 self.name(map.next_value()?)?;
+            } else if key != ID && self.reading.outline.is_some() {
+                let position = self.entity.expect("an entity is open");
+                let read = match self.pass {
+                    Pass::Ids => template::note_entry(self.reading, position, &key, &mut map),
+                    _ => template::read_entry(self.reading, position, &key, &mut map),
+                };
+                let component = (key != template::EXTENDS).then_some(key);
+                read.inspect_err(|_| self.component = component.map(Cow::into_owned))?;
             } else if key != ID && self.pass.values() {
                 let read = self.component(&mut map, &key, &mut seen);
                 read.inspect_err(|_| self.component = Some(key.into_owned()))?;
@@ -263,10 +271,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             return self.refuse(format_args!("the entity has `{}` twice", info.name));
         }
         seen.push(info.name);
-        let mode = match Target::of::<A::Error>() {
-            Target::Ron => self.reading.ron_modes.get(name).copied().unwrap_or(RonMode::Adapted),
-            _ => RonMode::Direct,
-        };
+        let mode = mode_for::<A::Error>(self.reading, name);
         let empty = || Rows { indices: Vec::new(), values: Column::new(info) };
         let rows = self.reading.drafts[at].columns.entry(info.name).or_insert_with(empty);
         map.next_value_seed(Value(source, &mut rows.values, mode))?;
@@ -275,7 +280,15 @@ impl<'r, 'a> Reader<'r, 'a> {
     }
 }
 
-fn skip_value<'de, A: MapAccess<'de>>(map: &mut A) -> Result<(), A::Error> {
+/// How to read the component `name` from the format whose errors are of type `E`.
+pub(super) fn mode_for<E>(reading: &Reading<'_>, name: &str) -> RonMode {
+    match Target::of::<E>() {
+        Target::Ron => reading.ron_modes.get(name).copied().unwrap_or(RonMode::Adapted),
+        _ => RonMode::Direct,
+    }
+}
+
+pub(super) fn skip_value<'de, A: MapAccess<'de>>(map: &mut A) -> Result<(), A::Error> {
     map.next_value::<IgnoredAny>().map(drop)
 }
 
@@ -367,7 +380,7 @@ impl<'de> Visitor<'de> for Key {
 }
 
 /// Appends one value to a column, or none for a flag that is `false`.
-struct Value<'x>(Source<'x>, &'x mut Column, RonMode);
+pub(super) struct Value<'x>(pub Source<'x>, pub &'x mut Column, pub RonMode);
 
 impl<'de> DeserializeSeed<'de> for Value<'_> {
     type Value = ();

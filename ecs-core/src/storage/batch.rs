@@ -8,7 +8,7 @@ use super::family::MIN_FAMILY;
 use super::moves::Vacated;
 use super::place::{PAGE_ROWS, Place};
 use super::pool::Pool;
-use super::{Column, MAX_PARTS, Parts, Receiver, Storage};
+use super::{Column, MAX_PARTS, Parts, Receiver, Storage, ValueRef};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::{Component, ComponentInfo, Context, Entity};
@@ -60,6 +60,15 @@ impl Slots {
         slots
     }
 
+    /// `None` if they are more than a bundle can have.
+    fn of_values(values: &[ValueRef<'_>]) -> Option<Self> {
+        let mut slots = Self([0; MAX_PARTS], values.len());
+        let used = slots.0.get_mut(..values.len())?;
+        used.iter_mut().zip(values).for_each(|(slot, value)| *slot = value.info().slot() as u32);
+        used.sort_unstable();
+        Some(slots)
+    }
+
     fn filter(&self, keep: impl Fn(usize) -> bool) -> Self {
         let mut kept = Self([0; MAX_PARTS], 0);
         for &slot in self.as_slice() {
@@ -75,6 +84,22 @@ impl Slots {
 
     fn has_repeats(&self) -> bool {
         self.as_slice().windows(2).any(|pair| pair[0] == pair[1])
+    }
+}
+
+/// Fills spare rows with clones. `done` counts them, even if a `Clone` panics.
+///
+/// # Safety
+/// `spare` must have room for `count` values of the type of `value`, and `done` must be zero.
+unsafe fn fill_with_clones(value: ValueRef<'_>, spare: *mut u8, count: usize, done: &mut usize) {
+    let kind = &value.info().value;
+    let clone = kind.clone.expect("the caller has checked for `Clone`");
+    while *done < count {
+        // Each round clones all the clones so far, which for plain data is one `memcpy`.
+        let from = if *done == 0 { value.value.as_ptr() } else { spare };
+        let more = (*done).max(1).min(count - *done);
+        // SAFETY: `from` has `more` values. They lie before the rows written, which are in the room.
+        unsafe { clone(from, spare.add(*done * kind.size()), more, done) };
     }
 }
 
@@ -122,6 +147,51 @@ impl Storage {
                     made = offset + 1;
                 }
             });
+            // SAFETY: that many values were written to each of these columns.
+            unsafe { self.adopt(slots.as_slice(), family, first, made, ids) };
+            count = if made < room { 0 } else { count - made };
+        }
+        true
+    }
+
+    /// Like `quick_create_many`, for entities that each get a clone of every one of `values`. It
+    /// stops early if a `Clone` panics.
+    pub fn quick_clone_many<C>(
+        &mut self,
+        values: &[ValueRef<'_>],
+        mut count: usize,
+        ids: &mut Vec<Entity<C>>,
+        panics: &mut Panics,
+    ) -> bool {
+        let Some(slots) = Slots::of_values(values) else { return false };
+        if !self.admits_batch(&slots, count) {
+            return false;
+        }
+        let family = self.batch_family(&slots, count);
+        while count > 0 {
+            let (first, room) = self.reserve_batch(slots.as_slice(), family, count);
+            ids.reserve(room);
+            let mut filled = [(std::ptr::null_mut(), 0); MAX_PARTS];
+            let cloned = panics.run(|| {
+                for (&value, (spare, done)) in values.iter().zip(&mut filled) {
+                    let column = self.pools[value.info().slot()].batch_column(first);
+                    assert!(
+                        column.info() == value.info() && column.capacity() - column.len >= room
+                    );
+                    *spare = column.start().as_ptr().wrapping_add(column.len * column.size());
+                    // SAFETY: the column is of this type, and has that many spare rows.
+                    unsafe { fill_with_clones(value, *spare, room, done) };
+                }
+            });
+            if cloned.is_none() {
+                for (value, (spare, done)) in values.iter().zip(filled) {
+                    if let Some(drop) = value.info().value.drop.filter(|_| done > 0) {
+                        // SAFETY: that many clones were made there, and no column counts them.
+                        panics.run(|| unsafe { drop(spare, done) });
+                    }
+                }
+            }
+            let made = cloned.map_or(0, |()| room);
             // SAFETY: that many values were written to each of these columns.
             unsafe { self.adopt(slots.as_slice(), family, first, made, ids) };
             count = if made < room { 0 } else { count - made };
@@ -213,8 +283,18 @@ impl Storage {
     /// # Panics
     /// If they are not unfiled holders of all of `B`, in the order in which they were made.
     pub fn file_batch<C: Context, B: Parts<C>>(&mut self, count: usize, ids: &[RawId]) {
-        let all = Slots::of::<C, B>(|_, _| {});
-        let Some(family) = self.batch_family(&all, count) else { return };
+        self.file_holders(&Slots::of::<C, B>(|_, _| {}), count, ids);
+    }
+
+    /// Like `file_batch`, in place of `quick_clone_many`.
+    pub fn file_clones(&mut self, values: &[ValueRef<'_>], ids: &[RawId]) {
+        if let Some(all) = Slots::of_values(values) {
+            self.file_holders(&all, ids.len(), ids);
+        }
+    }
+
+    fn file_holders(&mut self, all: &Slots, count: usize, ids: &[RawId]) {
+        let Some(family) = self.batch_family(all, count) else { return };
         let slots = all.filter(|slot| self.pools[slot].churn.is_stable());
         for pool in slots.as_slice().iter().map(|&slot| &self.pools[slot as usize]) {
             let rows = ids.iter().map(|id| pool.sparse.get(id.index).unfiled_row());

@@ -126,7 +126,6 @@ impl Column {
         }
     }
 
-    #[cfg(feature = "serde")]
     pub fn get(&self, row: usize) -> ValueRef<'_> {
         assert!(row < self.len);
         // SAFETY: the row is initialised, and `self` is borrowed.

@@ -56,6 +56,12 @@ impl Entities {
         self.generations.iter().zip(0..).filter_map(id)
     }
 
+    /// The ids that the next entities get, if none is destroyed meanwhile.
+    pub fn upcoming(&self) -> impl Iterator<Item = RawId> {
+        let fresh = (self.extent() as u32..).map(|index| RawId { index, generation: self.floor });
+        self.free.iter().rev().copied().chain(fresh)
+    }
+
     /// The generation of the first id at a new index.
     #[cfg(feature = "serde")]
     pub fn floor(&self) -> NonZeroU32 {

@@ -32,12 +32,6 @@ impl Entities {
         Ok(Self { generations, free, retired, ..Self::default() })
     }
 
-    /// The ids that the next entities get, if none is destroyed meanwhile.
-    pub fn upcoming(&self) -> impl Iterator<Item = RawId> {
-        let new = (self.extent() as u32..).map(|index| RawId { index, generation: self.floor });
-        self.free.iter().rev().copied().chain(new)
-    }
-
     /// The ids to issue next, last first.
     pub fn free(&self) -> &[RawId] {
         &self.free

@@ -31,6 +31,11 @@ impl Permit {
         Self(())
     }
 
+    /// For what holds the user's types only where they are [`Confined`] to this context's type already.
+    pub fn for_confined() -> Self {
+        Self(())
+    }
+
     /// For values of a component, whose description could be made only under the bounds.
     pub fn for_component(_: &crate::ComponentInfo) -> Self {
         Self(())

@@ -223,6 +223,32 @@ impl<'a> ValueRef<'a> {
         self.info
     }
 
+    /// Hands a clone to `receiver`. One of ordinary size is made on the stack.
+    ///
+    /// # Panics
+    /// If the type is not `Clone`.
+    #[inline]
+    pub fn with_clone<R>(self, receiver: impl FnOnce(OwnedValue<'_>) -> R) -> R {
+        #[repr(align(16))]
+        struct Room(#[expect(dead_code, reason = "it gives the size")] [u8; 256]);
+
+        let ValueType { layout, clone, .. } = self.info.value;
+        let (mut room, mut column) = (MaybeUninit::<Room>::uninit(), None);
+        receiver(if layout.size() > size_of::<Room>() || layout.align() > align_of::<Room>() {
+            let column = column.insert(super::Column::new(self.info));
+            column.push_clone(self);
+            column.pop().expect("it has just been pushed")
+        } else {
+            let (clone, to) = (clone.expect("the caller has checked"), NonNull::from(&mut room));
+            // SAFETY: the type fits `room`, which then holds a value that nothing else owns. The
+            // receiver takes any lifetime, so it cannot keep the pointer.
+            unsafe {
+                clone(self.value.as_ptr(), to.cast().as_ptr(), 1, &mut 0);
+                OwnedValue::from_raw(to.cast(), self.info)
+            }
+        })
+    }
+
     /// # Panics
     /// If the value is not a `T`.
     #[inline]

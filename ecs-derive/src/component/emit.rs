@@ -5,7 +5,7 @@ use super::methods::{self, Method, Role};
 use super::model::Component;
 use super::names;
 use super::parse::{ContextRef, IndexKind};
-use super::{keys, relations, requires, variants};
+use super::{id_fields, keys, relations, requires, variants};
 use crate::options::{Core, Errors};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -20,6 +20,7 @@ pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream 
         impls.extend(declaration(component, &context.path));
         impls.extend(variants::impls(component, &context.path));
         impls.extend(relations::related_impl(component, &context.path));
+        impls.extend(id_fields::implementation(component, &context.path));
         for role in [Role::Ref, Role::Mut, Role::Context, Role::Matcher] {
             let methods: Vec<&Method> =
                 methods.iter().filter(|method| method.role == role).collect();
@@ -140,6 +141,7 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
         options.extend(quote!(.indices(&#private::Indices(|list| { #(#indices)* }))));
     }
     options.extend(component.relations.first().map(|_| quote!(.relations())));
+    options.extend(component.id_fields.first().map(|_| quote!(.id_fields())));
     options.extend(component.variants.first().map(|_| quote!(.variants())));
     options.extend(requires::declaration(component, context));
     let not_requirable = (!component.can_be_required()).then(|| {

@@ -3,6 +3,7 @@
 
 mod aliases;
 mod emit;
+mod id_fields;
 mod indices;
 mod instances;
 mod keys;

@@ -1,5 +1,6 @@
 //! What a derive's input means, once its attributes have been checked against its shape.
 
+use super::id_fields::{self, IdField};
 use super::indices::{self, Index};
 use super::instances::{self, ConcreteType, Instance};
 use super::names::{self, check_word};
@@ -39,6 +40,7 @@ pub struct Component<'a> {
     pub constructor: Constructor,
     pub indices: Vec<Index>,
     pub relations: Vec<Relation>,
+    pub id_fields: Vec<IdField>,
     /// Those that have a flag.
     pub variants: Vec<Ident>,
 }
@@ -143,6 +145,7 @@ fn component<'a>(
     Component {
         attributes,
         ty: if wraps { ConcreteType::plain(own) } else { inner.clone() },
+        id_fields: id_fields::of(input, &inner),
         inner,
         prefix,
         trait_prefix,

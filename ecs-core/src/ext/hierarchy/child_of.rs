@@ -2,6 +2,7 @@
 
 use super::upkeep::Links;
 use crate::base::id::RawId;
+use crate::ext::id_fields::IdFields;
 use crate::storage::component::{Declared, Probe, Table};
 use crate::storage::{IsComponent, OwnedValue, Storage, ValueRef};
 use crate::world::extension::Attached;
@@ -35,11 +36,29 @@ pub struct ChildOf<C> {
 
 /// A [`ChildOf`] of any context.
 #[derive(Clone, Copy)]
-pub(super) struct Link {
+pub(in crate::ext) struct Link {
     pub parent: RawId,
     /// The sibling before it. The hierarchy tells only touch logs when it writes this, and
     /// ignores what a new value brings, unless that comes from a file or a delta.
     pub after: Option<RawId>,
+}
+
+impl Link {
+    /// `None` unless `value` is a [`ChildOf`].
+    pub fn of(value: ValueRef<'_>) -> Option<Self> {
+        value.info().tables::<LinkAccess>().next().map(|access| (access.read)(value))
+    }
+}
+
+impl<C: 'static> IdFields<C> for ChildOf<C> {
+    fn visit_ids(&mut self, visit: &mut dyn FnMut(&mut Entity<C>)) {
+        let Link { parent, after } = &mut self.link;
+        for raw in [parent].into_iter().chain(after) {
+            let mut id = raw.typed();
+            visit(&mut id);
+            *raw = id.raw;
+        }
+    }
 }
 
 impl<C> ChildOf<C> {
@@ -78,6 +97,7 @@ where
         Self::new("ecs_child_of", "ChildOf", Of::<C>::CLONER)
             .hooks(Of::<C>::PRINTER, Of::<C>::SAVER, Of::<C>::LOADER)
             .no_accessors()
+            .id_fields()
             .attach(Table::of(&const { Attached(&Links) }))
             .attach(Table::of(
                 &const {

@@ -16,12 +16,20 @@ mod tree;
 mod upkeep;
 
 pub use child_of::ChildOf;
+pub(super) use child_of::Link;
 #[cfg(feature = "serde")]
 pub(super) use reorder::{parent_in, places, put_in_order};
 
+use crate::base::id::RawId;
 use crate::error::OrRaise;
+use crate::world::World;
 use crate::{Component, Context, Entity, EntityMut, EntityRef, Error, Store};
 use upkeep::{check_link, linked, parts_of, tree_of};
+
+/// [`Store::children_of`], for an entity that is alive in a context of any type.
+pub(super) fn children(world: &World, id: RawId) -> impl DoubleEndedIterator<Item = RawId> {
+    tree_of(world).children(id.index).map(|index| linked(&world.storage, index))
+}
 
 /// The hierarchy. An id that is not alive has no parent and no children.
 impl<C: Context> Store<C>

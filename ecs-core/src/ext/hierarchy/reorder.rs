@@ -1,6 +1,6 @@
 //! Gives children the order that their incoming `ChildOf`s name, which an ordinary write ignores.
 
-use super::child_of::{Link, LinkAccess};
+use super::child_of::Link;
 use super::tree::NONE;
 use super::upkeep::{parts_of, tree_of};
 use crate::base::id::RawId;
@@ -11,18 +11,14 @@ use foldhash::HashMap;
 /// A child, and the sibling that it is to follow. With none, it is to come first.
 pub(crate) type Place = (RawId, Option<RawId>);
 
-fn link_in(value: ValueRef<'_>) -> Option<Link> {
-    value.info().tables::<LinkAccess>().next().map(|access| (access.read)(value))
-}
-
 /// `None` for any other component than `ChildOf`.
 pub(crate) fn parent_in(value: ValueRef<'_>) -> Option<RawId> {
-    link_in(value).map(|link| link.parent)
+    Link::of(value).map(|link| link.parent)
 }
 
 /// The places that `values` name for `holders`; none if they are not `ChildOf`s.
 pub(crate) fn places<'a>(holders: &'a [RawId], values: &'a Column) -> impl Iterator<Item = Place> {
-    (0..holders.len()).map_while(|row| Some((holders[row], link_in(values.get(row))?.after)))
+    (0..holders.len()).map_while(|row| Some((holders[row], Link::of(values.get(row))?.after)))
 }
 
 /// Moves each child to its place, together with the children behind it that have no place of their

@@ -10,16 +10,24 @@ mod destruction;
 mod load;
 mod upkeep;
 
+use crate::base::id::RawId;
+use crate::storage::ValueRef;
 use crate::{Context, Entity};
 
 /// Visits the targets of a value of any component, each with whether its relation is `acyclic`.
 #[cfg(feature = "serde")]
-pub(crate) fn each_target(
-    value: crate::storage::ValueRef<'_>,
-    mut visit: impl FnMut(crate::base::id::RawId, bool),
-) {
+pub(crate) fn each_target(value: ValueRef<'_>, mut visit: impl FnMut(RawId, bool)) {
     if let Some(kind) = upkeep::Kind::of(value.info()) {
         (kind.access.each_target)(value, &mut |rule, target| visit(target, rule.is_acyclic));
+    }
+}
+
+/// Like `each_target`, but with whether the holder is destroyed with the target.
+pub(super) fn each_target_and_fate(value: ValueRef<'_>, mut visit: impl FnMut(RawId, bool)) {
+    if let Some(kind) = upkeep::Kind::of(value.info()) {
+        (kind.access.each_target)(value, &mut |rule, target| {
+            visit(target, rule.on_destroy == declare::OnDestroy::Destroy);
+        });
     }
 }
 

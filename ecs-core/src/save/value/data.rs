@@ -80,6 +80,46 @@ impl<'a> Data<'a> {
         }
     }
 
+    /// A copy that borrows nothing.
+    pub fn to_static(&self) -> Data<'static> {
+        match *self {
+            Self::Unit => Data::Unit,
+            Self::None => Data::None,
+            Self::Some(ref value) => Data::Some(Box::new(value.to_static())),
+            Self::Bool(value) => Data::Bool(value),
+            Self::U64(value) => Data::U64(value),
+            Self::I64(value) => Data::I64(value),
+            Self::U128(value) => Data::U128(value),
+            Self::I128(value) => Data::I128(value),
+            Self::F32(value) => Data::F32(value),
+            Self::F64(value) => Data::F64(value),
+            Self::Char(value) => Data::Char(value),
+            Self::Str(ref text) => Data::Str(text.to_string().into()),
+            Self::Bytes(ref bytes) => Data::Bytes(bytes.to_vec().into()),
+            Self::Seq(ref items) => Data::Seq(items.iter().map(Self::to_static).collect()),
+            Self::Map(ref entries) => {
+                Data::Map(entries.iter().map(|at| (at.0.to_static(), at.1.to_static())).collect())
+            }
+        }
+    }
+
+    /// The text of a string.
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Str(text) = self { Some(text) } else { None }
+    }
+
+    /// Whether a map anywhere in it has this key.
+    pub fn has_key(&self, key: &str) -> bool {
+        match self {
+            Self::Some(value) => value.has_key(key),
+            Self::Seq(items) => items.iter().any(|item| item.has_key(key)),
+            Self::Map(entries) => {
+                entries.iter().any(|at| at.0.as_str() == Some(key) || at.1.has_key(key))
+            }
+            _ => false,
+        }
+    }
+
     /// Reads whatever comes next into the buffer that serde uses for tags and `flatten`, and from
     /// there into a `Data`. RON tells variants from structs only when it sees that buffer's type.
     pub fn buffer<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {

@@ -101,6 +101,12 @@ impl Node {
         Ok(node)
     }
 
+    /// Whether an entity's id lies anywhere in it.
+    pub fn has_id(&self) -> bool {
+        matches!(self, Self::Named(named) if named.name == super::id::ID_NAME)
+            || self.children().iter().any(Self::has_id)
+    }
+
     fn children(&self) -> &[Self] {
         match self {
             Self::Some(only) => std::slice::from_ref(only),

@@ -59,7 +59,7 @@ pub struct ComponentInfo {
     /// Each with its priority.
     pub(crate) events: &'static [(EventKind, i32)],
     pub(crate) printer: Option<Printer>,
-    tables: [Option<Table>; 9],
+    tables: [Option<Table>; 10],
     /// A flag's generated reader and writer.
     flag: Option<(&'static str, &'static str)>,
     /// Makes a flag's one value.

@@ -5,17 +5,17 @@ use serde::Deserialize;
 
 context!(pub Game);
 
-#[derive(Component, Debug, Deserialize)]
+#[derive(Component, Debug)]
 #[context(Game)]
 pub struct Name(pub String);
 
 /// A faction's units go with it.
-#[derive(Component, Debug, Deserialize)]
+#[derive(Component, Debug)]
 #[context(Game)]
 #[component(requires(Health))]
 pub struct Member(#[relation(on_destroy = destroy)] pub GameEntity);
 
-#[derive(Component, Debug, Deserialize)]
+#[derive(Component, Clone, Debug, Deserialize)]
 #[context(Game)]
 pub struct Health(pub i32);
 
@@ -25,7 +25,7 @@ impl Default for Health {
     }
 }
 
-#[derive(Component, Debug, Deserialize)]
+#[derive(Component, Clone, Debug, Deserialize)]
 #[context(Game)]
 #[component(variants)]
 pub enum Brain {
@@ -36,12 +36,12 @@ pub enum Brain {
 }
 
 /// An item goes with whoever carries it.
-#[derive(Component, Debug, Deserialize)]
+#[derive(Component, Clone, Debug, Deserialize)]
 #[context(Game)]
 pub struct CarriedBy(#[relation(on_destroy = destroy)] pub GameEntity);
 
 /// No two units wield the same item.
-#[derive(Component, Debug, Deserialize)]
+#[derive(Component, Clone, Debug, Deserialize)]
 #[context(Game)]
 pub struct Wields(
     #[relation]
@@ -49,7 +49,7 @@ pub struct Wields(
     pub GameEntity,
 );
 
-#[derive(Component, Debug, Deserialize)]
+#[derive(Component, Clone, Debug, Deserialize)]
 #[context(Game)]
 pub struct Weapon {
     pub damage: i32,

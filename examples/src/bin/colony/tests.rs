@@ -2,9 +2,9 @@ use super::*;
 
 /// One raider, who is at war with some farmers.
 fn raid(farmers: usize) -> (GameContext, GameEntity, GameEntity) {
-    let mut game = GameContext::new();
-    let raiders = found_faction(&mut game, "raiders", 1).unwrap();
-    let farmers = found_faction(&mut game, "farmers", farmers).unwrap();
+    let (mut game, soldier) = (GameContext::new(), &Units::load().unwrap().soldier);
+    let raiders = found_faction(&mut game, "raiders", &[(1, soldier)]);
+    let farmers = found_faction(&mut game, "farmers", &[(farmers, soldier)]);
     rules::change_regard(&mut game, raiders, farmers, -1);
     let raider = game.entities_with_member(&raiders)[0];
     (game, raider, farmers)
@@ -44,4 +44,14 @@ fn a_faction_takes_its_units_their_items_and_its_stances_with_it() {
     systems.execute(&mut game);
     assert!(game.entity(raider).is_brain_idle());
     assert_eq!(game.len(), 4, "a faction, a soldier and two items are left");
+}
+
+#[test]
+fn a_captain_has_a_soldiers_weapons_and_a_sabre() {
+    let mut game = GameContext::new();
+    let captain = Units::load().unwrap().captain.spawn(&mut game).id();
+    let items = game.entities_with_carried_by(&captain).iter();
+    assert_eq!(items.map(|&item| game.entity(item).weapon().damage).sum::<i32>(), 3 + 2 + 4);
+    let sabre = game.entity(game.entity(captain).wields().0).weapon();
+    assert_eq!((sabre.damage, sabre.blows), (4, 2));
 }
