@@ -137,7 +137,7 @@ fn a_deserialize_that_makes_up_ids_is_refused() {
 
     #[derive(Component)]
     #[context(Crowd)]
-    struct Range(#[expect(dead_code)] Vec<CrowdEntity>);
+    struct Range(Vec<CrowdEntity>);
 
     impl<'de> Deserialize<'de> for Range {
         fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
