@@ -308,7 +308,7 @@ impl Run {
             self.model.0.insert(self.town.create_entity().id(), Row::default());
             return;
         };
-        match self.random.u8(..26) {
+        match self.random.u8(..22) {
             0 => self.write(id, Target(a), |row| &mut row.target),
             1 | 2 => self.write(id, OwnedBy(a), |row| &mut row.owned_by),
             3 => self.write(id, Spouse(a), |row| &mut row.spouse),
@@ -353,9 +353,6 @@ impl Run {
                     self.town.restore(snapshot);
                 }
             }
-            21 => self.write(id, Friend(a), |row| &mut row.friend),
-            22 => self.extract([id, a, b]),
-            23 | 24 => self.spawn(),
             _ => self.reload(),
         }
     }
@@ -405,7 +402,7 @@ fn relations_requirements_bundles_variants_and_prefabs_agree_with_their_model() 
         for step in 0..300 {
             let place = format!("ECS_MODEL_SEED={seed}, step {step}");
             run.fuse.store(run.random.i32(-12..3), Relaxed);
-            let outcome = catch_unwind(AssertUnwindSafe(|| run.step()));
+            let outcome = catch_unwind(AssertUnwindSafe(|| run.step_or_use_a_prefab()));
             let found = Model::read(&run.town);
             match outcome {
                 Ok(()) => assert_eq!(found, run.model, "{place}"),

@@ -126,6 +126,7 @@ impl Column {
         }
     }
 
+    #[inline]
     pub fn get(&self, row: usize) -> ValueRef<'_> {
         assert!(row < self.len);
         // SAFETY: the row is initialised, and `self` is borrowed.

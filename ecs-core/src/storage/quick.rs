@@ -6,10 +6,11 @@
 //! | Only collectors and groups, which run no user code | Made here, and `world` then tells them |
 //! | Indices, callbacks or extensions; or the pool is rare, unique or full | Declined, and made by `World::write` |
 
-use super::Storage;
 use super::hooks::{Audience, Hooks};
 use super::place::Place;
 use super::pool::Pool;
+use super::{Storage, ValueRef};
+use crate::ComponentInfo;
 use crate::base::id::RawId;
 use crate::storage::component::Declared;
 use std::ptr::{self, NonNull};
@@ -50,7 +51,7 @@ impl Storage {
     }
 
     #[cold]
-    fn pool_the_slow_way(&self, info: &'static crate::ComponentInfo) -> Option<&Pool> {
+    fn pool_the_slow_way(&self, info: &'static ComponentInfo) -> Option<&Pool> {
         self.pool(info)
     }
 
@@ -150,6 +151,42 @@ impl Storage {
             values.add(len).write(value);
             Quick::Added
         }
+    }
+
+    /// Whether a component's pool exists, and has no watcher and no rule that an addition must pass.
+    #[inline]
+    pub fn is_unwatched(&self, info: &'static ComponentInfo) -> bool {
+        let pool = self.pools.get(info.slot_hint());
+        pool.is_some_and(|pool| ptr::eq(pool.info(), info) && pool.unwatched_capacity > 0)
+    }
+
+    /// Like `quick_write` of an unwatched addition, for a clone of a value whose type is erased.
+    /// Says whether it did.
+    #[inline]
+    pub fn quick_add_clone(&mut self, id: RawId, value: ValueRef<'_>) -> bool {
+        let info = value.info();
+        let (Some(pool), Some(clone)) = (self.pools.get_mut(info.slot_hint()), info.value.clone)
+        else {
+            return false;
+        };
+        let len = pool.values.unfiled.len;
+        if !ptr::eq(pool.info(), info)
+            || len >= pool.unwatched_capacity
+            || !self.entities.contains(id)
+            || self.members.bits.get(id.index, pool.bit)
+        {
+            return false;
+        }
+        let entry = &mut pool.sparse.flat[id.index as usize];
+        // SAFETY: the pool is of this type, and `unwatched_capacity` is within the room for unfiled
+        // values. If the `Clone` panics, nothing has changed.
+        unsafe { clone(value.value.as_ptr(), pool.values.unfiled.at(len).as_ptr(), 1, &mut 0) };
+        pool.values.unfiled.len = len + 1;
+        pool.unfiled.push(id);
+        *entry = Place::unfiled(len);
+        self.members.bits.set(id.index, pool.bit);
+        self.schedule.added += u64::from(pool.churn.is_stable());
+        true
     }
 
     /// Removes a component if the entity lives and has it in an unfiled row, and the pool is unwatched.

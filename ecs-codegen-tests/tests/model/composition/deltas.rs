@@ -6,20 +6,7 @@ use ecs_core::delta::{Delta, IdMap};
 impl Row {
     fn mapped(&self, map: impl Fn(Id) -> Id) -> Self {
         let mut row = self.clone();
-        let brain = match &mut row.brain {
-            Some(Brain::Flee(from)) => from.as_mut(),
-            Some(Brain::Chase { prey }) => Some(prey),
-            _ => None,
-        };
-        let bag = row.bag.iter_mut().flat_map(|bag| bag.items.iter_mut().chain(&mut bag.held));
-        let road = row.road.iter_mut().flat_map(|road| [&mut road.a, &mut road.b]);
-        let single = [
-            row.target.as_mut().map(|it| &mut it.0),
-            row.owned_by.as_mut().map(|it| &mut it.0),
-            row.spouse.as_mut().map(|it| &mut it.0),
-            brain,
-        ];
-        single.into_iter().flatten().chain(bag).chain(road).for_each(|id| *id = map(*id));
+        row.ids_mut().for_each(|id| *id = map(*id));
         row
     }
 

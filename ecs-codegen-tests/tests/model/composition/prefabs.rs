@@ -1,6 +1,7 @@
 //! Prefabs that are extracted at one step, and spawned at later ones by every route.
 
-use super::{Brain, Id, Row, Run, Spouse, Town};
+use super::{Brain, Friend, Id, Row, Run, Spouse, Town};
+use ecs_core::Error;
 use ecs_core::prefab::Prefab;
 use ecs_core::prelude::*;
 
@@ -14,7 +15,7 @@ pub struct Kept {
 }
 
 impl Row {
-    fn ids_mut(&mut self) -> impl Iterator<Item = &mut Id> {
+    pub(super) fn ids_mut(&mut self) -> impl Iterator<Item = &mut Id> {
         let brain = match &mut self.brain {
             Some(Brain::Flee(from)) => from.as_mut(),
             Some(Brain::Chase { prey }) => Some(prey),
@@ -34,7 +35,19 @@ impl Row {
 }
 
 impl Run {
-    pub(super) fn extract(&mut self, ids: [Id; 3]) {
+    pub(super) fn step_or_use_a_prefab(&mut self) {
+        let ids @ [id, friend, _] = [(); 3].map(|()| self.any_id());
+        match self.random.u8(..24) {
+            0 if self.model.0.contains_key(&id) => {
+                self.write(id, Friend(friend), |row| &mut row.friend)
+            }
+            1 => self.extract(ids),
+            2 | 3 => self.spawn(),
+            _ => self.step(),
+        }
+    }
+
+    fn extract(&mut self, ids: [Id; 3]) {
         let extracted = Prefab::extract(&self.town, ids);
         assert_eq!(extracted.is_ok(), ids.iter().all(|id| self.model.0.contains_key(id)));
         let Ok(prefab) = extracted else { return };
@@ -72,7 +85,7 @@ impl Run {
         (0..count).map(|_| copy.create_entity().id()).collect()
     }
 
-    pub(super) fn spawn(&mut self) {
+    fn spawn(&mut self) {
         let (route, spouse) = (self.random.u8(..5), Spouse(self.any_id()));
         let Some(Kept { prefab, rows }) = &self.prefab else { return };
         if self.model.0.len() > CROWDED {
@@ -109,8 +122,9 @@ impl Run {
                     2 => commands.spawn(prefab),
                     _ => commands.spawn_with(prefab, (spouse,)),
                 };
-                let applied = town.try_apply(&mut commands);
-                assert!(lives || applied.is_err() || applied == Ok(1));
+                if let Err(Error::Command { cause, .. }) = town.try_apply(&mut commands) {
+                    assert!(matches!(*cause, Error::DuplicateKey { .. }), "{cause}");
+                }
                 commands.created(new).map(|first| vec![first])
             }
             _ => prefab.try_spawn_batch(town, count).ok(),

@@ -121,8 +121,10 @@ impl<C: Context> Prefab<C> {
     /// a link leads out of the prefab, to an entity that is not alive in this context. Then no
     /// entity has been created.
     pub fn try_spawn<'a>(&self, context: &'a mut Store<C>) -> Result<C::EntityMut<'a>, Error> {
-        let first = self.try_spawn_all(context)?[0];
-        Ok(EntityMut::continuing(context.world_mut(), first.raw).into())
+        let world = context.world_mut();
+        world.defaults.settle();
+        let first = Spawn::new(self.plan(), world, 1).run_once(world)?;
+        Ok(EntityMut::continuing(world, first).into())
     }
 
     /// Like [`spawn`](Self::spawn), but gives the ids of all the copies, in the prefab's order.
@@ -242,7 +244,7 @@ impl<C: Context> Commands<C> {
     pub fn spawn(&mut self, prefab: &Prefab<C>) -> NewEntity<C> {
         let plan = Arc::clone(&prefab.0.0);
         self.create_by(Permit::for_confined(), move |world| {
-            Ok(Spawn::new(&plan, world, 1).run::<C>(world)?[0].raw)
+            Ok(Spawn::new(&plan, world, 1).run_once(world)?)
         })
     }
 

@@ -52,6 +52,24 @@ impl<'a> Spawn<'a> {
         Ok(self.write(world, &mut |_, _, _| {}))
     }
 
+    /// Like `run` for one copy. Gives the id of its first entity.
+    pub fn run_once(self, world: &mut World) -> Result<RawId, Error> {
+        let ([values], []) = (&self.plan.constants[..], &self.plan.rest[..]) else {
+            return Ok(self.run::<()>(world)?[0].raw);
+        };
+        let values = values.iter().map(|entry| entry.value.get());
+        let is_watched = world.watch.hears_creation()
+            || !values.clone().all(|value| world.storage.is_unwatched(value.info()));
+        if is_watched {
+            return Ok(self.run::<()>(world)?[0].raw);
+        }
+        // One entity that nothing can refuse and nobody hears of.
+        let (id, mut panics) = (world.create(), Panics::default());
+        write_clones(world, id, values, &mut panics);
+        world.finish(panics);
+        Ok(id)
+    }
+
     /// Like `run` for one copy, whose first entity gets `overrides`. Gives that one's id.
     pub fn run_with<C: Context, B: Bundle<C>>(
         mut self,
@@ -83,8 +101,10 @@ impl<'a> Spawn<'a> {
     fn check(&mut self, world: &mut World, overrides: &[ValueRef<'_>]) -> Result<(), Error> {
         let (plan, mut has_keys) = (self.plan, false);
         for &component in &plan.components {
-            world.slot(component);
-            has_keys |= world.has_keys(component);
+            if !world.storage.is_unwatched(component) {
+                world.slot(component);
+                has_keys |= world.has_keys(component);
+            }
         }
         for &value in overrides {
             let component = value.info();
@@ -96,7 +116,9 @@ impl<'a> Spawn<'a> {
                 return Err(Error::DeadTarget { entity: None, component, target });
             }
         }
-        self.make_in_advance(world, has_keys)?;
+        if !plan.rest.is_empty() {
+            self.make_in_advance(world, has_keys)?;
+        }
         if has_keys { self.check_keys(world, overrides) } else { Ok(()) }
     }
 
@@ -173,7 +195,7 @@ impl<'a> Spawn<'a> {
                 }
                 write_clones(world, id, self.constants_of(member), panics);
             }
-            if ids.len() == self.total() {
+            if !self.plan.rest.is_empty() && ids.len() == self.total() {
                 self.write_rest(world, raw_ids(&ids), panics);
             }
             if overrides_last {
@@ -248,6 +270,11 @@ fn put(world: &mut World, id: RawId, value: OwnedValue<'_>) {
     world.write(id, value, Mode::Replace).or_raise();
 }
 
+#[inline(never)]
+fn put_clone(world: &mut World, id: RawId, value: ValueRef<'_>) {
+    value.with_clone(|clone| put(world, id, clone));
+}
+
 #[inline]
 fn write_clones<'v>(
     world: &mut World,
@@ -256,7 +283,11 @@ fn write_clones<'v>(
     panics: &mut Panics,
 ) {
     for value in values {
-        panics.run(|| value.with_clone(|clone| put(world, id, clone)));
+        panics.run(|| {
+            if !world.storage.quick_add_clone(id, value) {
+                put_clone(world, id, value);
+            }
+        });
     }
 }
 
