@@ -1,5 +1,6 @@
 //! Prefabs from files and to files: `extends`, overrides, `pick`, and what is refused.
 
+use ecs_core::delta::IdMap;
 use ecs_core::prefab::Prefab;
 use ecs_core::prelude::*;
 use ecs_core::{Error, SaveErrorKind};
@@ -151,6 +152,7 @@ fn a_fault_is_named_with_its_file_and_place() {
         (heir(r#""stats": { "armour": { "head": 1, "body": 1, "leg": 1 } }"#), &["line 3", "`leg`"]),
         (heir(r#""brain": { "Hunt": { "paws": 1 } }"#), &["line 3", "`brain`", "`paws`"]),
         (heir(r#""stats": { "health": "two" }"#), &["line 3", "`stats`", "expected i32"]),
+        (heir(r#""stats": null"#), &["line 3", "`stats`", "expected struct Stats"]),
         (heir(r#""stat": {}"#), &["line 3", "`stat`", "is it `stats`?"]),
         (heir(r#""stats": {}, "stats": {}"#), &["line 3", "`stats` twice"]),
         (heir(r#""wields": "c""#), &["line 3", "`wields`", "label `c`"]),
@@ -232,6 +234,19 @@ fn a_file_that_would_not_load_as_a_prefab_is_not_written() {
     prefab.save().to_file(&json).unwrap();
     let mut game = GameContext::new();
     assert_eq!(Prefab::load_file(json).unwrap().spawn(&mut game).seed().0, u128::MAX);
+}
+
+#[test]
+fn a_journal_hears_of_every_kind_of_spawn() {
+    let (mut game, mut replica) = (GameContext::new(), GameContext::new());
+    let (journal, mut ids) = (game.create_journal(), IdMap::new());
+    let rat = Prefab::new((Hostile, Seed(1)));
+    for _ in 0..2 {
+        rat.spawn_batch(&mut game, 100);
+        rat.spawn(&mut game);
+        journal.drain(&mut game).unwrap().apply(&mut replica, &mut ids).unwrap();
+    }
+    assert_eq!(replica.entities(GameMatcher::hostile() & GameMatcher::seed()).len(), 202);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! What may cross threads, and what may not.
 
 use crate::*;
+use ecs_core::prefab::Prefab;
 use ecs_core::{AnyContext, EntityChunk, Lookup, LookupMut, Query, QueryIter, QueryMut};
 use std::marker::PhantomData;
 use std::rc::Rc;
@@ -41,7 +42,7 @@ fn nothing_that_reaches_a_local_context_crosses_threads() {
     assert_crosses!(false:
         UiContext, UiEntityRef, UiEntityMut, Commands<Ui>, Snapshot<UiContext>, AnyContext,
         Query<Ui, &Widget>, QueryMut<Ui, &Widget>, Lookup<Ui, &Widget>, LookupMut<Ui, &Widget>,
-        QueryIter<Ui, &Widget>, GroupEvent<Ui>,
+        QueryIter<Ui, &Widget>, GroupEvent<Ui>, Prefab<Ui>,
     );
 }
 
@@ -55,7 +56,7 @@ fn nothing_that_reports_a_write_crosses_threads() {
 fn a_shared_context_and_its_readers_cross_threads() {
     assert_crosses!(true:
         GameContext, GameEntityRef, GameEntityMut, Commands<Game>, Snapshot<GameContext>,
-        Query<Game, &Count>, Lookup<Game, &Count>, Collector<Game>, Index<Game, String>,
+        Query<Game, &Count>, Lookup<Game, &Count>, Collector<Game>, Index<Game, String>, Prefab<Game>,
     );
 }
 

@@ -162,7 +162,8 @@ fn ron(reading: &mut Reading<'_>, text: &str, pass: Pass) -> Result<(), SaveErro
             if is_cut { cut_off() } else { SaveError::invalid(&error.code) }.at(place(&error))
         })?;
     if let Some(outline) = &mut reading.outline {
-        outline.wraps_newtypes = !from.extensions().contains(Extensions::UNWRAP_NEWTYPES);
+        outline.dialect.is_ron = true;
+        outline.dialect.wraps_newtypes = !from.extensions().contains(Extensions::UNWRAP_NEWTYPES);
     }
     let mut reader = Reader::new(reading, pass);
     reader.read(&mut from).and_then(|()| from.end()).map_err(|error| {

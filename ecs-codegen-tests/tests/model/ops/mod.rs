@@ -9,6 +9,7 @@ mod hierarchy;
 mod layout;
 mod loops;
 mod messages;
+mod prefabs;
 #[cfg(feature = "serde")]
 mod saves;
 mod snapshots;
@@ -118,6 +119,7 @@ pub static OPERATIONS: &[Operation] = &[
     contents(4, CLOSURES, entity::unique),
     contents(3, &[Site::Clone, Site::Key, Site::Callback], entity::clone),
     contents(4, CLOSURES, bulk::create_batch),
+    contents(3, &[Site::Clone, Site::Key, Site::Callback], prefabs::spawn),
     contents(3, CLOSURES, bulk::destroy_batch),
     contents(1, WRITES, bulk::clear),
     contents(3, WRITES, bulk::sprinkle),

@@ -17,11 +17,19 @@ type Tree<'a> = &'a Data<'static>;
 /// itself would otherwise recurse without end.
 const MAX_UNWRITTEN: u8 = 16;
 
+/// How the text that a tree was read from writes what a tree cannot tell apart.
+#[derive(Clone, Copy, Default)]
+pub(in crate::save) struct Dialect {
+    /// Then a unit is `()`, which is also a struct with no fields.
+    pub is_ron: bool,
+    /// Whether it has `(5)` or `Health(5)` for a newtype.
+    pub wraps_newtypes: bool,
+}
+
 /// What all the parts of one value share.
 #[derive(Default)]
 pub(super) struct Shared {
-    /// Whether the text is RON that has `(5)` or `Health(5)` for a newtype.
-    pub wraps_newtypes: bool,
+    pub dialect: Dialect,
     /// The keys that their struct has no field for, each with the fields that it has.
     pub unknown: RefCell<Vec<(String, &'static [Name])>>,
 }
@@ -42,15 +50,6 @@ fn content_of<'a>(data: Tree<'a>, name: &str) -> Option<Tree<'a>> {
         Data::Map(entries) if entries.len() == 1 && entries[0].0.as_str() == Some(name) => {
             Some(&entries[0].1)
         }
-        _ => None,
-    }
-}
-
-/// RON's `()` is also a struct with no fields.
-fn entries_of(data: Tree<'_>) -> Option<&[(Data<'static>, Data<'static>)]> {
-    match data {
-        Data::Map(entries) => Some(entries),
-        Data::Unit => Some(&[]),
         _ => None,
     }
 }
@@ -79,7 +78,11 @@ impl<'a> Layers<'a> {
         visitor: V,
     ) -> Result<V::Value, Error> {
         let all = iter::once(self.top).chain(self.below.iter().copied());
-        let maps = Vec::from_iter(all.map_while(entries_of));
+        let maps = Vec::from_iter(all.map_while(|data| match data {
+            Data::Map(entries) => Some(&entries[..]),
+            Data::Unit if self.shared.dialect.is_ron => Some(&[]),
+            _ => None,
+        }));
         if maps.is_empty() {
             return self.deserialize_any(visitor);
         }
@@ -162,7 +165,7 @@ impl Deserializer<'static> for Layers<'_> {
         if self.unwritten >= MAX_UNWRITTEN {
             return self.deserialize_any(visitor);
         }
-        let wraps = self.shared.wraps_newtypes;
+        let wraps = self.shared.dialect.wraps_newtypes;
         visitor.visit_newtype_struct(self.unwrapped(|data| match data {
             _ if !wraps => None,
             Data::Seq(items) if items.len() == 1 => Some(&items[0]),

@@ -3,7 +3,7 @@
 //! The first pass over the text keeps every value as a tree. The second has all the bases at hand,
 //! and reads each value where it stands, so that an error has its line.
 
-use super::layers::Shared;
+use super::layers::{Dialect, Shared};
 use super::recipe::{Layer, Parsed, Recipe, node_of};
 use crate::ComponentInfo;
 use crate::save::draft::{Reading, Source};
@@ -26,8 +26,7 @@ const MAX_BASES: usize = 32;
 
 #[derive(Default)]
 pub(in crate::save) struct Outline {
-    /// Whether the text is RON that has `(5)` or `Health(5)` for a newtype.
-    pub wraps_newtypes: bool,
+    pub dialect: Dialect,
     /// In the order of the file, as far as the last that has an entry.
     pub(super) entities: Vec<Entries>,
     positions: OnceCell<HashMap<Written, usize>>,
@@ -98,7 +97,7 @@ pub(in crate::save) fn read_entry<'de, A: MapAccess<'de>>(
     };
     let layers = layers_of(reading, position, &bases, source.info).map_err(A::Error::custom)?;
     let (own, overrides) = (Arc::clone(&layers[0]), layers.len() > 1);
-    let shared = Shared { wraps_newtypes: outline(reading).wraps_newtypes, ..Shared::default() };
+    let shared = Shared { dialect: outline(reading).dialect, ..Shared::default() };
     let layered = Recipe::parse(source, layers.clone(), &shared);
     if let Some(cause) = misspelling(&own, &shared, layered.as_ref().ok()) {
         return skip_value(map).and_then(|()| Err(A::Error::custom(cause)));

@@ -1,6 +1,6 @@
 //! A value that is kept as a tree, so that it can be made again with other ids inside.
 
-use super::layers::{Layers, Shared};
+use super::layers::{Dialect, Layers, Shared};
 use crate::base::id::RawId;
 use crate::save::canonical::{Rules, Target};
 use crate::save::draft::Source;
@@ -22,7 +22,7 @@ pub(crate) struct Recipe {
     conversion: Option<Conversion>,
     /// The value as it was written, and then those that it overrides.
     layers: Vec<Layer>,
-    wraps_newtypes: bool,
+    dialect: Dialect,
     /// What the ids in the layers stood for when they were first read, each once.
     bindings: Vec<Binding>,
 }
@@ -81,7 +81,7 @@ impl Recipe {
             info: source.info,
             conversion: source.conversion.cloned(),
             layers,
-            wraps_newtypes: shared.wraps_newtypes,
+            dialect: shared.dialect,
             bindings: bindings.iter().filter(|&at| seen.insert(at)).cloned().collect(),
         };
         Ok(Parsed::new(value, &bindings, Some(recipe)))
@@ -93,7 +93,7 @@ impl Recipe {
         bindings.iter_mut().filter(|at| at.0 == own).for_each(|at| at.2 = map(at.2));
         let _scope = Scope::enter(Vec::new(), bindings);
         let source = Source { info: self.info, conversion: self.conversion.as_ref() };
-        let shared = Shared { wraps_newtypes: self.wraps_newtypes, ..Shared::default() };
+        let shared = Shared { dialect: self.dialect, ..Shared::default() };
         read(source, &self.layers, &shared, column).map_err(|cause| {
             SaveError::invalid(cause).in_component(self.info.name).during("spawn a prefab's")
         })
