@@ -30,11 +30,13 @@ pub fn spawn(episode: &mut Episode) {
     let (kinds, make) = PREFABS[which];
     let count = if episode.rng.bool() { 1 } else { episode.rng.usize(2..=room) };
     episode.say(format_args!("spawn {count} of prefab {which}"));
+    let prefab = make(n);
     let real: Outcome<Vec<_>> = match count {
-        1 => make(n).try_spawn(&mut episode.game).map(|first| vec![first.id()]),
-        _ => make(n).try_spawn_batch(&mut episode.game, count),
+        1 => prefab.try_spawn(&mut episode.game).map(|first| vec![first.id()]),
+        _ => prefab.try_spawn_batch(&mut episode.game, count),
     }
     .map_err(Refusal::from);
+    drop(prefab);
 
     let expected = kinds.iter().try_for_each(|&kind| match kind {
         King::KIND if count > 1 => Err(Refusal::UniqueTaken),

@@ -78,7 +78,10 @@ impl<C: Context> Prefab<C> {
             );
         }
         let entries = values.into_iter().map(|value| Entry::new(Value::clone_of(value), |_| None));
-        Self::of(Plan::new(&[Member { entries: entries.collect() }]))
+        let member = Member { entries: entries.collect() };
+        // First, or a panic in a `Drop` would leak the prefab.
+        drop(bundle);
+        Self::of(Plan::new(&[member]))
     }
 
     /// Copies of some entities, in the order given, and then of their other descendants.

@@ -48,7 +48,11 @@ impl<'a> Spawn<'a> {
 
     /// Gives the ids of all the new entities.
     pub fn run<C>(mut self, world: &mut World) -> Result<Vec<Entity<C>>, Error> {
-        self.check(world, &[])?;
+        if let Err(error) = self.check(world, &[]) {
+            // First, or a panic in a `Drop` would leak the error.
+            drop(self);
+            return Err(error);
+        }
         Ok(self.write(world, &mut |_, _, _| {}))
     }
 
