@@ -78,6 +78,7 @@ mod ours {
     }
 }
 
+#[expect(unsafe_code, reason = "the binding has no safe read of a pair whose target is an id")]
 mod flecs {
     use super::{EDGES_PER_SOURCE, Sample, Stopwatch, choices};
     use flecs_ecs::prelude::*;
@@ -93,20 +94,23 @@ mod flecs {
         }
         let [sources, targets] =
             [(); 2].map(|()| Vec::from_iter((0..n / EDGES_PER_SOURCE).map(|_| world.entity())));
-        let edges =
-            world.query::<&(Regard, flecs::Wildcard)>().term_at(0).set_second("$to").build();
-        let [from, to] = ["this", "to"].map(|name| edges.find_var(name).expect("the query has it"));
+        let edges = world.query::<()>().with(Regard::id()).set_second("$to").set_in().build();
+        let to = edges.find_var("to").expect("the query has it");
         let mut checksum = 0;
         watch.time(|| {
             for (&(from, to), regard) in choices.iter().zip(0..) {
                 sources[from].set_first(Regard(regard), targets[to]);
             }
             for ((&source, &target), factor) in sources.iter().zip(&targets).zip(1..) {
-                for (variable, end) in [(from, source), (to, target)] {
-                    edges
-                        .set_var(variable, end)
-                        .each(|regard| checksum += u64::from(regard.0) * factor);
-                }
+                let mut visit = |source: EntityView<'_>, target: EntityView<'_>| {
+                    let regard = source.get_first_untyped::<Regard>(target).cast::<Regard>();
+                    // SAFETY: flecs gives the pair's `Regard` or null, and nothing writes meanwhile.
+                    let regard = unsafe { regard.as_ref() }.expect("the pair exists");
+                    checksum += u64::from(regard.0) * factor;
+                };
+                let outgoing = (0..).map_while(|nth| source.target(Regard::id(), nth));
+                outgoing.for_each(|target| visit(source, target));
+                edges.set_var(to, target).each_entity(|source, ()| visit(source, target));
             }
             targets.iter().for_each(|target| target.destruct());
         });
