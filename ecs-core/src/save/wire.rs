@@ -31,11 +31,14 @@ impl de::Error for SaveError {
 }
 
 #[cold]
+fn cut_off() -> SaveError {
+    SaveError::new(SaveErrorKind::CutOff, "the data ends too soon")
+}
+
+#[cold]
 fn refusal(error: &postcard::Error) -> SaveError {
     SaveError::invalid(match error {
-        postcard::Error::DeserializeUnexpectedEnd => {
-            return SaveError::new(SaveErrorKind::CutOff, "the data ends too soon");
-        }
+        postcard::Error::DeserializeUnexpectedEnd => return cut_off(),
         postcard::Error::DeserializeBadVarint => "a number is too large for its type",
         postcard::Error::DeserializeBadBool => "a `bool` or an `Option` is neither 0 nor 1",
         postcard::Error::DeserializeBadChar => "a `char` is not one character of UTF-8",
@@ -68,6 +71,14 @@ impl<'de> Wire<'de> {
             }
             Err(error) => Err(refusal(&error)),
         }
+    }
+
+    /// Less code than `take`, so that the reader of a vector of floats is inlined.
+    #[inline(always)]
+    fn take_array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let array;
+        (array, self.rest) = self.rest.split_first_chunk().ok_or_else(cut_off)?;
+        Ok(*array)
     }
 
     /// The length of a sequence or a map.
@@ -132,12 +143,21 @@ impl<'de> Deserializer<'de> for &mut Wire<'de> {
         deserialize_i64 visit_i64 deserialize_i128 visit_i128
         deserialize_u8 visit_u8 deserialize_u16 visit_u16 deserialize_u32 visit_u32
         deserialize_u64 visit_u64 deserialize_u128 visit_u128
-        deserialize_f32 visit_f32 deserialize_f64 visit_f64
         deserialize_str visit_borrowed_str deserialize_string visit_borrowed_str
         deserialize_bytes visit_borrowed_bytes deserialize_byte_buf visit_borrowed_bytes
     }
 
     serde::forward_to_deserialize_any!(identifier ignored_any);
+
+    #[inline(always)]
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_f32(f32::from_le_bytes(self.take_array()?))
+    }
+
+    #[inline(always)]
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_f64(f64::from_le_bytes(self.take_array()?))
+    }
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value> {
         Err(SaveError::new(
