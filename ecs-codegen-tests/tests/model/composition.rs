@@ -359,8 +359,9 @@ impl Run {
 
     #[cfg(feature = "serde")]
     fn reload(&mut self) {
-        let text = self.town.save().to_json().unwrap();
-        self.town.load(text).unwrap();
+        let (save, is_exact) = (self.town.save(), self.town.len().is_multiple_of(2));
+        let text = if is_exact { save.exact() } else { save }.to_json().unwrap();
+        assert_eq!(self.town.load(text).unwrap().is_exact(), is_exact);
     }
 
     #[cfg(not(feature = "serde"))]

@@ -5,6 +5,7 @@ use crate::world::{self, FORMATS, Format, Log, ROUTES, Route, setting};
 use ecs_core::SaveErrorKind::{Invalid, Unsupported};
 use ecs_core::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// These files are never written again. Once the layout is another, they must load as ordinary
 /// saves, and files of the new layout join them.
@@ -144,7 +145,9 @@ fn it_fires_nothing_and_leaves_no_transients_or_listeners() {
     let all = game.create_collector(GameMatcher::health().added_or_removed());
     game.get_group(GameMatcher::health()).subscribe(&mut game, move |event| heard.add(event.id()));
     let (snapshot, save) = (game.snapshot().unwrap(), game.save().exact().to_ron().unwrap());
+    let listener = game.entity_mut(orc).add_any_health_listener(|_, _| {});
     game.load(save).unwrap();
+    assert!(!game.remove_listener(listener));
     assert!(log.take().is_empty() && all.entities(&game).is_empty());
     assert_eq!(sprites.drain(&mut game), [(orc, Sprite(7))]);
 
@@ -237,6 +240,45 @@ fn what_else_cannot_be_carried_is_named() {
     assert!(game.save().exact().to_postcard().is_ok());
     game.get_group(seen());
     assert!(refusal(&game).contains("`Sprite` decides what the group of `Health & Sprite`"));
+}
+
+#[test]
+fn so_are_waiting_commands_a_key_that_has_panicked_and_too_many_groups() {
+    let (mut game, log) = (GameContext::new(), Log::default());
+    let heard = log.clone();
+    let subscription = game.on_entity_created(move |entity, commands| {
+        let heard = heard.clone();
+        if entity.id().to_string() == "0v1" {
+            commands.run(move |game| {
+                game.create_entity();
+                heard.add(refusal(game));
+            });
+        }
+    });
+    game.create_entity();
+    assert!(log.take()[0].contains("commands of callbacks are waiting"));
+    game.unsubscribe(subscription);
+
+    let index = game.create_index(GameMatcher::rank(), |it| 1 / it.rank().0);
+    let added = catch_unwind(AssertUnwindSafe(|| _ = game.create_entity().add_rank(0)));
+    assert!(
+        added.is_err() && refusal(&game).contains("a key of an index over `Rank` has panicked")
+    );
+    drop(index);
+
+    let matchers = [GameMatcher::health(), GameMatcher::team(), GameMatcher::rank()];
+    let matchers = matchers.into_iter().chain([GameMatcher::tags(), GameMatcher::stunned()]);
+    let matchers = matchers.chain([GameMatcher::hunts(), GameMatcher::mood()]);
+    let terms = Vec::from_iter(matchers.flat_map(|it| [it.clone(), !it]));
+    let mut game = GameContext::new();
+    for number in 0..=4096 {
+        if number == 4096 {
+            assert!(game.save().exact().to_postcard().is_ok());
+        }
+        let chosen = (0..).zip(&terms).filter(|(bit, _)| number >> bit & 1 == 1);
+        game.get_group(GameMatcher::all_of(chosen.map(|(_, term)| term.clone())));
+    }
+    assert!(refusal(&game).contains("more than 4096 groups"));
 }
 
 #[test]

@@ -101,7 +101,12 @@ pub fn load_exactly(episode: &mut Episode) {
         episode.compare_calls();
         episode.say(format_args!("load the exact save"));
         let views = (MAIN[View::KIND].pool)(&episode.game);
-        assert!(episode.game.load(&bytes).unwrap().is_exact());
+        let load = |episode: &mut Episode| assert!(episode.game.load(&bytes).unwrap().is_exact());
+        // A panic in `Drop` comes too late to stop it.
+        match episode.rng.u32(..4) {
+            0 => _ = episode.with_fuse(Site::Drop, load),
+            _ => load(episode),
+        }
         // It is a restore in which no entity lives on.
         saved.rows.iter_mut().flatten().for_each(|row| row.branch = episode.model.branch + 1);
         for group in episode.model.restore(&saved, &views) {
