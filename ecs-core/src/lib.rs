@@ -110,7 +110,7 @@ pub use context::commands::{CommandTarget, Commands, NewEntity};
 pub use context::describe::{
     AnyComponent, ComponentDescription, ContextDescription, PackDescription,
 };
-pub use context::snapshot::Snapshot;
+pub use context::snapshot::{AnySnapshot, Snapshot};
 pub use context::{
     AnyContext, AnyContextMut, Bundle, Collector, ContextSet, EntityMut, EntityRef, EntityWrite,
     Group, GroupEvent, Has, Index, ListenerId, RemovedCollector, Store, SubscriptionId,
@@ -143,7 +143,7 @@ pub use system::Schedule;
 pub use system::{
     ContextApi, ContextsApi, Feature, FixedStep, IntoSystem, LocalFeature, MultiReactiveSystem,
     ReactiveFn, ReactiveParamFn, ReactiveSystem, System, SystemHandle, SystemInfo, SystemKey,
-    SystemKind, SystemStatistics, Triggers,
+    SystemKind, SystemStatistics, SystemTurn, Triggers,
 };
 pub use watch::{CollectorDescription, GroupChange, GroupDescription, IndexDescription, IndexKind};
 

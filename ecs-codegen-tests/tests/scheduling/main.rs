@@ -1,6 +1,7 @@
 //! Scheduling: control at run time, statistics, order, failures and parallel systems.
 
 mod control;
+mod observers;
 mod order;
 #[cfg(feature = "parallel")]
 mod parallel;

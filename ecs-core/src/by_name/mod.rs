@@ -28,7 +28,7 @@ mod view;
 pub use editor::Editor;
 pub use error::Error;
 pub use value::Value;
-pub use view::{ComponentType, View};
+pub use view::{ComponentType, MessageType, View};
 
 use crate::{AnyContext, AnyContextMut, Context, Store};
 

@@ -12,7 +12,7 @@ use std::fmt;
 ///
 /// An entity is given as a typed id or an [`AnyEntity`]. One of another context counts as dead.
 #[derive(Clone, Copy)]
-pub struct View<'a>(&'a World);
+pub struct View<'a>(pub(crate) &'a World);
 
 impl<'a> From<AnyContext<'a>> for View<'a> {
     fn from(context: AnyContext<'a>) -> Self {
@@ -142,7 +142,7 @@ impl<'a> View<'a> {
 
     /// The entity's id, if it lives in this context.
     #[inline]
-    fn own(self, AnyEntity { context, raw }: AnyEntity) -> Option<RawId> {
+    pub(crate) fn own(self, AnyEntity { context, raw }: AnyEntity) -> Option<RawId> {
         let is_own = std::ptr::eq(context, self.0.name) || context == self.0.name;
         (is_own && self.0.storage.entities().contains(raw)).then_some(raw)
     }
@@ -196,6 +196,24 @@ impl<'a> ComponentType<'a> {
     pub fn get(self, entity: impl Into<AnyEntity>) -> Option<AnyComponent<'a>> {
         self.pool.value(self.view.own(entity.into())?.index).map(AnyComponent)
     }
+}
+
+/// The counts of one type of [message](crate::Message), from [`View::message_types`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MessageType {
+    /// The name of the type, without its module.
+    pub name: String,
+    /// How many have been sent while it had a reader or a subscriber. A restore leaves this alone.
+    pub sent: u64,
+    /// How many readers and inboxes it has. One that is dropped counts until the next is sent.
+    pub readers: usize,
+    /// How many the slowest of them has yet to read.
+    pub unread: usize,
+    /// How many subscribers it has.
+    pub subscribers: usize,
+    /// How many wait to be delivered to those.
+    pub undelivered: usize,
 }
 
 impl fmt::Debug for View<'_> {

@@ -165,6 +165,31 @@ impl<C: Context> Store<C> {
     }
 }
 
+/// A [`Snapshot`] of contexts whose type is not known, for tools. If one of them is local, it must
+/// be used on the thread that took it.
+#[derive(Debug)]
+#[must_use]
+pub struct AnySnapshot(Snapshot<()>);
+
+impl AnySnapshot {
+    /// See [`Store::snapshot`].
+    ///
+    /// # Errors
+    /// [`Error::NotClone`].
+    pub fn new(contexts: &impl ContextSet) -> Result<Self, Error> {
+        Snapshot::take(contexts).map(Self)
+    }
+
+    /// See [`Store::restore`].
+    ///
+    /// # Panics
+    /// As there, and if the contexts are of other types. Then none has changed.
+    #[track_caller]
+    pub fn restore(&self, contexts: &mut impl ContextSet) {
+        self.0.restore(contexts);
+    }
+}
+
 impl<W> fmt::Debug for Snapshot<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = self.parts.iter().map(ThreadBound::get);

@@ -5,6 +5,8 @@ mod default_value;
 pub mod delta;
 pub(crate) mod hierarchy;
 pub(crate) mod id_fields;
+#[cfg(feature = "serde")]
+mod links;
 pub(crate) mod message;
 pub mod prefab;
 pub mod relation;

@@ -150,6 +150,15 @@ impl Expr {
         }
     }
 
+    /// Whether `test` holds for a component that it names. `test` is told if that comes without `!`.
+    pub fn any_leaf(&self, test: &impl Fn(&ComponentInfo, bool) -> bool) -> bool {
+        match self {
+            Self::Has(leaf) => test(leaf.info, true),
+            Self::Lacks(leaf) => test(leaf.info, false),
+            Self::All(terms) | Self::Any(terms) => terms.iter().any(|term| term.any_leaf(test)),
+        }
+    }
+
     /// # Panics
     /// If its slots are not those of `storage`, which would make it match the wrong entities.
     #[inline]

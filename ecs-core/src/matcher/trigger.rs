@@ -1,8 +1,8 @@
 //! What a collector or a reactive system reacts to.
 
-use crate::Matcher;
 use crate::matcher::Expr;
 use crate::storage::Storage;
+use crate::{ComponentInfo, Matcher};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::BitOr;
@@ -42,6 +42,24 @@ impl Clause {
             Fires::Removed => !self.matcher.matches(storage, index),
             _ => self.gated.matches(storage, index),
         }
+    }
+
+    /// Whether it can fire at a write to `component`, which the entity `had` before and `has` after.
+    pub fn may_fire(&self, component: &ComponentInfo, had: bool, has: bool) -> bool {
+        let on_exit = self.fires == Fires::Removed;
+        let by_entry = |leaf: &ComponentInfo, wanted: bool| {
+            if leaf.is_variant_of(component) {
+                // Any value of an enum may be another variant than the last.
+                return if wanted == on_exit { had } else { has };
+            }
+            leaf == component && had != has && (has == wanted) != on_exit
+        };
+        let by_change = |leaf: &ComponentInfo, wanted: bool| {
+            wanted && had && has && (leaf == component || leaf.is_variant_of(component))
+        };
+        (self.on_entry() && self.gated.any_leaf(&by_entry))
+            || (on_exit && self.matcher.any_leaf(&by_entry))
+            || (self.on_change() && self.matcher.any_leaf(&by_change))
     }
 
     /// Whether an entity that it fired for is delivered even once destroyed.

@@ -3,11 +3,13 @@
 use super::generated::report_missing_systems;
 use super::list::{Conditional, List, take_turn};
 use super::node::{Collecting, Flushing, IntoSystem, Node, Over, Phase, Ran};
+use super::observer::{after_turn, before_phase};
 use super::order::{Constraint, arrange};
-use super::{SystemInfo, SystemKey, SystemKind};
+use super::{SystemInfo, SystemKey, SystemKind, SystemTurn};
 use crate::error::OrRaise;
 use crate::{ContextSet, Error, Has};
 use std::fmt;
+use std::ops::ControlFlow;
 
 /// What a feature has done as the outermost one, since a system was last added to it.
 #[derive(Default)]
@@ -297,8 +299,10 @@ macro_rules! feature {
                     W::for_each_context_mut(contexts, &mut |context| report_missing_systems(context.0));
                 }
                 W::for_each_context_mut(contexts, &mut |context| context.0.flush_backlog());
+                before_phase(phase.name(), contexts, &mut self.info);
                 let ran = take_turn(&mut self.list, phase, contexts, &mut self.info);
                 W::for_each_context_mut(contexts, &mut |context| context.0.flush());
+                after_turn(phase.name(), contexts, &mut self.info);
                 ran
             }
 
@@ -419,6 +423,7 @@ macro_rules! feature {
                 if route.is_empty() {
                     return Err(Error::Outermost { name: self.name().into() });
                 }
+                before_phase(Phase::TearDown.name(), contexts, &mut self.info);
                 let ran = self.list.remove(&route, contexts, &mut self.info);
                 W::for_each_context_mut(contexts, &mut |context| context.0.flush());
                 ran.map_err(|error| *error)
@@ -428,6 +433,18 @@ macro_rules! feature {
             /// Stopping forgets them. While they are off, which they are at first, no clock is read.
             pub fn set_statistics(&mut self, on: bool) {
                 self.info.set_statistics(on);
+            }
+
+            /// Calls `observer` as each phase begins and after each system's [turn](SystemTurn), until
+            /// it returns `Break`. With a journal, that tells which system changed what.
+            ///
+            /// Call this on the outermost feature, which may have any number of observers. While it
+            /// has one, parallel features run their systems one at a time, with the same result.
+            pub fn observe(
+                &mut self,
+                observer: impl FnMut(&mut SystemTurn<'_>) -> ControlFlow<()> + Send + 'static,
+            ) {
+                self.info.add_observer(Box::new(observer));
             }
         }
 

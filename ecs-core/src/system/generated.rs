@@ -3,7 +3,7 @@
 //! They ask the context what there is to do each time that they run, so they also serve
 //! components that registered after they were made.
 
-use super::node::{Collecting, Node, Phase, Ran};
+use super::node::{Collecting, Flushing, Node, Phase, Ran};
 use super::{SystemInfo, SystemKind};
 use crate::watch::Handle;
 use crate::world::World;
@@ -67,12 +67,12 @@ impl<W: ContextApi> Node<W> for EventSystems {
 
 pub(crate) fn cleanup_systems<W: ContextApi>() -> Feature<W> {
     let info = SystemInfo::new("clean_up", SystemKind::Plain);
-    Feature::new("cleanup_systems").add_node(Box::new(CleanupSystems(None)), info)
+    Feature::new("cleanup_systems").add_node(Box::new(Flushing(CleanupSystems(None))), info)
 }
 
 pub(crate) fn event_systems<W: ContextApi>() -> Feature<W> {
     let info = SystemInfo::new("call_listeners", SystemKind::Plain);
-    Feature::new("event_systems").add_node(Box::new(EventSystems(None)), info)
+    Feature::new("event_systems").add_node(Box::new(Flushing(EventSystems(None))), info)
 }
 
 /// Says, once for each context, that its cleanup components or its listeners have no system.

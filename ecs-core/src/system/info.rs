@@ -4,9 +4,11 @@
 //! them as their descriptions say.
 
 use super::SystemHandle;
+use super::observer::Observed;
 use super::order::Constraint;
 use super::stats::SystemStatistics;
 use crate::base::type_name::short_name;
+use crate::matcher::trigger::Clause;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
@@ -50,6 +52,7 @@ pub struct SystemInfo {
     /// Whether it does anything outside the execute phase.
     pub(super) has_phases: bool,
     pub(super) stats: Option<Box<SystemStatistics>>,
+    pub(super) observed: Option<Box<Observed>>,
     /// In running order.
     pub(super) children: Vec<SystemInfo>,
     pub(super) kind: SystemKind,
@@ -61,6 +64,8 @@ pub struct SystemInfo {
     path: String,
     child_names: Option<Box<ChildNames>>,
     pub(super) trigger: Option<String>,
+    /// Those of its triggers.
+    pub(super) clauses: Vec<Clause>,
     pub(super) conditional: bool,
     /// Whether a `tear_down` is owed to it.
     pub(super) initialized: bool,
@@ -90,6 +95,7 @@ impl SystemInfo {
             enabled: true,
             has_phases: true,
             stats: None,
+            observed: None,
             children: Vec::new(),
             kind,
             handle: SystemHandle(name.into()),
@@ -98,6 +104,7 @@ impl SystemInfo {
             path: name.to_owned(),
             child_names: None,
             trigger: None,
+            clauses: Vec::new(),
             conditional: false,
             initialized: false,
             skips_initialize: false,
@@ -143,6 +150,7 @@ impl SystemInfo {
         child.at = self.children.len();
         child.move_under(&self.path);
         child.set_statistics(self.stats.is_some());
+        child.set_observers(self.observed.as_deref());
         self.children.push(child);
     }
 
@@ -165,6 +173,12 @@ impl SystemInfo {
         self.stats =
             on.then(|| self.stats.take().unwrap_or_else(|| Box::new(SystemStatistics::new())));
         self.children.iter_mut().for_each(|child| child.set_statistics(on));
+    }
+
+    /// Whether statistics or observers want to hear of each turn.
+    #[inline]
+    pub(super) fn is_accounted(&self) -> bool {
+        self.stats.is_some() || self.observed.is_some()
     }
 
     /// Whether its turn begins by asking a run condition or a collector.

@@ -162,16 +162,22 @@ pub struct List<W, N: ?Sized, C: ?Sized, S: ?Sized> {
     /// Runs the execute phase once there are systems with parameters. It is a pointer so that
     /// other features do not compile it.
     pub(super) executor: Option<Executor<W, N>>,
+    /// Calls the observers, which takes a bound on `W` that a node lacks.
+    after_turn: fn(&'static str, &mut W, &mut SystemInfo),
     gate: Gate,
 }
 
 impl<W, N: ?Sized, C: ?Sized, S: ?Sized> List<W, N, C, S> {
-    pub(super) fn new() -> Self {
+    pub(super) fn new() -> Self
+    where
+        W: crate::ContextSet,
+    {
         Self {
             nodes: Vec::new(),
             conditions: Vec::new(),
             steps: None,
             executor: None,
+            after_turn: super::observer::after_turn,
             gate: Gate::default(),
         }
     }
@@ -213,7 +219,9 @@ where
         match (&mut self.steps, phase) {
             (Some(steps), Phase::Execute) => {
                 info.children.iter_mut().for_each(SystemInfo::rest);
-                (0..steps(contexts)).try_for_each(|_| {
+                let count = steps(contexts);
+                (self.after_turn)(phase.name(), contexts, info);
+                (0..count).try_for_each(|_| {
                     self.run_each(Phase::Execute, contexts, info)?;
                     self.run_each(Phase::Cleanup, contexts, info)
                 })

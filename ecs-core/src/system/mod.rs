@@ -10,6 +10,7 @@ mod info;
 mod list;
 mod multi;
 mod node;
+mod observer;
 mod order;
 mod reactive;
 mod reactive_task;
@@ -29,6 +30,7 @@ pub use handle::SystemHandle;
 pub use info::{SystemInfo, SystemKind};
 pub use multi::{MultiReactiveSystem, Triggers};
 pub use node::IntoSystem;
+pub use observer::SystemTurn;
 pub use reactive::{EntityId, ReactiveFn, ReactiveSystem};
 pub use reactive_task::ReactiveParamFn;
 #[cfg(feature = "parallel")]

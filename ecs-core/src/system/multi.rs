@@ -147,6 +147,7 @@ macro_rules! triggers {
         {
             fn open(self, contexts: &mut W, info: &mut SystemInfo) -> Self::Feeds {
                 info.trigger = Some([$(format!("{}: {:?}", $context::NAME, self.$at)),+].join("; "));
+                $(info.clauses.extend_from_slice(&self.$at.clauses);)+
                 ($(Feed::new(<W as Has<$context::Owner>>::part_mut(contexts), self.$at),)+)
             }
 

@@ -1,6 +1,7 @@
 //! The one form that every kind of system takes inside a feature.
 #![allow(missing_debug_implementations)]
 
+use super::observer::after_turn;
 use super::{Failure, Outcome, SystemInfo, SystemKind};
 use crate::{ContextSet, Error, Has, System};
 use std::marker::PhantomData;
@@ -137,7 +138,7 @@ impl<W: Has<V>, V: 'static, N: Node<V>> Node<W> for Over<V, N> {
     }
 }
 
-/// A node after whose turn the callbacks hear of what its `for` loops wrote.
+/// A node after whose turn the callbacks hear of what its `for` loops wrote, and then the observers.
 pub(super) struct Flushing<N>(pub N);
 
 impl<W: ContextSet, N: Node<W>> Node<W> for Flushing<N> {
@@ -149,6 +150,7 @@ impl<W: ContextSet, N: Node<W>> Node<W> for Flushing<N> {
     fn run(&mut self, phase: Phase, contexts: &mut W, info: &mut SystemInfo) -> Ran {
         let ran = self.0.run(phase, contexts, info);
         W::for_each_context_mut(contexts, &mut |context| context.0.flush_backlog());
+        after_turn(phase.name(), contexts, info);
         ran
     }
 

@@ -143,6 +143,9 @@ impl<C: Context> Feed<C> {
         if let Some(stats) = &mut info.stats {
             stats.receive(&self.batch, self.lost);
         }
+        if let Some(observed) = &mut info.observed {
+            observed.receive(&self.batch);
+        }
     }
 
     pub(super) fn collecting(&self, action: Collecting, context: &mut Store<C>) {
@@ -170,6 +173,7 @@ where
         self.feed.get_or_insert_with(|| {
             let trigger = self.system.trigger();
             info.trigger = Some(format!("{trigger:?}"));
+            info.clauses.clone_from(&trigger.clauses);
             Feed::new(V::part_mut(contexts), trigger)
         });
     }

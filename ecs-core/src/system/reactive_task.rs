@@ -97,6 +97,7 @@ impl<W: ContextSet + Has<C::Owner> + 'static, C: Context> Node<W> for ReactiveTa
     fn attach(&mut self, contexts: &mut W, info: &mut SystemInfo) {
         self.feed.get_or_insert_with(|| {
             info.trigger = Some(format!("{:?}", self.trigger));
+            info.clauses.clone_from(&self.trigger.clauses);
             Feed::new(<W as Has<C::Owner>>::part_mut(contexts), self.trigger.clone())
         });
         self.task.attach(contexts, info);

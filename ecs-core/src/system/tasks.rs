@@ -7,6 +7,7 @@
 
 use super::list::{observed, take_turn, timed};
 use super::node::{Collecting, Executor, IntoSystem, Node, Phase, Ran};
+use super::observer::{COMMANDS, after_turn};
 use super::{Failure, SystemInfo, SystemKind};
 use crate::ContextSet;
 use crate::base::panics::Panics;
@@ -108,7 +109,12 @@ pub(super) fn execute<W: ContextSet + 'static, N: Node<W> + ?Sized>(
     });
     for step in deferring.then_some(Step::Apply).into_iter().chain([Step::File]) {
         if run.due.has(step) {
-            info.children.iter_mut().for_each(|child| run.steps(&[step], child));
+            for child in &mut info.children {
+                run.steps(&[step], child);
+                if step == Step::Apply && child.claims.is_some() {
+                    after_turn(COMMANDS, run.contexts, child);
+                }
+            }
         }
     }
     panics.resume();
@@ -145,7 +151,10 @@ impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Run<'_, W, N> {
         }
         W::for_each_context_mut(self.contexts, &mut |context| context.0.flush());
         #[cfg(feature = "parallel")]
-        if parallel && let len @ 2.. = self.stage_len(rest) {
+        if parallel
+            && first.observed.is_none()
+            && let len @ 2.. = self.stage_len(rest)
+        {
             let skipped = usize::from(!self.admits(&mut rest[0]));
             self.together(&mut rest[skipped..len]);
             return len;
@@ -155,9 +164,12 @@ impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Run<'_, W, N> {
             let task = self.nodes[first.at].task().expect("it has claims");
             let ending = run_alone(self.contexts, task, |call| call_observed(first, call));
             let due = task.due();
-            if !matches!(ending, Ok(Ok(()))) || due != Steps::default() || first.stats.is_some() {
+            if !matches!(ending, Ok(Ok(()))) || due != Steps::default() || first.is_accounted() {
                 self.conclude(ending, due, first);
+                after_turn(Phase::Execute.name(), self.contexts, first);
             }
+        } else if first.observed.as_ref().is_some_and(|observed| observed.has_new_batch) {
+            after_turn(Phase::Execute.name(), self.contexts, first);
         }
         1
     }
@@ -215,7 +227,7 @@ impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Run<'_, W, N> {
     /// Carries out what a system wrote down, however it ended.
     fn conclude(&mut self, ending: Ending, due: Steps, info: &mut SystemInfo) {
         self.due = self.due.union(due);
-        if info.stats.is_some() {
+        if info.is_accounted() {
             self.nodes[info.at].account(info);
         }
         match ending {

@@ -30,6 +30,8 @@ pub(super) struct Channel<M> {
     pub subscribers: SerialList<Option<Handler<M>>>,
     /// Set by the first subscriber.
     pub courier: Option<Courier>,
+    /// How many messages have been sent to somebody. It is for tools, and no part of a snapshot.
+    pub sent: u64,
 }
 
 /// A channel, whatever its type of message.
@@ -37,6 +39,8 @@ pub(super) trait AnyChannel: Any {
     /// The turn of the message that is next for the subscribers, and how to deliver it.
     fn next_turn(&self) -> Option<(Turn, Courier)>;
     fn unsubscribe(&mut self, serial: u64) -> bool;
+    #[cfg(feature = "serde")]
+    fn describe(&self) -> crate::by_name::MessageType;
     fn shrink_to_fit(&mut self);
     /// Copies the backlog into `image`, which is reused if it is of this type.
     fn save(&self, image: Option<Box<dyn AnyBacklog>>) -> Box<dyn AnyBacklog>;
@@ -59,6 +63,7 @@ impl<M: Clone + 'static> Channel<M> {
             cursors: Cursors::default(),
             subscribers: SerialList::default(),
             courier: None,
+            sent: 0,
         })
     }
 
@@ -71,9 +76,14 @@ impl<M: Clone + 'static> Channel<M> {
         let waiting: &mut VecDeque<_> = if urgent { first } else { queued };
         match (self.cursors.is_empty(), self.subscribers.is_empty()) {
             (true, true) => messages.for_each(drop),
-            (false, true) => log.extend(messages),
+            (false, true) => {
+                let before = log.len();
+                log.extend(messages);
+                self.sent += (log.len() - before) as u64;
+            }
             (no_readers, false) => messages.for_each(|message| {
                 log.extend((!no_readers).then(|| message.clone()));
+                self.sent += 1;
                 *posted += 1;
                 waiting.push_back((*posted, message));
             }),
@@ -108,6 +118,11 @@ impl<M: Clone + 'static> AnyChannel for Channel<M> {
 
     fn unsubscribe(&mut self, serial: u64) -> bool {
         self.subscribers.remove(serial).is_some()
+    }
+
+    #[cfg(feature = "serde")]
+    fn describe(&self) -> crate::by_name::MessageType {
+        self.counts()
     }
 
     fn shrink_to_fit(&mut self) {

@@ -52,7 +52,7 @@ fn export<M: Serialize + DeserializeOwned + 'static>(
     messages: &Messages,
     position: usize,
 ) -> Result<Vec<u8>, String> {
-    let Channel::<M> { backlog, cursors, staged: _, subscribers: _, courier: _ } =
+    let Channel::<M> { backlog, cursors, staged: _, subscribers: _, courier: _, sent: _ } =
         messages.channel(position);
     let positions: Vec<_> = cursors.live_positions().into_iter().map(|reader| reader.1).collect();
     let bytes = encode(&(backlog, positions))?;

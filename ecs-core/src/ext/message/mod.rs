@@ -8,6 +8,8 @@ mod dispatch;
 #[cfg(feature = "serde")]
 mod exact;
 mod image;
+#[cfg(feature = "serde")]
+mod listing;
 mod param;
 mod reader;
 

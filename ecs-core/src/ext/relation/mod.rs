@@ -31,6 +31,18 @@ pub(super) fn each_target_and_fate(value: ValueRef<'_>, mut visit: impl FnMut(Ra
     }
 }
 
+/// The entities whose relations lead to `target`, each with its component, by the components' names.
+#[cfg(feature = "serde")]
+pub(crate) fn holders(
+    world: &crate::world::World,
+    target: RawId,
+) -> impl Iterator<Item = (&'static crate::ComponentInfo, RawId)> {
+    upkeep::kinds_of(world).iter().flat_map(move |kind| {
+        let of_field = move |field: &(usize, bool)| (kind.access.holders)(world, field.0, target);
+        kind.access.indices.iter().flat_map(of_field).map(move |&holder| (kind.component, holder))
+    })
+}
+
 /// What `#[relation]` can go on: an entity's id, or an `Option` or a `Vec` of ids.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a relation in the context `{C}`",

@@ -106,6 +106,13 @@ impl ComponentInfo {
         self.printer.is_some()
     }
 
+    /// Whether it is the flag of a variant of the enum `owner`. Such a flag is named `Enum::Variant`.
+    pub(crate) fn is_variant_of(&self, owner: &Self) -> bool {
+        self.derived
+            && (self.context)() == (owner.context)()
+            && self.type_name.rsplit_once("::").is_some_and(|(name, _)| name == owner.type_name)
+    }
+
     /// Its tables of type `T`.
     pub(crate) fn tables<T: Any>(&self) -> impl Iterator<Item = &'static T> {
         self.tables
