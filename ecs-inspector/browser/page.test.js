@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -16,14 +17,20 @@ const PATIENCE_MS = 90_000;
 
 const { CHROMIUM, BROWSER_GAME } = process.env;
 assert.ok(CHROMIUM && BROWSER_GAME, "run this through .ci/inspector");
+const VIEWER = join(dirname(BROWSER_GAME), "../ecs-recording");
 const chromiumSandbox = process.getuid?.() !== 0; // Chromium's sandbox refuses to run as root.
 const browser = await chromium.launch({ executablePath: CHROMIUM, chromiumSandbox, args: ["--disable-gpu"] });
 
-/** Starts a game and opens its page. The test fails if the page throws, or asks another server. */
+/** Starts a game and opens its page. */
 async function open(t, ...args) {
-  const game = spawn(BROWSER_GAME, args, { stdio: ["pipe", "inherit", "pipe"] });
+  const game = spawn(BROWSER_GAME, args);
   t.after(() => game.stdin.end());
-  const [line] = await once(createInterface(game.stderr), "line");
+  return { page: await visit(t, game, args.includes("--battle") ? "Paused" : "Live"), game };
+}
+
+/** Opens the address that a program prints. The test fails if the page throws, or asks another server. */
+async function visit(t, program, state) {
+  const [line] = await once(createInterface(program.stderr), "line");
   const url = /http:\S+/.exec(line)[0];
   const page = await browser.newPage({ viewport: { width: 1360, height: 760 } });
   page.setDefaultTimeout(PATIENCE_MS);
@@ -35,8 +42,8 @@ async function open(t, ...args) {
     assert.deepEqual(faults, []);
   });
   await page.goto(url);
-  await page.getByRole("status").getByText("Live").waitFor();
-  return { page, game };
+  await page.getByRole("status").getByText(state).waitFor();
+  return page;
 }
 
 async function eventually(read, expected) {
@@ -284,6 +291,34 @@ await test("fields take what people type, and never reset another", async (t) =>
   await add(page, "aim", "[1]");
   await write(page, "aim angle", "2");
   assert.match(await section(page, "aim").getByRole("alert").innerText(), /would reset/);
+  await write(page, "health value", "abc");
+  assert.match(await section(page, "health").getByRole("alert").innerText(), /abc.*i32/);
+  await button(page, "Edit pet as JSON").click();
+  await box(page, "pet as JSON").fill('{"titel":"Rex"}');
+  await button(page, "Write").click();
+  assert.match(await section(page, "pet").getByRole("alert").innerText(), /titel/);
+});
+
+await test("an index in an id field means the entity that lives there", async (t) => {
+  const { page } = await open(t);
+  await find(page, "orc");
+  await button(page, "Destroy").click();
+  await button(page, "Really destroy").click();
+  await page.getByText("Not alive").waitFor();
+  await button(page, "New entity").click();
+  await page.getByText("0 components").waitFor();
+  await find(page, "hero");
+  await write(page, "target value", "0");
+  await eventually(() => box(page, "target value").inputValue(), "0v2");
+});
+
+await test("a huge value is not printed at each refresh, and a skipped field of a bare value is kept", async (t) => {
+  const { page } = await open(t, "--terrain");
+  await go(page, "Entities");
+  await page.locator("tbody tr", { hasText: /terrain\s*\(\d+ s ago\)/ }).waitFor();
+  await find(page, "orc");
+  await write(page, "fuel value", "6");
+  assert.match(await section(page, "fuel").getByRole("alert").innerText(), /would reset/);
 });
 
 await test("the list keeps an enum's variant and a small number's digits", async (t) => {
@@ -367,6 +402,114 @@ await test("once the game has ended, views keep their last values and offer no e
   // A new run on the same port refuses the old token.
   await page.route("**/api", (route) => route.fulfill({ status: 403, body: "the token is missing or wrong" }));
   await page.getByText("The game has restarted").waitFor();
+});
+
+const link = (scope, name) => scope.getByRole("link", { name, exact: true });
+const words = async (locator) => (await locator.innerText()).replace(/\s+/g, " ");
+const says = (locator, pattern) => eventually(async () => pattern.test(await words(locator)), true);
+
+async function checksum(game) {
+  game.stdin.write("\n");
+  const answer = String((await once(game.stdout, "data"))[0]);
+  assert.match(answer, /^Some/);
+  return answer;
+}
+
+/** From the dead hare, back to the poison. */
+async function traceTheDeath(page) {
+  await page.evaluate('location.hash = "#/entities?id=0v1"');
+  await says(section(page, "Destruction"), /Destroyed by bury in frame 7.*triggered by dead added from die in frame 7/);
+  await says(section(page, "health"), /-2/);
+  await link(section(page, "Destruction"), "die").click();
+  await says(section(page, "Changes"), /dead added 0v1 triggered by health 1 → -2 from suffer in frame 7/);
+  await link(section(page, "Changes"), "suffer").click();
+  await page.getByRole("heading", { name: "suffer" }).waitFor();
+  await says(section(page, "Changes"), /^ ?health 1 → -2 0v1 ?$/);
+}
+
+await test("follows a death back to the system that caused it, in the game and in its exported file", async (t) => {
+  const { page, game } = await open(t, "--battle");
+  await go(page, "Timeline");
+  await button(page, "Record everything").click();
+  await page.getByText("Not recorded: Battle.sprite").waitFor();
+  await find(page, "hare");
+  await says(section(page, "Relations"), /hunts of 1v1/);
+  await button(page, "Pause when it is destroyed").click();
+  await button(page, "Resume").click();
+  await says(page.locator(".banner.hit"), /Paused after frame 7: bury destroyed 0v1/);
+  await traceTheDeath(page);
+
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Export").click()]);
+  assert.equal(download.suggestedFilename(), "browser-game-0-7.ecsrec");
+  const viewer = spawn(VIEWER, ["show", await download.path()]);
+  t.after(() => viewer.kill());
+  game.stdin.end();
+  const file = await visit(t, viewer, "File");
+  await file.getByText("1–3 of 3").waitFor();
+  await traceTheDeath(file);
+  assert.equal(await file.getByRole("button", { name: /Pause|Step|Go back|Discard|Record/ }).count(), 0);
+});
+
+await test("scrubbing leaves the checksum alone, and going back takes a confirmation", async (t) => {
+  const { page, game } = await open(t, "--battle", "--record");
+  const checksums = [await checksum(game)];
+  for (let frames = 0; frames < 8; frames++) {
+    await step(page);
+    checksums.push(await checksum(game));
+  }
+  await go(page, "Entities");
+  await page.getByText("1–3 of 3").waitFor();
+  await page.getByRole("slider", { name: "Frame" }).fill("5");
+  await page.locator("tbody tr", { hasText: /health\s*4/ }).click();
+  await says(section(page, "health"), /4/);
+  assert.equal(await page.getByRole("button", { name: /Destroy|Remove|New/ }).count(), 0);
+  await page.keyboard.press("<");
+  await says(section(page, "health"), /7/);
+  await link(page, "History of health").click();
+  await says(section(page, "History").locator("ol"), /^ ?health 10 → 7 suffer in frame 4 ?$/);
+  await button(page, "Return to now").click();
+  await page.getByText("1–3 of 3").waitFor();
+  assert.equal(await checksum(game), checksums[8]);
+
+  await page.getByRole("slider", { name: "Frame" }).fill("2");
+  await button(page, "Go back here…").click();
+  await says(page.getByRole("dialog"), /back to frame 2.*do not roll back.*State inside systems/);
+  await button(page, "Cancel").click();
+  assert.equal(await checksum(game), checksums[8]);
+  await button(page, "Go back here…").click();
+  await button(page, "Go back").click();
+  await eventually(() => frame(page), 2);
+  assert.equal(await checksum(game), checksums[2]);
+  await step(page);
+  assert.equal(await checksum(game), checksums[3]);
+});
+
+await test("follows one entity, pauses when a value changes, and shows children and messages", async (t) => {
+  const { page } = await open(t, "--battle");
+  await find(page, "wolf");
+  await says(section(page, "Relations"), /hunts 0v1 children 2v1 3v1/);
+  await link(section(page, "Relations"), "0v1").click();
+  await button(page, "Pause when health changes").click();
+  await link(page, "History").click();
+  await button(page, "Follow this entity").click();
+  await button(page, "Resume").click();
+  await says(page.locator(".banner.hit"), /frame 4: suffer changed health of 0v1: 10 → 7/);
+  await says(section(page, "History"), /fleeing added flee in frame 3 triggered by mood Calm → Afraid from bite/);
+  await go(page, "Groups & indices");
+  await says(section(page, "Messages"), /Killed 0 1 0/);
+});
+
+await test("shows a script tag in the past as text", async (t) => {
+  const { page } = await open(t, "--record");
+  await pause(page);
+  await find(page, "orc");
+  await write(page, "name value", `${SCRIPT}!`);
+  await link(page, "History of name").click();
+  await section(page, "History").getByText(SCRIPT).waitFor();
+  await link(page, "an edit on this page").click();
+  await section(page, "Changes").getByText(SCRIPT).waitFor();
+  assert.equal(await page.locator("main :is(script, img)").count(), 0);
+  assert.equal(await page.evaluate("window.injected"), undefined);
 });
 
 await browser.close();

@@ -7,6 +7,8 @@ import { notify, redraw } from "./state.js";
 
 const REFRESH_MS = 250;
 const RETRY_MS = 1000;
+/** How long the browser has to begin saving a file. */
+const DOWNLOAD_MS = 60_000;
 const MAX_PUT_ASIDE = 200;
 
 /** Why the game cannot be reached, or "" while it can. */
@@ -124,6 +126,19 @@ export async function sendOrNotify(command) {
   const outcome = await send(command);
   if (outcome.error) notify(outcome.error);
   return outcome;
+}
+
+/** Has the browser save the recording. @param {string} name */
+export async function download(name) {
+  try {
+    const response = await fetch("recording", { method: "POST" });
+    if (!response.ok) return notify(await response.text());
+    const href = URL.createObjectURL(await response.blob());
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
+  } catch {
+    notify("the recording did not arrive; the game may have ended");
+  }
 }
 
 /** Tells the game that the page is still open, even while it is hidden and asks for nothing. */

@@ -5,7 +5,7 @@ import { notify } from "./state.js";
 import { iconButton } from "./widgets.js";
 
 const HELP = [
-  [["1", "…", "5"], "Go to a view"],
+  [["1", "…", "6"], "Go to a view"],
   [["P"], "Pause or resume"],
   [["."], "Step one frame"],
   [["/"], "Search entities"],
@@ -16,6 +16,9 @@ const HELP = [
   [["Enter"], "Write the value being edited"],
   [["Esc"], "Give up an edit, or leave a field"],
   [["U"], "Undo the last edit"],
+  [["R"], "Start recording, in the Timeline view"],
+  [["<", ">"], "Look at the frame before or after"],
+  [["N"], "Return to now"],
   [["T"], "Light or dark"],
   [["?"], "This list"],
 ];
@@ -25,20 +28,17 @@ function find(selector) {
   return document.querySelector(selector);
 }
 
+const help = () => /** @type {HTMLDialogElement | null} */ (find("dialog.keys"));
+
 export function showHelp() {
-  document.querySelector("dialog")?.showModal();
+  help()?.showModal();
 }
 
 export function helpDialog() {
   return h(
-    "dialog",
+    "dialog.keys",
     { "aria-label": "Keys", closedby: "any" },
-    h(
-      "header",
-      null,
-      h("h2", null, "Keys"),
-      iconButton("close", "Close", { onclick: () => document.querySelector("dialog")?.close() }),
-    ),
+    h("header", null, h("h2", null, "Keys"), iconButton("close", "Close", { onclick: () => help()?.close() })),
     h(
       "dl",
       null,
@@ -77,7 +77,7 @@ function search() {
 function act(key, isRepeat) {
   if (key === "ArrowDown" || key === "j") return moveSelection(1);
   if (key === "ArrowUp" || key === "k") return moveSelection(-1);
-  if (["p", ".", "x", "u"].includes(key) && find("[data-read-only]"))
+  if (["p", ".", "x", "u", "r"].includes(key) && find("[data-read-only]"))
     notify("the inspector is read-only, so that key does nothing");
   else if (key === "/") search();
   else if (key === "e") (find("aside input:not(:disabled)") ?? find("aside a, aside button"))?.focus();

@@ -1,27 +1,32 @@
 // The frame around every view: the tabs, the clock and the pause controls.
 
 import { connection, live, sendOrNotify, stayConnected, trackNeeds } from "./api.js";
+import { hitBanner } from "./breakpoints.js";
 import { sparkline } from "./charts.js";
 import { draw, h } from "./dom.js";
 import { count, sum, time } from "./format.js";
 import { helpDialog, listenForKeys, showHelp } from "./keyboard.js";
 import { ignoreRepeats } from "./repeats.js";
 import { link, notify, numberParam, onRedraw, route, toast } from "./state.js";
+import { goBackDialog } from "./timeline.js";
 import { contextsView } from "./views/contexts.js";
 import { entitiesView } from "./views/entities.js";
 import { groupsView } from "./views/groups.js";
 import { memoryView } from "./views/memory.js";
 import { systemsView } from "./views/systems.js";
+import { timelineView } from "./views/timeline.js";
 import { badge, empty, icon, iconButton, sentence } from "./widgets.js";
 
 /** @import { Status } from "./protocol.js" */
 
+/** A view that `hasPast` can show an earlier frame, and so a file. */
 const VIEWS = [
   { name: "contexts", title: "Contexts", render: contextsView },
-  { name: "entities", title: "Entities", render: entitiesView },
+  { name: "entities", title: "Entities", render: entitiesView, hasPast: true },
   { name: "systems", title: "Systems", render: systemsView },
   { name: "groups", title: "Groups & indices", render: groupsView },
   { name: "memory", title: "Memory", render: memoryView },
+  { name: "timeline", title: "Timeline", render: timelineView, hasPast: true },
 ];
 
 /** @param {Status} status */
@@ -79,21 +84,26 @@ function switchTheme() {
 
 function page() {
   const status = live({ op: "status" }).data;
-  const view = VIEWS.find(({ name }) => name === route().view) ?? VIEWS[0];
-  const state = connection.problem ? "Offline" : !status ? "Connecting" : status.paused ? "Paused" : "Live";
+  const views = VIEWS.filter(({ hasPast }) => hasPast || !status?.is_file);
+  const view = views.find(({ name }) => name === route().view) ?? views[0];
+  const running = status?.is_file ? "File" : status?.paused ? "Paused" : "Live";
+  const state = connection.problem ? "Offline" : status ? running : "Connecting";
   document.title = status ? `${status.program} · ${view.title}` : "Inspector";
-  const tab = (/** @type {typeof view} */ each, /** @type {number} */ place) => {
-    const href = link(each.name, { context: numberParam("context") });
-    return h("a", { href, "aria-current": each === view && "page", "aria-keyshortcuts": place + 1 }, each.title);
+  const tab = (/** @type {typeof view} */ each) => {
+    const at = each.hasPast ? route().params.get("at") : null;
+    const href = link(each.name, { context: numberParam("context"), at });
+    const isRecording = each.name === "timeline" && status?.recording?.active;
+    const props = { href, "aria-current": each === view && "page", "aria-keyshortcuts": VIEWS.indexOf(each) + 1 };
+    return h("a", { ...props, title: isRecording && "Recording" }, each.title, isRecording && icon("record"));
   };
   return [
     h(
       "header.top",
       null,
       h("h1", null, h("img", { src: "icon.svg", alt: "" }), status?.program ?? "Inspector"),
-      h("nav.tabs", { "aria-label": "Views" }, VIEWS.map(tab)),
+      h("nav.tabs", { "aria-label": "Views" }, views.map(tab)),
       h("span.state", { class: state.toLowerCase(), role: "status" }, state),
-      status && [clock(status), controls(status)],
+      status && !status.is_file && [clock(status), controls(status)],
       h(
         "div.extras",
         { key: "extras" },
@@ -102,6 +112,7 @@ function page() {
       ),
     ),
     connection.problem && h("p.banner", { role: "alert" }, sentence(connection.problem)),
+    status && hitBanner(status),
     h(
       "main",
       { key: view.name, class: view.name },
@@ -117,6 +128,7 @@ function page() {
         iconButton("close", "Dismiss", { onclick: () => notify("") }),
       ),
     helpDialog(),
+    status?.recording && goBackDialog(status),
   ];
 }
 

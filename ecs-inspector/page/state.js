@@ -24,10 +24,10 @@ export function redraw() {
 
 /** @typedef {Record<string, string | number | string[] | null>} Params */
 
-/** The view's name and its parameters. */
+/** The view's name, which is empty for the first, and its parameters. */
 export function route() {
   const [, view, query] = /^#?\/?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
-  return { view: view || "contexts", params: new URLSearchParams(query) };
+  return { view: view ?? "", params: new URLSearchParams(query) };
 }
 
 /** @param {string} view @param {Params} changes @param {URLSearchParams} [params] */

@@ -25,6 +25,11 @@ export async function edit(command) {
   return outcome;
 }
 
+/** After the game has gone back, the edits may never have been made. */
+export function forgetEdits() {
+  undos.length = 0;
+}
+
 export function undoButton() {
   const last = undos.at(-1);
   const onclick = () => {

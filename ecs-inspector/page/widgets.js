@@ -5,7 +5,7 @@ import { count } from "./format.js";
 import { link, numberParam, route } from "./state.js";
 
 /** @import { Child, Children, Props } from "./dom.js" */
-/** @import { Status, Target } from "./protocol.js" */
+/** @import { Piece, Status, Target } from "./protocol.js" */
 
 const ICONS = {
   pause: "M5.5 3.5v9M10.5 3.5v9",
@@ -21,6 +21,9 @@ const ICONS = {
   search: "M11.5 7a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0zM10.5 10.5l3 3",
   theme: "M13.5 8a5.5 5.5 0 1 1-11 0 5.5 5.5 0 0 1 11 0zM8 2.5v11M10 3v10M12 4.5v7",
   keys: "M2 4h12v8H2zM5 9.5h6M5 6.5h0M8 6.5h0M11 6.5h0",
+  history: "M2.7 9.5A5.5 5.5 0 1 0 3.2 5.3M2.8 2.6v2.9h2.9M8 5.2V8l2 1.5",
+  breakpoint: "M2.5 4.5h8L13.5 8l-3 3.5h-8z",
+  record: "M12 8a4 4 0 1 1-8 0 4 4 0 0 1 8 0z",
   braces: "M6 3C3.5 3 5.5 8 2.5 8c3 0 1 5 3.5 5M10 3c2.5 0 .5 5 3.5 5-3 0-1 5-3.5 5",
 };
 
@@ -60,19 +63,25 @@ export function currentContext(status) {
 
 /** @param {Status} status */
 export function contextPicker(status) {
+  const at = route().params.get("at");
   return segments(
     "Context",
     status.contexts.map(({ name, entities }, context) => [
-      [name, h("span.dim", null, count(entities))],
-      link(route().view, { context }),
+      [name, at === null && h("span.dim", null, count(entities))],
+      link(route().view, { context, at }),
       context === currentContext(status),
     ]),
   );
 }
 
-/** @param {Target} target @param {string} [text] */
-export function entityLink({ context, id }, text = id) {
-  return h("a.id", { href: link("entities", { context, id }) }, text);
+/** It leads to the frame in view, unless `at` names another. @param {Target} target @param {string} [text] @param {string | null} [at] */
+export function entityLink({ context, id }, text = id, at = route().params.get("at")) {
+  return h("a.id", { href: link("entities", { context, id, at }) }, text);
+}
+
+/** A value's text, in which each id is a link. @param {Piece[]} pieces */
+export function printed(pieces) {
+  return pieces.map(({ text, target }) => (target ? entityLink(target, text) : text));
 }
 
 /** Each is a golden angle from the one before, so that few components never look alike. @type {Map<string, number>} */

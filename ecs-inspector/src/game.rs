@@ -1,7 +1,12 @@
 //! The game's contexts and systems, with their types erased.
 
+use std::ops::ControlFlow;
+
 use ecs_core::by_name::{Editor, View};
-use ecs_core::{ContextSet, Error, Feature, LocalFeature, SystemHandle, SystemInfo};
+use ecs_core::{
+    AnyContextMut, AnySnapshot, ContextSet, Error, Feature, LocalFeature, SystemHandle, SystemInfo,
+    SystemTurn,
+};
 
 use crate::request::Refusal;
 
@@ -12,10 +17,13 @@ use crate::request::Refusal;
 )]
 pub trait RootFeature<W>: Systems {}
 
+type Observer = Box<dyn FnMut(&mut SystemTurn<'_>) -> ControlFlow<()> + Send>;
+
 /// It cannot be named outside the crate, which seals [`RootFeature`].
 pub trait Systems {
     fn tree(&self) -> &SystemInfo;
     fn keep_statistics(&mut self, on: bool);
+    fn add_observer(&mut self, observer: Observer);
     fn switch(&mut self, system: SystemHandle, on: bool) -> Result<(), Error>;
 }
 
@@ -32,6 +40,10 @@ macro_rules! root_features {
                 self.set_statistics(on);
             }
 
+            fn add_observer(&mut self, observer: Observer) {
+                self.observe(observer);
+            }
+
             fn switch(&mut self, system: SystemHandle, on: bool) -> Result<(), Error> {
                 if on { self.try_enable(system) } else { self.try_disable(system) }
             }
@@ -45,6 +57,9 @@ root_features!(Feature, LocalFeature);
 pub(crate) trait Contexts {
     fn views(&self) -> Vec<View<'_>>;
     fn editors(&mut self) -> Vec<Editor<'_>>;
+    fn visit(&mut self, visit: &mut dyn FnMut(AnyContextMut<'_>));
+    fn snapshot(&self) -> Result<AnySnapshot, Error>;
+    fn restore(&mut self, snapshot: &AnySnapshot);
 }
 
 impl<W: ContextSet> Contexts for W {
@@ -58,6 +73,18 @@ impl<W: ContextSet> Contexts for W {
         let mut editors = Vec::new();
         W::for_each_context_mut(self, &mut |context| editors.push(context.into()));
         editors
+    }
+
+    fn visit(&mut self, visit: &mut dyn FnMut(AnyContextMut<'_>)) {
+        W::for_each_context_mut(self, &mut |context| visit(context));
+    }
+
+    fn snapshot(&self) -> Result<AnySnapshot, Error> {
+        AnySnapshot::new(self)
+    }
+
+    fn restore(&mut self, snapshot: &AnySnapshot) {
+        snapshot.restore(self);
     }
 }
 
@@ -74,6 +101,12 @@ impl Game<'_> {
     pub(crate) fn editor(&mut self, context: usize) -> Result<Editor<'_>, Refusal> {
         pick(self.contexts.editors(), context)
     }
+}
+
+/// The name of the program.
+pub(crate) fn name() -> String {
+    let executable = std::env::current_exe().unwrap_or_default();
+    executable.file_stem().unwrap_or("game".as_ref()).to_string_lossy().into()
 }
 
 fn pick<T>(contexts: Vec<T>, place: usize) -> Result<T, Refusal> {

@@ -5,35 +5,51 @@ use std::ops::Range;
 
 use ecs_core::AnyEntity;
 use ecs_core::by_name::View;
-use serde::{Serialize, Serializer};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::request::Refusal;
 
-/// An id's bits, spelled `7v2`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Id(u64);
+/// An id without its context, spelled `7v2`. Ids are ordered as those of `ecs-core` are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Id {
+    index: u32,
+    generation: u32,
+}
 
 impl Id {
+    pub(crate) fn new(index: u32, generation: u32) -> Option<Self> {
+        (generation != 0).then_some(Self { index, generation })
+    }
+
+    fn from_bits(bits: u64) -> Self {
+        Self { index: bits as u32, generation: (bits >> 32) as u32 }
+    }
+
+    /// The index and the generation.
+    pub(crate) fn parts(self) -> (u32, u32) {
+        (self.index, self.generation)
+    }
+
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let (index, generation) = text.split_once('v')?;
-        let (index, generation) = (index.parse::<u32>().ok()?, generation.parse::<u32>().ok()?);
-        (generation != 0).then(|| Self(u64::from(generation) << 32 | u64::from(index)))
+        Self::new(index.parse().ok()?, generation.parse().ok()?)
     }
 
     pub(crate) fn index(self) -> u32 {
-        self.0 as u32
+        self.index
     }
 }
 
 impl From<AnyEntity> for Id {
     fn from(entity: AnyEntity) -> Self {
-        Self(entity.to_bits())
+        Self::from_bits(entity.to_bits())
     }
 }
 
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}v{}", self.index(), self.0 >> 32)
+        write!(f, "{}v{}", self.index, self.generation)
     }
 }
 
@@ -43,17 +59,36 @@ impl Serialize for Id {
     }
 }
 
-/// Where a link leads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+impl<'de> Deserialize<'de> for Id {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(from)?;
+        Self::parse(&text).ok_or_else(|| D::Error::custom(not_an_id(&text)))
+    }
+}
+
+fn not_an_id(text: &str) -> String {
+    format!("`{text}` is not an entity id, such as 7v2")
+}
+
+/// An entity with the place of its context: where a link leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct Target {
     pub context: usize,
     pub id: Id,
 }
 
+impl Target {
+    /// `contexts` holds the contexts' names.
+    pub(crate) fn of(entity: AnyEntity, contexts: &[impl AsRef<str>]) -> Option<Self> {
+        let context = contexts.iter().position(|name| name.as_ref() == entity.context())?;
+        Some(Self { context, id: entity.into() })
+    }
+}
+
 /// The entity that the page names, alive or not.
 pub(crate) fn entity(view: View<'_>, text: &str) -> Result<AnyEntity, Refusal> {
-    view.parse_entity(text)
-        .ok_or_else(|| format!("`{text}` is not an entity id, such as 7v2").into())
+    view.parse_entity(text).ok_or_else(|| not_an_id(text).into())
 }
 
 /// The living entity that someone means by `7v2`, `7`, `GameEntity(7v2)` or a result of `to_bits`.
@@ -61,9 +96,8 @@ pub(crate) fn search(view: View<'_>, text: &str) -> Option<AnyEntity> {
     let text = text.trim();
     let with_id = |id: Id| view.parse_entity(&id.to_string());
     let entity = match text.parse::<u64>() {
-        Ok(number) => {
-            u32::try_from(number).map_or_else(|_| with_id(Id(number)), |at| view.entity_at(at))
-        }
+        Ok(number) => u32::try_from(number)
+            .map_or_else(|_| with_id(Id::from_bits(number)), |at| view.entity_at(at)),
         Err(_) => {
             let printed = || Some(mentions(text, &[view.name()]).first()?.1.id);
             with_id(Id::parse(text).or_else(printed)?)

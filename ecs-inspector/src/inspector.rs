@@ -11,14 +11,16 @@ use tokio::sync::oneshot;
 
 use crate::answers::{self, Entry, Scan};
 use crate::budget::Budget;
-use crate::game::{Game, RootFeature};
+use crate::game::{self, Game, RootFeature};
 use crate::history::History;
+use crate::id::{self, Target};
 use crate::profile::{self, Profile, Times};
-use crate::request::{Answer, Job, Refusal, Reply, Request};
+use crate::request::{self, Answer, Job, Refusal, Reply, Request};
 use crate::server::Server;
 use crate::slow::SlowValues;
+use crate::time_travel::{self, TimeTravel};
 use crate::value::shielded;
-use crate::{Error, Options};
+use crate::{Error, Options, Recording, RecordingError};
 
 /// How long a call takes while the game is paused: no loop spins, and a window stays smooth.
 const PAUSED_CALL: Duration = Duration::from_millis(8);
@@ -41,6 +43,7 @@ pub struct Inspector {
     history: History,
     profile: Profile,
     slow: SlowValues,
+    time_travel: TimeTravel,
     /// Entity lists that take more than one frame to make.
     scans: VecDeque<(Scan, oneshot::Sender<Answer>)>,
 }
@@ -57,19 +60,23 @@ enum Run {
 }
 
 #[derive(Serialize)]
-struct Status {
-    program: String,
-    frame: u64,
-    frame_times: Times,
-    paused: bool,
-    read_only: bool,
-    contexts: Vec<ContextStatus>,
+pub(crate) struct Status {
+    pub program: String,
+    pub frame: u64,
+    pub frame_times: Times,
+    pub paused: bool,
+    pub read_only: bool,
+    /// Whether there is only a recording, and no game.
+    pub is_file: bool,
+    pub contexts: Vec<ContextStatus>,
+    #[serde(flatten)]
+    pub time_travel: time_travel::Status,
 }
 
-#[derive(Serialize)]
-struct ContextStatus {
-    name: &'static str,
-    entities: usize,
+#[derive(Clone, Serialize)]
+pub(crate) struct ContextStatus {
+    pub name: String,
+    pub entities: usize,
 }
 
 impl Inspector {
@@ -93,10 +100,9 @@ impl Inspector {
             // A game whose standard error is closed can still be inspected.
             _ = writeln!(io::stderr(), "Inspector: {}", server.url);
         }
-        let executable = std::env::current_exe().unwrap_or_default();
         Ok(Self {
             server,
-            program: executable.file_stem().unwrap_or("game".as_ref()).to_string_lossy().into(),
+            program: game::name(),
             run: if options.paused && !options.read_only { Run::AwaitingPage } else { Run::Freely },
             options,
             began: None,
@@ -108,6 +114,7 @@ impl Inspector {
             profile: Profile::default(),
             scans: VecDeque::new(),
             slow: SlowValues::default(),
+            time_travel: TimeTravel::default(),
         })
     }
 
@@ -135,6 +142,18 @@ impl Inspector {
         self.take_turn(&mut Game { contexts, systems })
     }
 
+    /// All that is recorded by now, for a program that saves it by itself, as after a desync.
+    ///
+    /// # Errors
+    ///
+    /// If nothing is recorded, or recording has failed.
+    pub fn recording(
+        &mut self,
+        contexts: &mut impl ContextSet,
+    ) -> Result<Recording, RecordingError> {
+        self.time_travel.whole(contexts)
+    }
+
     fn take_turn(&mut self, game: &mut Game<'_>) -> bool {
         let now = Instant::now();
         let watched = self.server.is_watched(now);
@@ -155,6 +174,15 @@ impl Inspector {
             (run, _) => run,
         };
 
+        if std::mem::take(&mut self.options.record) {
+            // The status says why, if it cannot start.
+            _ = self.time_travel.record(game, self.frames, self.options.recording_memory, None);
+        }
+        if self.time_travel.catch_up(game.contexts, watched) {
+            self.run = Run::Paused;
+        }
+        let was_paused = self.is_paused();
+
         let allowance = self.budget.allowance(frame.unwrap_or_default());
         let mut end = now;
         if self.is_paused() {
@@ -166,6 +194,9 @@ impl Inspector {
 
         let runs = !self.is_paused();
         self.began = runs.then_some(end);
+        if runs {
+            self.time_travel.begin_frame(game, was_paused);
+        }
         if self.run == Run::Step {
             self.run = Run::Paused;
         }
@@ -203,7 +234,12 @@ impl Inspector {
         }
         // This may be the first word from a page, and a step.
         self.profile.attend(game.systems, true);
-        match caught(|| self.answer(game, request, now)) {
+        let is_read = request.is_read();
+        let outcome = caught(|| self.answer(game, request, now));
+        if !is_read {
+            self.time_travel.after_edit(game.contexts);
+        }
+        match outcome {
             Ok(Outcome::Reply(reply)) => _ = answer.send(Ok(reply)),
             Ok(Outcome::Scan(scan)) => self.scans.push_back((scan, answer)),
             Err(refusal) => _ = answer.send(Err(refusal)),
@@ -265,7 +301,38 @@ impl Inspector {
             Request::Pause => self.set_run(Run::Paused),
             Request::Step => self.set_run(Run::Step),
             Request::Resume => self.set_run(Run::Freely),
+            Request::Record { follow } => self.record(game, follow)?,
+            Request::StopRecording => {
+                self.time_travel.stop(game.contexts);
+                Reply::done()
+            }
+            Request::DiscardRecording => {
+                self.time_travel.discard();
+                Reply::done()
+            }
+            Request::Past { question } => {
+                let recording = self.time_travel.share(game.contexts, question.needs_state())?;
+                question.answer(recording)
+            }
+            Request::Export => request::export(self.time_travel.share(game.contexts, true)?),
+            Request::GoBack { frame } => {
+                self.time_travel.go_back(game.contexts, frame)?;
+                self.frames = frame;
+                self.slow.clear();
+                self.set_run(Run::Paused)
+            }
+            Request::SetBreakpoint { breakpoint, enabled } => {
+                self.time_travel.set_breakpoint(game, breakpoint, enabled)?;
+                Reply::done()
+            }
         }))
+    }
+
+    fn record(&mut self, game: &mut Game<'_>, follow: Option<Target>) -> Answer {
+        let entity = |it: Target| id::entity(game.view(it.context)?, &it.id.to_string());
+        let follows = follow.map(entity).transpose()?;
+        self.time_travel.record(game, self.frames, self.options.recording_memory, follows)?;
+        Ok(Reply::done())
     }
 
     fn set_run(&mut self, run: Run) -> Reply {
@@ -281,8 +348,13 @@ impl Inspector {
             frame_times: self.frame_times.clone(),
             paused: self.is_paused(),
             read_only: self.options.read_only,
+            is_file: false,
+            time_travel: self.time_travel.status(),
             contexts: contexts
-                .map(|view| ContextStatus { name: view.name(), entities: view.entity_count() })
+                .map(|view| ContextStatus {
+                    name: view.name().into(),
+                    entities: view.entity_count(),
+                })
                 .collect(),
         })
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::recording::DEFAULT_MEMORY;
 use crate::{Error, Inspector};
 
 /// Where an [`Inspector`] listens, and what it allows.
@@ -22,6 +23,8 @@ pub struct Options {
     pub(crate) paused: bool,
     pub(crate) quiet: bool,
     pub(crate) timeout: Duration,
+    pub(crate) record: bool,
+    pub(crate) recording_memory: usize,
 }
 
 impl Default for Options {
@@ -33,6 +36,8 @@ impl Default for Options {
             paused: false,
             quiet: false,
             timeout: Duration::from_secs(5),
+            record: false,
+            recording_memory: DEFAULT_MEMORY,
         }
     }
 }
@@ -54,7 +59,8 @@ impl Options {
         self
     }
 
-    /// Refuses everything that would change the game: edits, switches and pausing.
+    /// Refuses everything that would change the game: edits, switches, pausing, going back,
+    /// and starting or stopping a recording.
     pub fn read_only(mut self, read_only: bool) -> Self {
         self.read_only = read_only;
         self
@@ -64,6 +70,19 @@ impl Options {
     /// inspector ignores this.
     pub fn paused(mut self, paused: bool) -> Self {
         self.paused = paused;
+        self
+    }
+
+    /// Records every entity from the first frame on, with or without a page.
+    pub fn record(mut self, record: bool) -> Self {
+        self.record = record;
+        self
+    }
+
+    /// The limit on a recording's memory, beyond which its oldest frames are dropped. The default
+    /// is 256 MiB.
+    pub fn recording_memory(mut self, bytes: usize) -> Self {
+        self.recording_memory = bytes;
         self
     }
 

@@ -161,10 +161,7 @@ fn describe(info: &SystemInfo, depth: usize, track: Option<&Track>, contexts: &[
         info.is_conditional().then_some("conditional"),
     ];
     let batch = stats.into_iter().flat_map(SystemStatistics::last_batch).take(BATCH_IDS);
-    let batch = batch.filter_map(|entity| {
-        let context = contexts.iter().position(|&name| name == entity.context())?;
-        Some(Target { context, id: entity.into() })
-    });
+    let batch = batch.filter_map(|entity| Target::of(entity, contexts));
     System {
         id: info.path().to_owned(),
         name: info.name().to_owned(),

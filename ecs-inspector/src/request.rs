@@ -7,6 +7,11 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
+use crate::Recording;
+use crate::answers::Question;
+use crate::breakpoints::Breakpoint;
+use crate::id::Target;
+
 /// The body of a `POST` to `api`.
 #[derive(Debug, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
@@ -69,6 +74,25 @@ pub(crate) enum Request {
     Pause,
     Step,
     Resume,
+    /// Begins a new recording, of one entity or of all.
+    Record {
+        follow: Option<Target>,
+    },
+    StopRecording,
+    DiscardRecording,
+    Past {
+        question: Question,
+    },
+    /// The recording's file, which has a route of its own.
+    #[serde(skip)]
+    Export,
+    GoBack {
+        frame: u64,
+    },
+    SetBreakpoint {
+        breakpoint: Breakpoint,
+        enabled: bool,
+    },
 }
 
 impl Request {
@@ -82,6 +106,8 @@ impl Request {
                 | Self::Entities(_)
                 | Self::Entity { .. }
                 | Self::Systems
+                | Self::Past { .. }
+                | Self::Export
         )
     }
 }
@@ -109,7 +135,11 @@ pub(crate) struct Listing {
 }
 
 /// An answer that is yet to be written as JSON, which the server's thread does to spare the game's.
-pub(crate) struct Reply(Box<dyn FnOnce() -> serde_json::Result<Vec<u8>> + Send>);
+pub(crate) struct Reply {
+    write: Box<dyn FnOnce() -> Result<Vec<u8>, Refusal> + Send>,
+    /// Whether writing it would hold up the server's other connections.
+    pub is_slow: bool,
+}
 
 impl Reply {
     pub(crate) fn new(value: impl Serialize + Send + 'static) -> Self {
@@ -118,16 +148,26 @@ impl Reply {
 
     /// Leaves `make` to the server's thread too.
     pub(crate) fn later<T: Serialize>(make: impl FnOnce() -> T + Send + 'static) -> Self {
-        Self(Box::new(move || serde_json::to_vec(&make())))
+        Self { write: Box::new(move || Ok(serde_json::to_vec(&make())?)), is_slow: false }
+    }
+
+    /// Leaves `write` to yet another thread.
+    pub(crate) fn slow(write: impl FnOnce() -> Result<Vec<u8>, Refusal> + Send + 'static) -> Self {
+        Self { write: Box::new(write), is_slow: true }
     }
 
     pub(crate) fn done() -> Self {
         Self::new(())
     }
 
-    pub(crate) fn into_json(self) -> serde_json::Result<Vec<u8>> {
-        self.0()
+    pub(crate) fn into_bytes(self) -> Result<Vec<u8>, Refusal> {
+        (self.write)()
     }
+}
+
+/// The answer to [`Request::Export`].
+pub(crate) fn export(recording: Recording) -> Reply {
+    Reply::slow(move || Ok(recording.to_bytes()?))
 }
 
 /// Why the game did not do as asked, in words for the page to show.

@@ -94,6 +94,19 @@ pub(crate) fn glimpse(value: AnyComponent<'_>, limit: usize) -> Option<String> {
     })
 }
 
+/// The first `limit` bytes of a text.
+pub(crate) fn shortened(text: &str, limit: usize) -> String {
+    let mut start = Limited::new(limit);
+    start.push(text.as_bytes());
+    start.into_text()
+}
+
+/// Spells out control characters, so that a game's text stays on its line in a terminal.
+pub(crate) fn printable(text: &str) -> String {
+    let spelled = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.into() };
+    text.chars().map(spelled).collect()
+}
+
 /// The value as JSON, or why it has none.
 pub(crate) fn to_json(value: AnyComponent<'_>) -> Result<String, String> {
     if !value.info().can_serialize() {

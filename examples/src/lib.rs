@@ -8,3 +8,7 @@ pub mod window;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/inspector.md")]
 mod inspector_manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/time-travel.md")]
+mod time_travel_manual {}

@@ -1,5 +1,6 @@
 //! Runs `arena --inspect`, and browses it as its page does.
 
+use ecs_inspector::Recording;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
@@ -73,4 +74,21 @@ fn browsing_does_not_change_the_checksum() {
 
     let expected = plain.checksum();
     assert_eq!([unvisited.checksum(), browsed.checksum()], [&*expected; 2]);
+}
+
+#[test]
+fn recording_does_not_change_the_checksum_and_finds_where_two_battles_part() {
+    let folder = tempfile::tempdir().unwrap();
+    let record = |name: &str, arguments: &[&str]| {
+        let file = folder.path().join(name);
+        let arguments =
+            [&["--frames", "20", "--record", file.to_str().unwrap()], arguments].concat();
+        (Arena::start(&arguments).checksum(), Recording::from_file(file).unwrap())
+    };
+    let expected = Arena::start(&["--frames", "20"]).checksum();
+    let (checksum, first) = record("first", &["--threads", "1"]);
+    assert_eq!([checksum, record("one", &["--follow", "7"]).0], [&*expected; 2]);
+    assert_eq!(first.diff(&record("second", &["--threads", "2"]).1).unwrap(), None);
+    let difference = first.diff(&record("slow", &["--fps", "30"]).1).unwrap().unwrap();
+    assert_eq!(difference.frame, 1);
 }

@@ -4,6 +4,7 @@ import { live, sendOrNotify } from "../api.js";
 import { field, h } from "../dom.js";
 import { brief, count } from "../format.js";
 import { adjust, linkHere, numberParam, redraw, route } from "../state.js";
+import { past, scrubber, viewedFrame } from "../timeline.js";
 import { undoButton } from "../undo.js";
 import { contextPicker, currentContext, empty, icon, iconButton, pickRow, problem, swatch, table } from "../widgets.js";
 import { entityPanel } from "./entity.js";
@@ -21,8 +22,8 @@ function openOnlyMatch({ total, rows }) {
   entered = null;
 }
 
-/** @param {Context | undefined} description */
-function searchBox(description) {
+/** @param {Context | undefined} description @param {boolean} isPast */
+function searchBox(description, isPast) {
   const { params } = route();
   const indices = description?.indices.filter((index) => index.searchable) ?? [];
   return h(
@@ -32,7 +33,7 @@ function searchBox(description) {
     h("input", {
       type: "search",
       "aria-label": "Search",
-      placeholder: "Id or indexed key",
+      placeholder: isPast ? "Id" : "Id or indexed key",
       spellcheck: false,
       value: params.get("search") ?? "",
       oninput: (/** @type {Event} */ event) => adjust({ search: field(event).value, offset: null }),
@@ -42,16 +43,17 @@ function searchBox(description) {
         redraw();
       },
     }),
-    h(
-      "select",
-      {
-        "aria-label": "Search in",
-        value: params.get("by") ?? "",
-        onchange: (/** @type {Event} */ event) => adjust({ by: field(event).value, offset: null }),
-      },
-      h("option", { value: "" }, "anywhere"),
-      ["id", ...indices.map(({ name }) => name)].map((name) => h("option", { value: name }, name)),
-    ),
+    !isPast &&
+      h(
+        "select",
+        {
+          "aria-label": "Search in",
+          value: params.get("by") ?? "",
+          onchange: (/** @type {Event} */ event) => adjust({ by: field(event).value, offset: null }),
+        },
+        h("option", { value: "" }, "anywhere"),
+        ["id", ...indices.map(({ name }) => name)].map((name) => h("option", { value: name }, name)),
+      ),
   );
 }
 
@@ -88,8 +90,8 @@ function filterChoice(kind, add) {
   };
 }
 
-/** @param {"with" | "without"} kind @param {Context | undefined} description */
-function filter(kind, description) {
+/** @param {"with" | "without"} kind @param {string[]} all The components' names. */
+function filter(kind, all) {
   const { params } = route();
   const chosen = params.getAll(kind);
   const taken = [...params.getAll("with"), ...params.getAll("without")];
@@ -102,9 +104,7 @@ function filter(kind, description) {
       "select",
       { "aria-label": label, ...filterChoice(kind, (name) => choose([...chosen, name])) },
       h("option", { value: "" }, `${label}…`),
-      description?.components
-        .filter(({ name }) => !taken.includes(name))
-        .map(({ name }) => h("option", { key: name, value: name }, name)),
+      all.filter((name) => !taken.includes(name)).map((name) => h("option", { key: name, value: name }, name)),
     ),
     chosen.map((name) =>
       h(
@@ -183,7 +183,11 @@ function list(page, selected, description) {
       id,
       id === selected,
       {},
-      h("td", null, h("a.pick.id", { href: linkHere({ id }), tabindex: id === (selected ?? rows[0].id) ? 0 : -1 }, id)),
+      h(
+        "td",
+        null,
+        h("a.pick.id", { href: linkHere({ id, skip: null }), tabindex: id === (selected ?? rows[0].id) ? 0 : -1 }, id),
+      ),
       h(
         "td.clip",
         null,
@@ -201,44 +205,47 @@ export function entitiesView(status) {
   const { params } = route();
   const context = currentContext(status);
   const id = params.get("id");
-  const description = live({ op: "context", context }, context).data;
+  const frame = viewedFrame(status);
+  const description = frame === null ? live({ op: "context", context }, context).data : undefined;
+  const listing = {
+    context,
+    with: params.getAll("with"),
+    without: params.getAll("without"),
+    search: params.get("search") ?? "",
+    by: params.get("by") ?? "",
+    offset: numberParam("offset"),
+  };
   const {
     data: page,
     error,
     busy,
-  } = live(
-    {
-      op: "entities",
-      context,
-      with: params.getAll("with"),
-      without: params.getAll("without"),
-      search: params.get("search") ?? "",
-      by: params.get("by") ?? "",
-      offset: numberParam("offset"),
-    },
-    context,
-  );
+  } = frame === null
+    ? live({ op: "entities", ...listing }, context)
+    : past({ about: "entities", frame, listing }, context);
+  const names = description?.components.map(({ name }) => name) ?? page?.components ?? [];
   if (page && !busy && entered !== null) openOnlyMatch(page);
   const create = async () => {
     const { data } = await sendOrNotify({ op: "create", context });
     if (data) location.hash = linkHere({ id: data });
   };
   return [
+    scrubber(status),
     h(
       "div.toolbar",
       null,
       contextPicker(status),
-      searchBox(description),
-      filter("with", description),
-      filter("without", description),
-      !status.read_only && [
-        undoButton(),
-        h("button", { "data-once": true, onclick: create }, icon("plus"), "New entity"),
-      ],
+      searchBox(description, frame !== null),
+      filter("with", names),
+      filter("without", names),
+      !status.read_only &&
+        frame === null && [
+          undoButton(),
+          h("button", { "data-once": true, onclick: create }, icon("plus"), "New entity"),
+        ],
     ),
     h(
       "div.split",
-      null,
+      { class: id && params.get("tab") === "history" && "reading" },
       h(
         "section.card.list",
         { "aria-label": "Entities", "aria-busy": busy },
@@ -248,9 +255,7 @@ export function entitiesView(status) {
       h(
         "aside.card",
         { key: `${context} ${id}`, "aria-label": "Entity" },
-        id
-          ? entityPanel({ context, id }, description, status.read_only)
-          : empty("Choose an entity to see its components."),
+        id ? entityPanel(status, { context, id }, description) : empty("Choose an entity to see its components."),
       ),
     ),
   ];

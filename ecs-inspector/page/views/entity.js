@@ -1,13 +1,29 @@
 // One entity's components, live, and the forms that change them.
 
 import { live, send } from "../api.js";
+import { breakpointButton } from "../breakpoints.js";
 import { field, h } from "../dom.js";
-import { counted } from "../format.js";
-import { redraw } from "../state.js";
+import { count, counted } from "../format.js";
+import { linkHere, redraw, route } from "../state.js";
+import { past, viewedFrame } from "../timeline.js";
 import { edit } from "../undo.js";
-import { badge, componentLink, empty, entityLink, iconButton, problem, sentence, toggle } from "../widgets.js";
+import {
+  badge,
+  componentLink,
+  entityLink,
+  iconButton,
+  printed,
+  problem,
+  segments,
+  sentence,
+  toggle,
+} from "../widgets.js";
+import { ending, historyLink, historyPanel, pastComponents } from "./history.js";
 
-/** @import { Component, Context, Edit, Field, Target } from "../protocol.js" */
+/** @import { Component, Context, Edit, Entity, Field, Relation, Status, Target } from "../protocol.js" */
+
+/** The component that gives an entity its parent. */
+const CHILD_OF = "ecs_child_of";
 
 /** What was typed, and what the game had when the typing began. @typedef {{text: string, base: string}} Draft */
 
@@ -145,8 +161,9 @@ function wholeForm(entity, component, now) {
   );
 }
 
-/** @param {Target} entity @param {Component} component @param {boolean} readOnly */
-function componentSection(entity, { name, flag, text, json, fields, locked }, readOnly) {
+/** @param {Status} status @param {Target} entity @param {Component} component */
+function componentSection(status, entity, { name, flag, text, json, fields, locked }) {
+  const readOnly = status.read_only;
   const isWhole = forms.whole.has(name);
   const switchForm = () => {
     if (!forms.whole.delete(name)) forms.whole.set(name, null);
@@ -155,17 +172,11 @@ function componentSection(entity, { name, flag, text, json, fields, locked }, re
   };
   const body = () => {
     if (isWhole) return wholeForm(entity, name, json ?? "");
-    const printed =
-      text &&
-      h(
-        "pre",
-        null,
-        text.map(({ text, target }) => (target ? entityLink(target, text) : text)),
-      );
-    if (json === null) return printed;
+    const debug = text && h("pre", null, printed(text));
+    if (json === null) return debug;
     // JSON has only `null` for a float that is not finite, which is the very thing to notice.
     const hidesFloats = json.includes("null") && text?.some(({ text }) => /\b(NaN|inf)\b/.test(text));
-    return [fields.map((value) => fieldRow(entity, name, value, readOnly || locked !== null)), hidesFloats && printed];
+    return [fields.map((value) => fieldRow(entity, name, value, readOnly || locked !== null)), hidesFloats && debug];
   };
   return h(
     "section.component",
@@ -175,7 +186,9 @@ function componentSection(entity, { name, flag, text, json, fields, locked }, re
       null,
       h("h3", null, componentLink(entity.context, name)),
       flag && badge("flag"),
+      historyLink(name),
       !readOnly && [
+        breakpointButton(status, { when: "changed", ...entity, component: name }, `Pause when ${name} changes`),
         !flag &&
           !locked &&
           iconButton("braces", `Edit ${name} as JSON`, { key: "json", "aria-pressed": isWhole, onclick: switchForm }),
@@ -242,28 +255,74 @@ function destroyButton(entity) {
   );
 }
 
-/** @param {Target} entity @param {Context | undefined} description @param {boolean} readOnly */
-export function entityPanel(entity, description, readOnly) {
+/** @param {Target} entity @param {Entity} relations */
+function relationSection({ context }, { relations_from, relations_to }) {
+  const row = (/** @type {Relation} */ relation, /** @type {string} */ label) =>
+    h(
+      "div.field",
+      { key: label },
+      h("span.dim", null, label),
+      h(
+        "div.ids",
+        null,
+        relation.first.map((id) => entityLink({ context, id })),
+        relation.count > relation.first.length &&
+          h(
+            "span.dim",
+            null,
+            `and ${relation.partial ? "at least " : ""}${count(relation.count - relation.first.length)} more`,
+          ),
+      ),
+    );
+  const rows = [
+    ...relations_from.map((each) => row(each, each.component === CHILD_OF ? "parent" : each.component)),
+    ...relations_to.map((each) => row(each, each.component === CHILD_OF ? "children" : `${each.component} of`)),
+  ];
+  return (
+    rows.length > 0 &&
+    h("section.detail", { key: "relations", "aria-label": "Relations" }, h("h3", null, "Relations"), rows)
+  );
+}
+
+/** @param {Status} status @param {Target} entity @param {Context | undefined} description */
+export function entityPanel(status, entity, description) {
   const owner = `${entity.context} ${entity.id}`;
   if (forms.owner !== owner) forms = blankForms(owner);
-  const { data, error } = live({ op: "entity", ...entity }, owner);
+  const frame = viewedFrame(status);
+  const now = frame === null ? live({ op: "entity", ...entity }, owner) : undefined;
+  const then = frame === null ? undefined : past({ about: "entity", frame, entity }, owner);
+  const data = now?.data;
+  const components = then ? then.data : data && data.components;
+  const canEdit = data && !status.read_only;
+  const isHistory = route().params.get("tab") === "history";
+  const values = () =>
+    h(
+      "div.scroll",
+      null,
+      problem((now ?? then)?.error || (forms.refusals.get("") ?? "")),
+      components === null && ending(status, entity),
+      then?.data && pastComponents(then.data),
+      data?.components.map((component) => componentSection(status, entity, component)),
+      data && relationSection(entity, data),
+      canEdit && description && addForm(entity, data.components, description),
+    );
   return [
     h(
       "header",
       null,
       h("h2", null, "Entity ", h("span.id", null, entity.id)),
-      data === null
+      components === null
         ? badge("Not alive", "danger")
-        : data && h("span.dim", null, counted(data.components.length, "component")),
-      data && !readOnly && destroyButton(entity),
+        : components && h("span.dim.clip", null, counted(components.length, "component")),
+      canEdit && [
+        breakpointButton(status, { when: "destroyed", ...entity }, "Pause when it is destroyed"),
+        destroyButton(entity),
+      ],
     ),
-    h(
-      "div.scroll",
-      null,
-      problem(error || (forms.refusals.get("") ?? "")),
-      data === null && empty("This entity has been destroyed, or never existed."),
-      data?.components.map((component) => componentSection(entity, component, readOnly)),
-      data && description && !readOnly && addForm(entity, data.components, description),
-    ),
+    segments("Details", [
+      ["Values", linkHere({ tab: null, component: null, skip: null }), !isHistory],
+      ["History", linkHere({ tab: "history" }), isHistory],
+    ]),
+    isHistory ? historyPanel(status, entity) : values(),
   ];
 }

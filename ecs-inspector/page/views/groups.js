@@ -1,4 +1,4 @@
-// What a context keeps up to date: groups, collectors, indices and packs.
+// What a context keeps up to date: groups, collectors, indices, packs and messages.
 
 import { live } from "../api.js";
 import { h } from "../dom.js";
@@ -28,7 +28,7 @@ function contents(context, holder) {
 }
 
 /** @param {number} context @param {Context} description */
-function cards(context, { groups, collectors, indices, packs }) {
+function cards(context, { groups, collectors, indices, packs, messages }) {
   /** @type {[string, string?][]} */
   const sizes = [
     ["Entities", "number"],
@@ -94,6 +94,33 @@ function cards(context, { groups, collectors, indices, packs }) {
           h("tr", null, h("td", null, h("code", null, pack.components)), h("td.number", null, count(pack.entities))),
         ),
         "This context has no packs.",
+      ),
+    ),
+    card(
+      "Messages",
+      "by type, and how many wait",
+      table(
+        [
+          ["Type"],
+          ["Sent", "number"],
+          ["Readers", "number wide"],
+          ["Unread", "number"],
+          ["Subscribers", "number wide"],
+          ["Queued", "number"],
+        ],
+        messages.map(({ name, sent, readers, unread, subscribers, undelivered }) =>
+          h(
+            "tr",
+            null,
+            h("td", null, h("code", null, name)),
+            h("td.number", null, count(sent)),
+            h("td.number.dim.wide", null, count(readers)),
+            h("td.number", null, count(unread)),
+            h("td.number.dim.wide", null, count(subscribers)),
+            h("td.number", null, count(undelivered)),
+          ),
+        ),
+        "No type of message has a reader or a subscriber.",
       ),
     ),
   ];

@@ -198,6 +198,7 @@ export function systemsView(status) {
         ["Feature tree", linkHere({ order: null }), !flat],
         ["Slowest first", linkHere({ order: "time" }), flat],
       ]),
+      status.recording?.active && h("span.note", null, "These times include recording."),
       !status.read_only &&
         h("button.end", { onclick: () => sendOrNotify({ op: "reset_statistics" }) }, "Reset statistics"),
     ),

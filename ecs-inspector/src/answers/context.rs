@@ -1,6 +1,6 @@
-//! A context's component types, groups, collectors, indices and packs.
+//! A context's component types, groups, collectors, indices, packs and messages.
 
-use ecs_core::by_name::View;
+use ecs_core::by_name::{MessageType, View};
 use ecs_core::{AnyEntity, ContextDescription, IndexKind};
 use serde_json::{Value, json};
 
@@ -15,6 +15,7 @@ struct Extras {
     groups: Vec<Vec<Id>>,
     collectors: Vec<Vec<Id>>,
     searchable: Vec<&'static str>,
+    messages: Vec<MessageType>,
 }
 
 fn first(members: impl Iterator<Item = AnyEntity>) -> Vec<Id> {
@@ -27,6 +28,7 @@ pub(crate) fn context(view: View<'_>) -> Reply {
         groups: (0..description.groups.len()).map(|at| first(view.group_members(at))).collect(),
         collectors: (0..description.collectors.len()).map(|at| first(view.collected(at))).collect(),
         searchable: view.searchable_indices().collect(),
+        messages: view.message_types(),
     };
     Reply::later(move || to_json(&description, &extras))
 }
@@ -74,6 +76,16 @@ fn to_json(description: &ContextDescription, extras: &Extras) -> Value {
     });
     let packs = (description.packs.iter())
         .map(|pack| json!({ "components": pack.components, "entities": pack.entities }));
+    let messages = extras.messages.iter().map(|message| {
+        json!({
+            "name": message.name,
+            "sent": message.sent,
+            "readers": message.readers,
+            "unread": message.unread,
+            "subscribers": message.subscribers,
+            "undelivered": message.undelivered,
+        })
+    });
     json!({
         "entities": description.entities,
         "entity_bytes": description.entity_bytes,
@@ -82,5 +94,6 @@ fn to_json(description: &ContextDescription, extras: &Extras) -> Value {
         "collectors": Value::from_iter(collectors),
         "indices": Value::from_iter(indices),
         "packs": Value::from_iter(packs),
+        "messages": Value::from_iter(messages),
     })
 }

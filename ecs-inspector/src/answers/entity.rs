@@ -1,6 +1,6 @@
-//! One entity's components.
+//! One entity's components, and its relations in both directions.
 
-use ecs_core::{AnyComponent, ComponentInfo};
+use ecs_core::{AnyComponent, AnyEntity, ComponentInfo};
 use serde::Serialize;
 
 use crate::game::Game;
@@ -10,6 +10,9 @@ use crate::slow::{Form, SlowValues};
 use crate::{json, value};
 
 const DEBUG_BYTES: usize = 8 * 1024;
+/// How many entities are shown for each relation, and how many are counted in all.
+const RELATED_SHOWN: usize = 40;
+const RELATED_COUNTED: usize = 50_000;
 
 /// All that must be had from the game's thread.
 struct Printed {
@@ -21,6 +24,33 @@ struct Printed {
 #[derive(Serialize)]
 struct Entity {
     components: Vec<Component>,
+    relations_from: Vec<Relation>,
+    relations_to: Vec<Relation>,
+}
+
+/// The entities at the other end of one component's relations.
+#[derive(Serialize)]
+struct Relation {
+    component: &'static str,
+    first: Vec<Id>,
+    count: usize,
+    /// Whether there were too many to count, so that this and later relations may have more.
+    partial: bool,
+}
+
+fn relations(links: impl Iterator<Item = (&'static ComponentInfo, AnyEntity)>) -> Vec<Relation> {
+    let mut found: Vec<Relation> = Vec::new();
+    for (counted, (info, other)) in (1..=RELATED_COUNTED).zip(links) {
+        if found.last().is_none_or(|last| last.component != info.name()) {
+            let component = info.name();
+            found.push(Relation { component, first: Vec::new(), count: 0, partial: false });
+        }
+        let relation = found.last_mut().expect("there is one now");
+        relation.first.extend((relation.count < RELATED_SHOWN).then_some(Id::from(other)));
+        relation.count += 1;
+        relation.partial = counted == RELATED_COUNTED;
+    }
+    found
 }
 
 #[derive(Serialize)]
@@ -35,7 +65,7 @@ struct Component {
 }
 
 #[derive(Serialize)]
-struct Piece {
+pub(super) struct Piece {
     text: String,
     target: Option<Target>,
 }
@@ -60,7 +90,11 @@ pub(crate) fn entity(game: &Game<'_>, slow: &mut SlowValues, context: usize, id:
     };
     let printed = Vec::from_iter(view.components(entity).map(print));
     let contexts = Vec::from_iter(game.contexts.views().iter().map(|view| view.name()));
+    let relations_from = relations(view.relations_from(entity));
+    let relations_to = relations(view.relations_to(entity));
     Ok(Reply::later(move || Entity {
+        relations_from,
+        relations_to,
         components: printed.into_iter().map(|each| component(each, context, &contexts)).collect(),
     }))
 }
@@ -90,7 +124,7 @@ fn component(
 }
 
 /// Cuts `text` at the ids in it.
-fn pieces(text: &str, contexts: &[&str]) -> Vec<Piece> {
+pub(super) fn pieces(text: &str, contexts: &[&str]) -> Vec<Piece> {
     let (mut pieces, mut done) = (Vec::new(), 0);
     for (range, target) in id::mentions(text, contexts) {
         pieces.push(Piece { text: text[done..range.start].into(), target: None });

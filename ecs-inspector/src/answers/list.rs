@@ -17,13 +17,13 @@ use crate::request::{Listing, Refusal, Reply};
 use crate::slow::{Form, SlowValues};
 use crate::value;
 
-const PAGE: usize = 50;
+pub(super) const PAGE: usize = 50;
 /// How many entity indices are looked at in one go. A multiple of 64.
 const STRETCH: u32 = 4096;
 /// A component with no more holders than this narrows the scan to them.
 const FEW_HOLDERS: usize = 16 * 1024;
-const COMPONENTS_IN_ROW: usize = 12;
-const VALUE_BYTES: usize = 96;
+pub(super) const COMPONENTS_IN_ROW: usize = 12;
+pub(super) const VALUE_BYTES: usize = 96;
 
 pub(crate) struct Scan {
     context: usize,
@@ -279,7 +279,7 @@ mod tests {
                 ))
             })
             .unwrap();
-        (calls, serde_json::from_slice(&reply.into_json().unwrap()).unwrap())
+        (calls, serde_json::from_slice(&reply.into_bytes().unwrap()).unwrap())
     }
 
     #[test]

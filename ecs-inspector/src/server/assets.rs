@@ -9,6 +9,8 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files![
     "api.js",
     "base.css",
+    "breakpoints.js",
+    "changes.js",
     "charts.js",
     "dom.js",
     "format.js",
@@ -19,14 +21,18 @@ const FILES: &[(&str, &str)] = files![
     "main.js",
     "repeats.js",
     "state.js",
+    "timeline.css",
+    "timeline.js",
     "undo.js",
     "views.css",
     "views/contexts.js",
     "views/entities.js",
     "views/entity.js",
     "views/groups.js",
+    "views/history.js",
     "views/memory.js",
     "views/systems.js",
+    "views/timeline.js",
     "widgets.js",
 ];
 

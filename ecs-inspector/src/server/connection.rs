@@ -1,7 +1,9 @@
 //! Accepts connections, and bounds their number, their headers and their lives.
 
 use std::convert::Infallible;
+use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use hyper::server::conn::http1;
@@ -20,6 +22,9 @@ const MAX_HEAD_BYTES: usize = 32 * 1024;
 const LINGER_BYTES: u64 = 16 * 1024 * 1024;
 const LINGER_TIME: Duration = Duration::from_millis(500);
 
+/// How much longer than any other an export may take.
+const EXPORT_TIME: Duration = Duration::from_secs(300);
+
 pub(super) async fn accept(listener: TcpListener, shared: Arc<Shared>) {
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     // Clients beyond the limit wait in the operating system's backlog, where they cost nothing.
@@ -31,18 +36,22 @@ pub(super) async fn accept(listener: TcpListener, shared: Arc<Shared>) {
         };
         let shared = Arc::clone(&shared);
         tokio::spawn(async move {
+            let is_export = AtomicBool::new(false);
+            let mut served = pin!(serve(stream, &shared, &is_export));
             // One timeout each for the head, the body, the game's answer and reading it.
-            _ = timeout(shared.timeout * 4, serve(stream, shared)).await;
+            if timeout(shared.timeout * 4, &mut served).await.is_err() && is_export.load(Relaxed) {
+                _ = timeout(EXPORT_TIME, served).await;
+            }
             drop(place);
         });
     }
 }
 
-async fn serve(mut stream: TcpStream, shared: Arc<Shared>) {
+async fn serve(mut stream: TcpStream, shared: &Shared, is_export: &AtomicBool) {
     let Ok(local) = stream.local_addr() else { return };
     _ = stream.set_nodelay(true);
     let service = service_fn(|request| async {
-        Ok::<_, Infallible>(routes::respond(&shared, local.ip(), request).await)
+        Ok::<_, Infallible>(routes::respond(shared, local.ip(), request, is_export).await)
     });
     // An error here is the client's own, and hyper has told it so where it could.
     _ = http1::Builder::new()

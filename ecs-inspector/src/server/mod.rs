@@ -13,7 +13,7 @@ use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 
 use self::guard::Guard;
 use crate::request::Job;
@@ -26,6 +26,9 @@ const MAX_CONNECTIONS: usize = 64;
 struct Shared {
     guard: Guard,
     jobs: mpsc::SyncSender<Job>,
+    /// Questions about a recording are worked on one at a time, and so are exports.
+    questions: Arc<Semaphore>,
+    exports: Arc<Semaphore>,
     read_only: bool,
     timeout: Duration,
     started: Instant,
@@ -65,6 +68,8 @@ impl Server {
         let shared = Arc::new(Shared {
             guard,
             jobs: sender,
+            questions: Arc::new(Semaphore::new(1)),
+            exports: Arc::new(Semaphore::new(1)),
             read_only: options.read_only,
             timeout: options.timeout,
             started: Instant::now(),
@@ -81,6 +86,8 @@ impl Server {
                 Ok(runtime) => {
                     _ = report.send(Ok(()));
                     _ = runtime.block_on(stopped);
+                    // The game does not wait for an export that nobody will get.
+                    runtime.shutdown_background();
                 }
                 Err(cause) => _ = report.send(Err(cause)),
             }

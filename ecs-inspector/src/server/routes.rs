@@ -1,6 +1,8 @@
 //! Turns one HTTP request into one response.
 
 use std::net::IpAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
@@ -8,6 +10,7 @@ use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::{Method, StatusCode};
 use tokio::sync::oneshot;
+use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
 use super::{Shared, assets};
@@ -36,12 +39,14 @@ fn fail(status: StatusCode, reason: impl Into<String>) -> Failure {
     Failure(status, reason.into())
 }
 
+/// It sets `is_export` once an export has been let in.
 pub(super) async fn respond(
     shared: &Shared,
     local: IpAddr,
     request: hyper::Request<Incoming>,
+    is_export: &AtomicBool,
 ) -> Response {
-    route(shared, local, request).await.unwrap_or_else(|Failure(status, reason)| {
+    route(shared, local, request, is_export).await.unwrap_or_else(|Failure(status, reason)| {
         response(status, "text/plain; charset=utf-8", reason)
     })
 }
@@ -50,6 +55,7 @@ async fn route(
     shared: &Shared,
     local: IpAddr,
     request: hyper::Request<Incoming>,
+    is_export: &AtomicBool,
 ) -> Result<Response, Failure> {
     let (head, body) = request.into_parts();
     let path = shared
@@ -61,6 +67,11 @@ async fn route(
             let request = read(body, shared.timeout).await?;
             shared.heard_from_page();
             Ok(response(StatusCode::OK, "application/json", ask(shared, request).await?))
+        }
+        (Method::POST, "/recording") => {
+            is_export.store(true, Relaxed);
+            let file = ask(shared, Request::Export).await?;
+            Ok(response(StatusCode::OK, "application/octet-stream", file))
         }
         // Browsers slow a hidden tab's timers but not its requests, so the wait is on this side.
         (Method::POST, "/heartbeat") => {
@@ -112,15 +123,26 @@ async fn ask(shared: &Shared, request: Request) -> Result<Vec<u8>, Failure> {
         let reason = "the game is not answering: it is stopped, or not calling `Inspector::frame`";
         fail(StatusCode::SERVICE_UNAVAILABLE, reason)
     };
+    let queue =
+        if matches!(request, Request::Export) { &shared.exports } else { &shared.questions };
     let (answer, answered) = oneshot::channel();
     shared.jobs.try_send(Job { request, answer }).map_err(|_| silent())?;
-    match timeout(shared.timeout, answered).await {
-        Ok(Ok(Ok(reply))) => reply
-            .into_json()
-            .map_err(|cause| fail(StatusCode::INTERNAL_SERVER_ERROR, cause.to_string())),
-        Ok(Ok(Err(Refusal(reason)))) => Err(fail(StatusCode::UNPROCESSABLE_ENTITY, reason)),
-        Ok(Err(_)) | Err(_) => Err(silent()),
+    let refused = |Refusal(reason)| fail(StatusCode::UNPROCESSABLE_ENTITY, reason);
+    let Ok(Ok(answer)) = timeout(shared.timeout, answered).await else { return Err(silent()) };
+    let reply = answer.map_err(refused)?;
+    if !reply.is_slow {
+        return reply.into_bytes().map_err(refused);
     }
+    // A client that leaves while it waits here costs nothing more.
+    let place = Arc::clone(queue).acquire_owned().await;
+    let write = move || {
+        let _place = place;
+        reply.into_bytes()
+    };
+    let written = spawn_blocking(write).await;
+    written
+        .map_err(|cause| fail(StatusCode::INTERNAL_SERVER_ERROR, cause.to_string()))?
+        .map_err(refused)
 }
 
 fn response(status: StatusCode, media_type: &'static str, body: impl Into<Bytes>) -> Response {

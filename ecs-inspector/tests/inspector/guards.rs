@@ -165,6 +165,11 @@ fn read_only_refuses_every_change() {
         json!({ "op": "pause" }),
         json!({ "op": "step" }),
         json!({ "op": "resume" }),
+        json!({ "op": "record" }),
+        json!({ "op": "stop_recording" }),
+        json!({ "op": "discard_recording" }),
+        json!({ "op": "go_back", "frame": 0 }),
+        json!({ "op": "set_breakpoint", "breakpoint": { "when": "created", "context": 0 }, "enabled": true }),
     ] {
         let response = client.post(&request.to_string());
         assert_eq!(
@@ -175,6 +180,72 @@ fn read_only_refuses_every_change() {
     }
     assert_eq!(client.component(0, &id, "health")["json"], "10");
     game.assert_runs_on();
+}
+
+/// The client's inspector has a recording with a frame 0.
+pub fn assert_recording_routes_are_guarded(client: &Client) {
+    let question = r#"{"op":"past","question":{"about":"frame","frame":0}}"#;
+    for route in ["api", "recording"] {
+        let post = |token: &str, headers: &str| {
+            let head = format!("POST /{token}/{route} HTTP/1.1\r\n{headers}");
+            client.send(&format!("{head}\r\nContent-Length: {}\r\n\r\n{question}", question.len()))
+        };
+        assert_eq!(post(&"0".repeat(32), "Host: {host}").status, 403);
+        assert_eq!(post("{token}", "Host: other.test").status, 403);
+        assert_eq!(post("{token}", "Host: {host}\r\nOrigin: http://other.test").status, 403);
+        let Response { status, head, .. } = post("{token}", "Host: {host}");
+        assert!(status == 200 && head.contains("nosniff") && head.contains("no-store"), "{head}");
+        assert!(head.contains("content-type: application/") && head.contains("script-src 'self';"));
+    }
+    assert_eq!(get(client, "/{token}/recording", "Host: {host}").status, 404);
+    assert_eq!(client.post(&format!("{}{question}", " ".repeat(300_000))).status, 413);
+
+    let past =
+        |question| client.post(&json!({ "op": "past", "question": question }).to_string()).status;
+    let (stranger, huge) = (json!({ "context": 99, "id": "4294967295v1" }), u64::MAX);
+    assert_eq!(past(json!({ "about": "frame", "frame": huge })), 422);
+    assert_eq!(past(json!({ "about": "turn", "turn": huge, "offset": huge })), 422);
+    assert_eq!(past(json!({ "about": "changes", "entity": stranger, "offset": huge })), 200);
+    assert_eq!(past(json!({ "about": "entity", "frame": 0, "entity": stranger })), 200);
+    assert_eq!(
+        past(json!({ "about": "entities", "frame": 0, "listing": { "offset": huge } })),
+        200
+    );
+    assert_eq!(
+        past(json!({ "about": "entity", "frame": 0, "entity": { "context": 0, "id": "0v0" } })),
+        400
+    );
+    assert_eq!(past(json!({ "about": "frame", "frame": -1 })), 400);
+    assert_eq!(client.post(r#"{"op":"export"}"#).status, 400);
+}
+
+#[test]
+fn a_recording_has_the_same_guards_and_can_be_read_when_read_only() {
+    let game = Running::start(options().read_only(true).record(true), 0);
+    assert_recording_routes_are_guarded(&game.client);
+    game.assert_runs_on();
+}
+
+#[test]
+fn breakpoints_are_limited_and_end_with_the_page() {
+    let game = Running::start(options(), 0);
+    let set = |context: usize, index: u32| {
+        let breakpoint =
+            json!({ "when": "destroyed", "context": context, "id": format!("{index}v1") });
+        json!({ "op": "set_breakpoint", "breakpoint": breakpoint, "enabled": true })
+    };
+    game.client.refused(set(9, 0), "no context 9");
+    game.client.op("pause");
+    (0..32).for_each(|index| _ = game.client.ask(set(0, index)));
+    game.client.refused(set(0, 32), "at most 32");
+
+    let game = Running::start(options().timeout(SHORT), 0);
+    let answered = |request: &str| Some(game.client.post(request)).filter(|it| it.status == 200);
+    wait_until("it is set", || answered(&set(0, 0).to_string()).is_some());
+    wait_until("it has ended", || {
+        thread::sleep(SHORT * 2);
+        answered(r#"{"op":"status"}"#).is_some_and(|it| it.body.contains(r#""breakpoints":[]"#))
+    });
 }
 
 #[test]

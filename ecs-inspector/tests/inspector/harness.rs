@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use ecs_core::{ContextSet, Feature};
 use ecs_inspector::{Inspector, Options};
 use serde_json::{Value, json};
 
@@ -35,8 +36,9 @@ pub struct Response {
 
 impl Response {
     pub fn read(mut stream: TcpStream) -> Self {
-        let mut text = String::new();
-        stream.read_to_string(&mut text).unwrap();
+        let mut bytes = Vec::new();
+        stream.read_to_end(&mut bytes).unwrap();
+        let text = String::from_utf8_lossy(&bytes);
         let (head, body) = text.split_once("\r\n\r\n").expect("a response");
         Self { status: head[9..12].parse().unwrap(), head: head.to_owned(), body: body.to_owned() }
     }
@@ -50,7 +52,11 @@ pub struct Client {
 
 impl Client {
     pub fn of(inspector: &Inspector) -> Self {
-        let mut parts = inspector.url().split('/').skip(2).map(str::to_owned);
+        Self::at(inspector.url())
+    }
+
+    pub fn at(url: &str) -> Self {
+        let mut parts = url.split('/').skip(2).map(str::to_owned);
         Self { host: parts.next().unwrap(), token: parts.next().unwrap() }
     }
 
@@ -88,6 +94,15 @@ impl Client {
         self.ask(json!({ "op": op }))
     }
 
+    /// The recording's file.
+    pub fn export(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        let mut stream = self.open("POST /{token}/recording HTTP/1.1\r\nHost: {host}\r\n\r\n");
+        stream.read_to_end(&mut bytes).unwrap();
+        let head = bytes.windows(4).position(|end| end == b"\r\n\r\n").expect("a response");
+        bytes.split_off(head + 4)
+    }
+
     /// Asserts that the game refuses `request`, for a reason that holds `words`.
     #[track_caller]
     pub fn refused(&self, request: Value, words: &str) {
@@ -119,20 +134,19 @@ pub fn spelled(id: GameEntity) -> String {
     serde_json::from_value(json!(id)).unwrap()
 }
 
-type Visit = Box<dyn FnOnce(&mut Contexts) + Send>;
+type Visit<W> = Box<dyn FnOnce(&mut W) + Send>;
 
 /// A running game, which ends when this is dropped.
-pub struct Running {
+pub struct Running<W = Contexts> {
     pub client: Client,
-    visits: mpsc::Sender<Visit>,
+    visits: mpsc::Sender<Visit<W>>,
 }
 
-impl Running {
-    pub fn start(options: Options, crowd: u32) -> Self {
+impl<W: ContextSet + Send + 'static> Running<W> {
+    pub fn of(options: Options, (mut contexts, mut systems): (W, Feature<W>)) -> Self {
         let mut inspector = options.start().unwrap();
         let client = Client::of(&inspector);
-        let (mut contexts, mut systems) = game::new(crowd);
-        let (visits, visitors) = mpsc::channel::<Visit>();
+        let (visits, visitors) = mpsc::channel::<Visit<W>>();
         thread::spawn(move || {
             loop {
                 match visitors.try_recv() {
@@ -149,11 +163,6 @@ impl Running {
         Self { client, visits }
     }
 
-    /// Paused before its first frame, so that a request is answered at once and the state holds still.
-    pub fn paused(crowd: u32) -> Self {
-        Self::start(options().paused(true), crowd)
-    }
-
     /// Runs one frame, and returns once it is over.
     pub fn step(&self) {
         self.client.op("step");
@@ -161,13 +170,21 @@ impl Running {
     }
 
     /// Runs `visit` on the game's thread, behind the inspector's back.
-    pub fn with<T: Send + 'static>(
-        &self,
-        visit: impl FnOnce(&mut Contexts) -> T + Send + 'static,
-    ) -> T {
+    pub fn with<T: Send + 'static>(&self, visit: impl FnOnce(&mut W) -> T + Send + 'static) -> T {
         let (sender, result) = mpsc::channel();
         self.visits.send(Box::new(move |contexts| sender.send(visit(contexts)).unwrap())).unwrap();
         result.recv_timeout(PATIENCE).expect("the game is still running")
+    }
+}
+
+impl Running {
+    pub fn start(options: Options, crowd: u32) -> Self {
+        Self::of(options, game::new(crowd))
+    }
+
+    /// Paused before its first frame, so that a request is answered at once and the state holds still.
+    pub fn paused(crowd: u32) -> Self {
+        Self::start(options().paused(true), crowd)
     }
 
     /// How many frames have moved the orc.

@@ -1,5 +1,6 @@
 //! All the game's data. Each `Component` derive generates methods such as `add_health` and
-//! `is_dead`. The serde derives are for the checksum, and let the inspector edit a value.
+//! `is_dead`. The serde derives are for the checksum, and let the inspector edit and record a
+//! value. `Clone` lets it take the game back to an earlier frame.
 
 use ecs_core::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -33,7 +34,7 @@ pub enum Team {
 }
 
 /// In cells, from the corner of the field.
-#[derive(Component, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Position {
     pub x: f32,
@@ -63,24 +64,24 @@ impl Cell {
     }
 }
 
-#[derive(Component, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Health(pub i32);
 
 /// The poison that a unit has ready for its next attack.
-#[derive(Component, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Venom(pub u8);
 
 /// The unit loses health at each step, until the poison wears off.
-#[derive(Component, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(Game)]
 pub struct Poisoned {
     pub steps_left: u8,
 }
 
 /// A flag. The cleanup systems destroy the unit once every other system has had its turn.
-#[derive(Component, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[context(Game)]
 #[component(cleanup = destroy)]
 pub struct Dead;

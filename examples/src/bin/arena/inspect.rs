@@ -1,9 +1,9 @@
-//! `--inspect`: the battle in the browser, at a pace that can be watched.
+//! `--inspect`: the battle in the browser, at a pace that can be watched. `--record`: in a file.
 
 use crate::components::Contexts;
 use crate::options::Options;
 use ecs_core::prelude::*;
-use ecs_inspector::Inspector;
+use ecs_inspector::{Inspector, Recorder};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -26,4 +26,11 @@ impl Spectator {
         while !self.inspector.frame(contexts, systems) {}
         self.next_frame = Instant::now() + self.frame_time;
     }
+}
+
+/// A recorder of all entities, or of the one that `--follow` names.
+pub fn recorder(options: &Options, contexts: &Contexts) -> Result<Recorder, String> {
+    let Some(index) = options.follow else { return Ok(Recorder::new()) };
+    let entity = contexts.game.by_name().entity_at(index);
+    Ok(Recorder::new().follow(entity.ok_or_else(|| format!("no entity has the index {index}"))?))
 }

@@ -50,17 +50,25 @@ fn play(options: &Options) -> Result<(), Box<dyn Error>> {
 
     let mut report = Report::new(&mut contexts.game, options.frames);
     let mut spectator = options.inspect.then(|| Spectator::start(options)).transpose()?;
+    let recorder = options.record.as_ref().map(|_| inspect::recorder(options, &contexts));
+    let mut recorder = recorder.transpose()?;
     while !report.is_complete() {
         if let Some(spectator) = &mut spectator {
             spectator.wait(&mut contexts, &mut systems);
         }
         let start = Instant::now();
+        if let Some(recorder) = &mut recorder {
+            recorder.frame(&mut contexts, &mut systems);
+        }
         systems.execute(&mut contexts);
         systems.cleanup(&mut contexts);
         report.frame(&mut contexts.game, start.elapsed())?;
     }
 
     report.result(&contexts.game)?;
+    if let Some((mut recorder, file)) = recorder.zip(options.record.as_ref()) {
+        recorder.recording(&mut contexts)?.to_file(file)?;
+    }
     systems.tear_down(&mut contexts);
     Ok(())
 }

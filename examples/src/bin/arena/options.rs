@@ -1,6 +1,7 @@
 //! The command line.
 
 use ecs_examples::arguments::number;
+use std::path::PathBuf;
 use std::time::Duration;
 
 const USAGE: &str = "\
@@ -16,6 +17,8 @@ Usage: arena [OPTIONS]
   --inspect     Print an address at which a browser shows the battle. It then runs in real time,
                 and until Ctrl-C unless --frames is given
   --paused      Like --inspect, but wait for the page before the first frame
+  --record FILE Record what each system changes, and write that to FILE at the end
+  --follow N    With --record, record only the entity at index N
   -h, --help    Print this text";
 
 #[derive(Default)]
@@ -29,6 +32,8 @@ pub struct Options {
     pub threads: usize,
     pub inspect: bool,
     pub paused: bool,
+    pub record: Option<PathBuf>,
+    pub follow: Option<u32>,
 }
 
 impl Options {
@@ -54,6 +59,8 @@ impl Options {
                 Long("threads") => options.threads = number(parser, "threads", 1..=256)?,
                 Long("inspect") => options.inspect = true,
                 Long("paused") => (options.inspect, options.paused) = (true, true),
+                Long("record") => options.record = Some(parser.value()?.into()),
+                Long("follow") => options.follow = Some(number(parser, "follow", 0..=u32::MAX)?),
                 Short('h') | Long("help") => {
                     println!("{USAGE}");
                     std::process::exit(0)
@@ -61,7 +68,13 @@ impl Options {
                 _ => return Err(argument.unexpected()),
             }
         }
+        if options.follow.is_some() && options.record.is_none() {
+            return Err("--follow needs --record".into());
+        }
         options.frames = options.frames.or((!options.inspect).then_some(600));
+        if options.record.is_some() && options.frames.is_none() {
+            return Err("--record needs an end; give --frames, or record from the page".into());
+        }
         Ok(options)
     }
 
