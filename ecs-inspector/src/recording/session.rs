@@ -267,7 +267,8 @@ impl Session {
     /// Comes right after [`catch_up`](Self::catch_up). After a pause a snapshot is always taken.
     pub(crate) fn begin_frame(&mut self, contexts: &dyn Contexts, was_paused: bool) {
         let (frame, Settings { memory, .. }) = (self.recording.last_frame, self.settings);
-        if self.takes_snapshots() && (was_paused || self.snapshots.is_due(frame)) {
+        if self.takes_snapshots() && (was_paused || self.snapshots.is_due(self.recording.frames()))
+        {
             self.snapshots.take(frame, contexts, self.value_bytes, memory / 4);
             self.drop_oldest_frames();
         }

@@ -1,11 +1,13 @@
 //! The frames that the game can really go back to. Recorded values are not enough for that, since
 //! they hold no orders, no pending batches, and nothing about the ids to come.
 
+use std::ops::RangeInclusive;
+
 use ecs_core::AnySnapshot;
 
 use crate::game::Contexts;
 
-/// On average, snapshots copy no more than this in a frame. So a small game has one for each.
+/// Snapshots are spaced so as to copy this much for each frame. So a small game has one for each.
 const BYTES_PER_FRAME: usize = 256 * 1024;
 const MAX_SNAPSHOTS: usize = 256;
 
@@ -26,8 +28,11 @@ pub(super) struct Snapshots {
 }
 
 impl Snapshots {
-    pub(super) fn is_due(&self, frame: u64) -> bool {
-        frame >= self.due
+    /// However large the game is, one is due before the later half of the recorded frames has none.
+    pub(super) fn is_due(&self, frames: RangeInclusive<u64>) -> bool {
+        let middle = frames.start().midpoint(*frames.end());
+        let is_stale = self.kept.last().is_none_or(|last| last.frame < middle);
+        *frames.end() >= self.due || (is_stale && self.problem.is_none())
     }
 
     /// Takes one, and thins out the others to fit `room`. `heap` is what the values may own.
@@ -78,5 +83,31 @@ impl Snapshots {
     pub(super) fn drop_after(&mut self, frame: u64) {
         self.kept.retain(|kept| kept.frame <= frame);
         self.due = frame;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ecs_core::prelude::*;
+
+    use super::*;
+
+    context!(Empty);
+
+    #[test]
+    fn a_large_game_has_one_among_the_recorded_frames() {
+        let mut snapshots = Snapshots::default();
+        snapshots.take(80, &EmptyContext::new(), 100 * BYTES_PER_FRAME, usize::MAX);
+        assert!(!snapshots.is_due(60..=90) && !snapshots.is_due(0..=150));
+        assert!(snapshots.is_due(70..=100));
+    }
+
+    #[test]
+    fn thinning_keeps_the_oldest_and_the_latest_few() {
+        let (mut snapshots, game) = (Snapshots::default(), EmptyContext::new());
+        (0..1000).for_each(|frame| snapshots.take(frame, &game, 1 << 20, 41 << 20));
+        let frames = snapshots.frames();
+        assert!(snapshots.bytes() <= 41 << 20 && frames.len() >= 40, "{frames:?}");
+        assert!(frames[0] == 0 && frames.ends_with(&[997, 998, 999]), "{frames:?}");
     }
 }
