@@ -6,6 +6,7 @@ pub use crate::ext::relation::declare::{OnDestroy, Related, Rule, Visitor, is_on
 pub use crate::ext::requirement::{Required, Requires};
 pub use crate::ext::variants::{Flag, Variants};
 pub use crate::query::param::Batch;
+use crate::storage::component::Table;
 pub use crate::storage::component::{Access, Cleanup, Declared, EventKind, Probe, SoleIndex};
 pub use crate::storage::parts::{IsComponent, PartRef, Parts, Receiver};
 pub use crate::system::EntityId;
@@ -23,6 +24,12 @@ pub mod declaring {
 /// that a storage can be in, with whether this one is.
 pub fn audit<C>(store: &crate::Store<C>) -> Vec<(&'static str, bool)> {
     store.world().storage.audit()
+}
+
+/// Stops the compilation with `refusal` unless a component has both of serde's traits.
+#[track_caller]
+pub const fn check_replicable(saver: Option<Table>, loader: Option<Table>, refusal: &str) {
+    assert!(saver.is_some() && loader.is_some(), "{}", refusal);
 }
 
 /// The role of `Game<Role>` that holds the matchers.

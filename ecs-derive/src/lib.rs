@@ -163,6 +163,7 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 /// | `aliases(Origin, Target)` | Declares these wrappers, which are the components in its place |
 /// | `instances(Cooldown<Fire> = "fire_cooldown")` | On a generic type: each listed instance is a component of that name. Repeatable. `= ("fire_cooldown", former_name = "burn")` gives one a former name |
 /// | `transient` | Left out of snapshots and saves |
+/// | `replicated` | A server of `ecs-replication` sends it to its clients. Unless it is a flag, it needs `Serialize` and `Deserialize` |
 /// | `allocator = ARENA` | Its values live in memory from that `static`, which implements `GlobalAlloc` |
 /// | `crate = path` | Names a renamed or re-exported `ecs-core` |
 #[proc_macro_derive(Component, attributes(context, component, index, primary_index, relation))]

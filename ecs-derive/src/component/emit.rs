@@ -4,8 +4,8 @@ use super::indices::{Index, Key};
 use super::methods::{self, Method, Role};
 use super::model::Component;
 use super::names;
-use super::parse::{ContextRef, IndexKind};
-use super::{id_fields, keys, relations, requires, variants};
+use super::parse::{Attributes, ContextRef, IndexKind};
+use super::{id_fields, keys, relations, replicated, requires, variants};
 use crate::options::{Core, Errors};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -37,6 +37,7 @@ pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream 
     let flag_type = variants::flag_type(component);
     let keys =
         component.indices.iter().enumerate().map(|(at, index)| keys::checked_alias(at, index));
+    let replicable = replicated::check(component);
     let allow = &component.attributes.allow;
     quote! {
         #traits
@@ -51,6 +52,7 @@ pub fn component(component: &Component<'_>, errors: &mut Errors) -> TokenStream 
             impl #core::__private::IsComponent for #ty {}
             #editable
             #unique
+            #replicable
         };
     }
 }
@@ -89,9 +91,8 @@ fn declaration(component: &Component<'_>, context: &syn::Path) -> TokenStream {
     let (core, type_name) = (&attributes.core, &ty.label);
     let private = quote!(#core::__private);
     let mut options = TokenStream::new();
-    for word in
-        [&attributes.unique, &attributes.transient, &attributes.no_accessors].into_iter().flatten()
-    {
+    let Attributes { unique, transient, replicated, no_accessors, .. } = attributes;
+    for word in [unique, transient, replicated, no_accessors].into_iter().flatten() {
         options.extend(quote!(.#word()));
     }
     options.extend(component.flag.iter().map(

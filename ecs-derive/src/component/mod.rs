@@ -12,6 +12,7 @@ mod model;
 mod names;
 mod parse;
 mod relations;
+mod replicated;
 mod requires;
 mod variants;
 

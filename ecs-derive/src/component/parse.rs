@@ -10,7 +10,7 @@ use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, DeriveInput, LitInt, LitStr, Meta, Path, Token};
 
-const OPTIONS: [&str; 17] = [
+const OPTIONS: [&str; 18] = [
     "unique",
     "name",
     "former_name",
@@ -26,6 +26,7 @@ const OPTIONS: [&str; 17] = [
     "aliases",
     "instances",
     "transient",
+    "replicated",
     "allocator",
     "crate",
 ];
@@ -85,6 +86,7 @@ pub struct Attributes {
     /// Empty if every entry was refused.
     pub instances: Option<Vec<Instance>>,
     pub transient: Option<Ident>,
+    pub replicated: Option<Ident>,
     /// The `static` that gives its values their memory.
     pub allocator: Option<Path>,
     /// The `allow`s of each generated item.
@@ -103,6 +105,7 @@ pub fn attributes(input: &DeriveInput, errors: &mut Errors) -> Attributes {
             "whole" => option.set(&mut all.whole, Some(option.word(errors)), errors),
             "no_accessors" => option.set(&mut all.no_accessors, Some(option.word(errors)), errors),
             "transient" => option.set(&mut all.transient, Some(option.word(errors)), errors),
+            "replicated" => option.set(&mut all.replicated, Some(option.word(errors)), errors),
             "name" => option.set(&mut all.name, option.assigned("\"hit_points\"", errors), errors),
             "former_name" => all.former_names.extend(option.assigned("\"life\"", errors)),
             "flag_prefix" => {

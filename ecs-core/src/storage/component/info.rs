@@ -53,6 +53,7 @@ pub struct ComponentInfo {
     pub(crate) former_names: &'static [&'static str],
     pub(crate) unique: bool,
     pub(crate) transient: bool,
+    replicated: bool,
     /// An extension works it out from other components, so no save or listing shows it.
     pub(crate) derived: bool,
     pub(crate) cleanup: Option<Cleanup>,
@@ -92,6 +93,12 @@ impl ComponentInfo {
     #[must_use]
     pub fn is_transient(&self) -> bool {
         self.transient
+    }
+
+    /// Whether it is marked `#[component(replicated)]`, so that a server sends it to its clients.
+    #[must_use]
+    pub fn is_replicated(&self) -> bool {
+        self.replicated
     }
 
     /// Whether it is a unit struct.
@@ -207,6 +214,7 @@ impl<C: Context, T: ValueIn<C::Threading>> Declared<C, T> {
             former_names: &[],
             unique: false,
             transient: false,
+            replicated: false,
             derived: false,
             cleanup: None,
             events: &[],
@@ -254,6 +262,11 @@ impl<C, T> Declared<C, T> {
 
     pub const fn transient(mut self) -> Self {
         self.info.transient = true;
+        self
+    }
+
+    pub const fn replicated(mut self) -> Self {
+        self.info.replicated = true;
         self
     }
 
