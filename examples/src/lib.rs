@@ -12,3 +12,7 @@ mod inspector_manual {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/time-travel.md")]
 mod time_travel_manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/replication.md")]
+mod replication_manual {}
