@@ -16,6 +16,8 @@ mod parallel;
 mod prefab;
 #[cfg(feature = "bevy")]
 mod relations;
+#[cfg(feature = "replication")]
+mod replicate;
 mod save;
 mod snapshot;
 mod spatial;
