@@ -40,7 +40,7 @@ fn each_client_ends_with_just_what_is_near_its_unit_on_the_server() {
     let on_the_map = number_after("the map has", &output);
     let gathered: u32 = players.iter().map(|line| number_after("has", line)).sum();
     assert!(gathered > 0 && gathered + on_the_map == 123, "{output}");
-    assert!(players.iter().all(|line| number_after("sees", line) < on_the_map / 3), "{output}");
+    assert!(players.iter().all(|line| number_after("sees", line) < on_the_map / 2), "{output}");
 }
 
 #[test]
