@@ -4,7 +4,7 @@
 //! has it: in plain postcard if that reads back, and else describing itself.
 
 use super::canonical::{Rules, Target};
-use super::codec::{Batch, Encoder, encoder, put};
+use super::codec::{Batch, Encoder, Writers, encoder, put};
 use super::draft::Source;
 use super::names::Scope;
 use super::shape::Shape;
@@ -72,6 +72,8 @@ pub(crate) struct Experience {
 /// Appends values of one component, which has passed [`check_traits`].
 pub(crate) struct Writer<'a> {
     experience: &'a mut Experience,
+    /// `None` for a flag.
+    writers: Option<Writers>,
     to: Encoder,
     again: Encoder,
     loaded: Column,
@@ -82,6 +84,7 @@ impl<'a> Writer<'a> {
     pub fn new(info: &'static ComponentInfo, experience: &'a mut Experience, to: Vec<u8>) -> Self {
         let mut writer = Self {
             experience,
+            writers: info.saver().filter(|_| info.flag_value.is_none()).map(|it| it.writers),
             to: encoder(0),
             again: encoder(0),
             loaded: Column::new(info),
@@ -95,25 +98,27 @@ impl<'a> Writer<'a> {
     /// that it holds. An error comes with the key of its value.
     pub fn write_all<'v, K: Copy>(
         mut self,
-        values: impl Iterator<Item = (K, Option<ValueRef<'v>>)>,
+        mut values: impl Iterator<Item = (K, Option<ValueRef<'v>>)>,
         mut written: impl FnMut(K, Option<usize>, &[RawId]),
     ) -> Result<Vec<u8>, (K, SaveError)> {
-        let mut values = values.peekable();
         let mut report = |this: &Self, key, is_there: bool| {
             let end = is_there.then_some(this.to.output.0.len());
-            match this.seen.as_ref().filter(|_| is_there) {
+            match this.seen.as_ref().filter(|_| is_there && !this.experience.is_plain_data) {
                 Some(seen) => written(key, end, &seen.ids.borrow()),
                 None => written(key, end, &[]),
             }
         };
-        while let Some((key, value)) =
-            values.next_if(|(_, value)| value.is_none_or(|value| self.write_plain(value)))
-        {
+        let mut first_described = None;
+        for (key, value) in values.by_ref() {
+            if value.is_some_and(|value| !self.write_plain(value)) {
+                first_described = Some((key, value));
+                break;
+            }
             report(&self, key, value.is_some());
         }
-        if values.peek().is_some() {
+        if let Some(first) = first_described {
             with_large_stack(|| {
-                values.try_for_each(|(key, value)| {
+                [first].into_iter().chain(values).try_for_each(|(key, value)| {
                     if let Some(value) = value.filter(|&value| !self.write_plain(value)) {
                         self.write_described(value).map_err(|error| (key, error))?;
                     }
@@ -128,14 +133,12 @@ impl<'a> Writer<'a> {
     /// Writes nothing, and is false, unless plain postcard holds the value.
     #[inline]
     fn write_plain(&mut self, value: ValueRef<'_>) -> bool {
-        let (None, Some(saver)) = (value.info().flag_value, value.info().saver()) else {
-            return true;
-        };
+        let Some(writers) = self.writers else { return true };
         let (start, before) = (self.to.output.0.len(), HiddenItems::count());
         self.to.output.0.push(0);
-        let holds = (saver.writers.postcard)(value, &mut self.to)
+        let holds = (writers.postcard)(value, &mut self.to)
             && !before.has_risen()
-            && (self.experience.is_plain_data || self.reads_back(start));
+            && (self.experience.is_plain_data || self.reads_back(start, writers));
         if !holds {
             self.to.output.0.truncate(start);
         }
@@ -143,8 +146,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Whether the value at `start` would be written as the same bytes once it is read.
-    fn reads_back(&mut self, start: usize) -> bool {
-        let writers = self.loaded.info().saver().expect("it has been checked").writers;
+    fn reads_back(&mut self, start: usize, writers: Writers) -> bool {
         self.again.output.0.clear();
         let is_same = self.read_back(start).is_ok()
             && (writers.postcard)(self.loaded.get(0), &mut self.again)
