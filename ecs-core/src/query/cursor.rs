@@ -9,7 +9,7 @@ use super::data::Fetch;
 use super::filter::Test;
 use super::run::Run;
 use crate::base::id::RawId;
-use crate::storage::{AHEAD, Audience, Lead, Span, Storage, Walk};
+use crate::storage::{AHEAD, Audience, Lead, PageBits, Span, Storage, Walk};
 use std::num::NonZeroU32;
 
 /// A cursor is *valid* while the storage that it was made from keeps its structure and its address.
@@ -107,6 +107,20 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
     /// The cursor must be valid.
     #[inline(always)]
     pub unsafe fn next_run(&mut self) -> Option<Run<C, Q>> {
+        // SAFETY: the caller promises the same.
+        unsafe { self.next_run_or_page(false).map(|(run, _)| run) }
+    }
+
+    /// With `whole_pages`, a page whose only exceptions are excluded rows is one run. It comes with
+    /// a bit for each row, which is set for those that do not match.
+    ///
+    /// # Safety
+    /// The cursor must be valid.
+    #[inline(always)]
+    pub unsafe fn next_run_or_page(
+        &mut self,
+        whole_pages: bool,
+    ) -> Option<(Run<C, Q>, Option<PageBits>)> {
         // SAFETY: the rows from `span.row` to `span.end` are the span's. `columns` holds for those
         // before the next exception.
         unsafe {
@@ -118,7 +132,7 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
                         Q::prefetch(&self.data, (*self.span.ids.add(row + AHEAD)).index);
                     }
                     match self.probe(row) {
-                        Some(run) => return Some(run),
+                        Some(run) => return Some((run, None)),
                         None => continue,
                     }
                 }
@@ -128,7 +142,11 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
                     }
                     continue;
                 }
-                let end = self.span.next_exception();
+                let excluded = self.span.excluded_rows().filter(|_| whole_pages && row == 0);
+                let end = match excluded {
+                    Some(_) => self.span.end,
+                    None => self.span.next_exception(),
+                };
                 let after_exception = self.span.end.min(end + 1);
                 (self.span.row, self.probe_end) = match self.span.excludes_exceptions() {
                     true => (after_exception, 0),
@@ -139,7 +157,7 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
                 {
                     let (rows, ids) = (Q::advance(columns, row), self.span.ids.add(row));
                     let unused = RawId { index: 0, generation: NonZeroU32::MIN };
-                    return Some(Run { rows, ids, first: unused, len: end - row });
+                    return Some((Run { rows, ids, first: unused, len: end - row }, excluded));
                 }
             }
         }

@@ -37,13 +37,22 @@ impl<C: Context, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
     ) -> B {
         // SAFETY: the caller promises all this, and the cursor finds each entity once.
         unsafe {
-            while let Some(run) = self.next_run() {
-                sum = run.fold(
-                    &self.data,
-                    sum,
-                    #[inline(always)]
-                    |sum, item| visit(sum, item),
-                );
+            while let Some((run, excluded)) = self.next_run_or_page(F::EXCLUDES) {
+                sum = match excluded {
+                    Some(excluded) if F::EXCLUDES => run.fold_except(
+                        &self.data,
+                        excluded,
+                        sum,
+                        #[inline(always)]
+                        |sum, item| visit(sum, item),
+                    ),
+                    _ => run.fold(
+                        &self.data,
+                        sum,
+                        #[inline(always)]
+                        |sum, item| visit(sum, item),
+                    ),
+                };
             }
         }
         sum

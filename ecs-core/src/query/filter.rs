@@ -16,6 +16,8 @@ pub trait Test {
     type State: Clone;
     /// Whether any entity can fail it.
     const NARROWS: bool = true;
+    /// Whether it has a `without`.
+    const EXCLUDES: bool = false;
 
     fn resolve(&self, storage: &Storage) -> Self::State;
 
@@ -68,6 +70,7 @@ pub struct Needs<F, const PRESENT: bool> {
 impl<F: Test, const PRESENT: bool> Test for Needs<F, PRESENT> {
     /// The last is `leads`.
     type State = (F::State, Presence, bool);
+    const EXCLUDES: bool = !PRESENT || F::EXCLUDES;
 
     #[inline(always)]
     fn resolve(&self, storage: &Storage) -> Self::State {
@@ -110,6 +113,7 @@ pub struct MatchingState(Expr, *const Storage);
 
 impl<F: Test> Test for Matching<F> {
     type State = (F::State, MatchingState);
+    const EXCLUDES: bool = F::EXCLUDES;
 
     #[inline]
     fn resolve(&self, storage: &Storage) -> Self::State {

@@ -4,6 +4,7 @@ use super::data::{Fetch, QueryData};
 use super::report::Report;
 use crate::Context;
 use crate::base::id::RawId;
+use crate::storage::PageBits;
 use std::cell::Cell;
 
 /// Odd-sized values are visited this many at a time. The optimiser unrolls a small body over such
@@ -107,6 +108,60 @@ impl<C: Context, Q: QueryData<C>> Run<C, Q> {
                     while offset < len {
                         sum = visit(sum, run.item(&data, offset, Report::Silent));
                         offset += 1;
+                    }
+                    sum
+                },
+            )
+        }
+    }
+
+    /// `fold`, past the rows whose bit is set. Scattered rows would cut a page into short runs, and
+    /// the processor would mispredict the end of each of their loops. Blocks all have one length.
+    ///
+    /// # Safety
+    /// As for `fold`. `excluded` must have a bit for each row.
+    #[inline(always)]
+    pub unsafe fn fold_except<'a, B>(
+        self,
+        data: &Q::State,
+        excluded: PageBits,
+        mut sum: B,
+        mut visit: impl FnMut(B, Q::Item<'a>) -> B,
+    ) -> B {
+        const WHOLE_BLOCK: u64 = (1 << BLOCK) - 1;
+        let (data, len) = (*data, self.len);
+        // SAFETY: `wanted` has no bit for a row beyond the run, so each offset is within it and
+        // comes once. The caller vouches for the rest.
+        unsafe {
+            Q::exclusively(
+                self.rows,
+                len,
+                #[inline(always)]
+                move |rows| {
+                    let (run, mut offset) = (Self { rows, ..self }, 0);
+                    while offset < len {
+                        let end = len.min(offset + 64);
+                        let mut wanted =
+                            !*excluded.add(offset / 64) & u64::MAX >> (offset + 64 - end);
+                        while offset < end {
+                            let mut block = wanted & WHOLE_BLOCK;
+                            if block == WHOLE_BLOCK {
+                                let mut step = 0;
+                                while step < BLOCK {
+                                    sum =
+                                        visit(sum, run.item(&data, offset + step, Report::Silent));
+                                    step += 1;
+                                }
+                            } else {
+                                while block != 0 {
+                                    let step = block.trailing_zeros() as usize;
+                                    sum =
+                                        visit(sum, run.item(&data, offset + step, Report::Silent));
+                                    block &= block - 1;
+                                }
+                            }
+                            (offset, wanted) = (offset + BLOCK, wanted >> BLOCK);
+                        }
                     }
                     sum
                 },

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Mutex, PoisonError};
 
 /// A bit for each row of one page.
-pub(super) type PageBits = *const u64;
+pub(crate) type PageBits = *const u64;
 
 static NO_ROWS: [u64; PAGE_ROWS / 64] = [0; _];
 
@@ -137,6 +137,11 @@ impl Exceptions {
     #[inline(always)]
     pub fn are_excluded(&self) -> bool {
         self.excluded == self.count
+    }
+
+    #[inline(always)]
+    pub fn only_excluded(&self) -> Option<PageBits> {
+        (self.count == 1 && self.excluded == 1).then_some(self.sets[0])
     }
 
     #[inline(always)]

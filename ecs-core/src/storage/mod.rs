@@ -51,6 +51,7 @@ pub(crate) use column::Column;
 pub(crate) use entities::Entities;
 #[cfg(feature = "serde")]
 pub(crate) use exact::Orders;
+pub(crate) use exceptions::PageBits;
 pub(crate) use hooks::{Audience, Hooks, Interest, SoleCollector};
 pub(crate) use id_slices::{raw_ids, typed_ids};
 pub(crate) use image::Image;

@@ -228,6 +228,12 @@ impl Span {
         self.exceptions.are_excluded()
     }
 
+    /// Its exceptions, if they are the holders of one component that the query excludes.
+    #[inline(always)]
+    pub(crate) fn excluded_rows(&self) -> Option<PageBits> {
+        self.exceptions.only_excluded()
+    }
+
     #[inline(always)]
     pub(crate) fn has_only_exceptions(&self) -> bool {
         self.exceptions.are_all()
