@@ -1,7 +1,7 @@
 //! One context and its model, from empty to dropped.
 
+use crate::calls::{Call, CallLog, call_log};
 use crate::components::*;
-use crate::journal::{Call, Journal, journal};
 use crate::kinds::{EXCLUSIVE, KINDS, MAIN_KINDS, Mask, fit, kinds_in, mask};
 use crate::ledger::{self, Injected, Site};
 use crate::logic::Condition;
@@ -211,7 +211,7 @@ impl Episode<'_> {
 
     /// Takes the calls to user code since the last time, which must be those of the model.
     pub fn compare_calls(&mut self) -> Vec<Call> {
-        let Journal { calls, spawned, .. } = journal(std::mem::take);
+        let CallLog { calls, spawned, .. } = call_log(std::mem::take);
         assert_eq!(calls, std::mem::take(&mut self.model.calls), "the calls to user code differ");
         assert_eq!(spawned, [], "these were created unasked");
         calls
@@ -242,7 +242,7 @@ impl Episode<'_> {
     /// Sets how many times callbacks may queue commands from here to the end of the step.
     pub fn refuel(&mut self, fuel: u32) {
         self.model.fuel = fuel;
-        journal(|journal| journal.fuel = fuel);
+        call_log(|log| log.fuel = fuel);
     }
 
     pub fn say(&mut self, what: fmt::Arguments) {

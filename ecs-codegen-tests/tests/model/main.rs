@@ -10,12 +10,12 @@
 //! | `ECS_MODEL_TRACE` | If set, each operation is printed before it is made |
 #![allow(missing_docs, missing_debug_implementations)]
 
+mod calls;
 mod check;
 mod components;
 mod composition;
 mod episode;
 mod items;
-mod journal;
 mod kinds;
 mod ledger;
 mod logic;

@@ -3,9 +3,9 @@
 //! The operation may be partly done, so the model takes the entities from the context. Everything
 //! else must then agree with them, and no write that did happen may have been silent.
 
+use crate::calls::call_log;
 use crate::components::*;
 use crate::episode::Episode;
-use crate::journal::journal;
 use crate::kinds::{MAIN, kind, kinds_in};
 use crate::logic::{Change, Condition, Fires};
 use crate::reference::{Model, Row};
@@ -17,7 +17,7 @@ impl Episode<'_> {
         self.refuel(0);
         self.handles.commands = Commands::new();
         self.game.apply(&mut self.handles.commands);
-        journal(std::mem::take);
+        call_log(std::mem::take);
         self.model.abandon();
         self.model.skipped_commands = self.game.skipped_commands();
         self.adopt_entities(&before);

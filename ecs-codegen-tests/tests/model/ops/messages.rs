@@ -1,9 +1,9 @@
 //! Sending, reading and delivering messages of two types.
 
 use super::watchers::{any_key, surplus};
+use crate::calls::{Call, burn, call_log, record};
 use crate::components::*;
 use crate::episode::Episode;
-use crate::journal::{Call, burn, journal, record};
 use crate::ledger::{self, Serial, Site};
 use crate::reference::{CHANNELS, Reply, Sent, Unread};
 use ecs_core::prelude::*;
@@ -76,7 +76,7 @@ pub fn register(game: &mut GameContext) {
 
 fn receive(game: &mut GameContext, by: u32, reply: Option<Reply>, message: Sent) {
     record(Call::Message { by, message });
-    match reply.filter(|_| journal(|journal| burn(&mut journal.fuel))) {
+    match reply.filter(|_| call_log(|log| burn(&mut log.fuel))) {
         None => {}
         Some(Reply::Destroy) => _ = game.try_destroy(message.about),
         Some(Reply::Send(channel)) => (CALLS[channel].send)(game, message),

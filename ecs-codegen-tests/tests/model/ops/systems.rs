@@ -1,9 +1,9 @@
 //! Reactive features, and the generated event and cleanup systems.
 
 use super::watchers::{any_clauses, surplus};
+use crate::calls::{Call, record};
 use crate::components::*;
 use crate::episode::Episode;
-use crate::journal::{Call, record};
 use crate::kinds::{MAIN, Write, kind};
 use crate::ledger::{self, Site};
 use crate::logic::{Clause, Condition, Fires, trigger};

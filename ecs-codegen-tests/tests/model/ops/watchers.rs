@@ -1,8 +1,8 @@
 //! Making, using and ending groups, collectors, callbacks and indices.
 
+use crate::calls::{Call, burn, call_log, record};
 use crate::components::*;
 use crate::episode::{Episode, Size};
-use crate::journal::{Call, burn, journal, record};
 use crate::kinds::{MAIN, Mask, Refusal, Target, Write, kind, kinds_in};
 use crate::ledger::{self, Key, Site};
 use crate::logic::{Clause, Fires, trigger};
@@ -105,7 +105,7 @@ pub fn use_collector(episode: &mut Episode) {
 
 fn react(call: Call, reaction: Option<Reaction>, id: GameEntity, commands: &mut Commands<Game>) {
     record(call);
-    match reaction.filter(|_| journal(|journal| burn(&mut journal.fuel))) {
+    match reaction.filter(|_| call_log(|log| burn(&mut log.fuel))) {
         None => {}
         Some(Reaction::Destroy) => _ = commands.destroy(id),
         Some(Reaction::Replace(kind, n)) => {
@@ -113,7 +113,7 @@ fn react(call: Call, reaction: Option<Reaction>, id: GameEntity, commands: &mut 
         }
         Some(Reaction::Spawn(kind, n)) => {
             let new = commands.create();
-            commands.run_on(new, |_, id| journal(|journal| journal.spawned.push_back(id)));
+            commands.run_on(new, |_, id| call_log(|log| log.spawned.push_back(id)));
             (MAIN[kind].queue)(commands, Target::New(new), Write::Add(n));
         }
     }

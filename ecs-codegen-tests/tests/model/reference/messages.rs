@@ -1,8 +1,8 @@
 //! Messages: a list for each reader, and one queue for all subscribers.
 
 use super::Model;
+use crate::calls::{Call, burn};
 use crate::components::GameEntity;
-use crate::journal::{Call, burn};
 use std::collections::{BTreeMap, VecDeque};
 
 /// How many types of message there are.

@@ -13,8 +13,8 @@ mod write;
 pub use messages::{CHANNELS, Messages, Reply, Sent, Unread};
 pub use watchers::{Collected, Listener, Reaction, Subscriber, Topic};
 
+use crate::calls::Call;
 use crate::components::{GameEntity, Sample, View};
-use crate::journal::Call;
 use crate::kinds::{COUNTED, KINDS, Mask};
 use crate::logic::Condition;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};

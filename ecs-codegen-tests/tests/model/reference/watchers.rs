@@ -1,8 +1,8 @@
 //! Who hears of a change, and what.
 
 use super::{Model, Row};
+use crate::calls::{Call, burn};
 use crate::components::{Age, GameEntity, Sample};
-use crate::journal::{Call, burn};
 use crate::kinds::{Mask, kind, kinds_in};
 use crate::logic::{Change, Clause};
 use ecs_core::GroupChange;

@@ -1,8 +1,8 @@
 //! The model's operations.
 
 use super::{Model, Reaction, Row, index_of};
+use crate::calls::call_log;
 use crate::components::{GameEntity, King, LABELS, Label, Link, Sample, linked_id};
-use crate::journal::journal;
 use crate::kinds::{Outcome, Refusal, Write, kinds_in};
 use crate::logic::Change;
 
@@ -139,7 +139,7 @@ impl Model {
                 Reaction::Destroy => self.destroy(id),
                 Reaction::Replace(kind, n) => self.write(id, kind, Write::Replace(n)),
                 Reaction::Spawn(kind, n) => {
-                    let id = journal(|journal| journal.spawned.pop_front());
+                    let id = call_log(|log| log.spawned.pop_front());
                     self.spawn(id.expect("a queued creation was not applied"), [(kind, n)]);
                     Ok(())
                 }

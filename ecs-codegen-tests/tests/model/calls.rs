@@ -40,7 +40,7 @@ pub enum Call {
 }
 
 #[derive(Default)]
-pub struct Journal {
+pub struct CallLog {
     pub calls: Vec<Call>,
     /// The entities that callbacks' commands created.
     pub spawned: VecDeque<GameEntity>,
@@ -49,15 +49,15 @@ pub struct Journal {
 }
 
 thread_local! {
-    static JOURNAL: RefCell<Journal> = RefCell::default();
+    static CALL_LOG: RefCell<CallLog> = RefCell::default();
 }
 
-pub fn journal<R>(work: impl FnOnce(&mut Journal) -> R) -> R {
-    JOURNAL.with_borrow_mut(work)
+pub fn call_log<R>(work: impl FnOnce(&mut CallLog) -> R) -> R {
+    CALL_LOG.with_borrow_mut(work)
 }
 
 pub fn record(call: Call) {
-    journal(|journal| journal.calls.push(call));
+    call_log(|log| log.calls.push(call));
 }
 
 /// Takes one unit of fuel, if there is any.
