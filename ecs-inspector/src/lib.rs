@@ -28,6 +28,6 @@ pub use error::Error;
 pub use game::RootFeature;
 pub use inspector::Inspector;
 pub use options::Options;
-pub use recording::{Difference, Recorder, Recording, RecordingError};
+pub use recording::{Desync, Recorder, Recording, RecordingError};
 #[doc(hidden)]
 pub use viewer::main as __viewer_main;

@@ -10,7 +10,7 @@ use crate::id::Id;
 /// Where two recordings first part, from [`Recording::diff`]. It prints as one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Difference {
+pub struct Desync {
     /// The frame.
     pub frame: u64,
     /// The path of the system. There is none if the change was made outside the systems, or if the
@@ -27,7 +27,7 @@ pub struct Difference {
     sides: [String; 2],
 }
 
-impl fmt::Display for Difference {
+impl fmt::Display for Desync {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { frame, context, entity, when, sides: [left, right], .. } = self;
         let mut line = format!("frame {frame}, {when}: {context}Entity({entity}) ");
@@ -103,7 +103,7 @@ impl Recording {
     /// # Errors
     ///
     /// If they have no frame in common, or do not record the same contexts and entities.
-    pub fn diff(&self, other: &Self) -> Result<Option<Difference>, RecordingError> {
+    pub fn diff(&self, other: &Self) -> Result<Option<Desync>, RecordingError> {
         let refuse = |cause| Err(RecordingError::new(format!("cannot compare them: {cause}")));
         let first = self.first_frame.max(other.first_frame);
         let last = self.last_frame.min(other.last_frame);
@@ -178,9 +178,9 @@ impl Recording {
         frame: u64,
         system: Option<String>,
         when: String,
-    ) -> Difference {
+    ) -> Desync {
         let (context, entity) = (self.about.contexts[context].clone(), id.to_string());
         let component = component.map(str::to_owned);
-        Difference { frame, system, context, entity, component, when, sides }
+        Desync { frame, system, context, entity, component, when, sides }
     }
 }

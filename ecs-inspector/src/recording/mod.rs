@@ -33,7 +33,7 @@ use ecs_core::delta::ChangeKind;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use changes::{Change, Changes, Value};
-pub use diff::Difference;
+pub use diff::Desync;
 pub use error::RecordingError;
 pub use recorder::Recorder;
 pub(crate) use session::{DEFAULT_MEMORY, Session, Settings, Summary};

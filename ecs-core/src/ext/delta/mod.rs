@@ -135,10 +135,4 @@ impl AnyDelta {
     pub fn changes(&self) -> impl Iterator<Item = Change<'_, AnyEntity>> + Clone {
         self.0.changes(|id| self.0.entity(id))
     }
-
-    /// How many bytes of the heap it holds.
-    #[must_use]
-    pub fn heap_bytes(&self) -> usize {
-        self.0.heap_bytes()
-    }
 }

@@ -134,14 +134,6 @@ impl Table {
             ..*self
         })
     }
-
-    pub fn heap_bytes(&self) -> usize {
-        let of_column =
-            |column: &Changes| column.rows.capacity() * size_of::<Row>() + column.bytes.capacity();
-        (self.created.capacity() + self.destroyed.capacity()) * size_of::<RawId>()
-            + self.columns.capacity() * size_of::<Changes>()
-            + self.columns.iter().map(of_column).sum::<usize>()
-    }
 }
 
 impl fmt::Debug for Table {
