@@ -13,7 +13,8 @@ apt_install() {
     local as_root=(env DEBIAN_FRONTEND=noninteractive)
     ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
     retry "${as_root[@]}" apt-get update -qq
-    retry "${as_root[@]}" apt-get install -qq -y --no-install-recommends "$@" >/dev/null
+    retry "${as_root[@]}" apt-get install -qq -y -o DPkg::Lock::Timeout=600 \
+        --no-install-recommends "$@" >/dev/null
 }
 
 # Makes `cargo` able to build for a target, or with `rust-src`, to rebuild the standard library.

@@ -13,13 +13,6 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-        with:
-          # The API is compared with the last release's commit.
-          fetch-depth: 0
-      - uses: actions/cache@v4
-        with:
-          path: ~/.cache/ecs-ci
-          key: tools-${{ hashFiles('.ci/semver') }}
       # The compile-fail cases record this compiler's wording.
       - run: rustup toolchain install 1.95.0 --profile minimal -c rustfmt -c clippy && rustup default 1.95.0
       - run: .ci/run
@@ -29,15 +22,18 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.91.1 --profile minimal
-      - run: cargo +1.91.1 check -p ecs-core -p ecs-inspector --all-features --locked
+      - run: cargo +1.91.1 check -p ecs-core -p ecs-inspector -p ecs-replication --all-features --locked
 
   other-checks:
     strategy:
       fail-fast: false
       matrix:
-        script: [aarch64, sanitize thread]
+        script: [aarch64, sanitize thread, semver b7bc5bb, windows]
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The API is compared with the last release's commit.
+          fetch-depth: 0
       - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
       - run: .ci/${{ matrix.script }}
