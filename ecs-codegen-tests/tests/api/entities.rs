@@ -93,6 +93,12 @@ fn debug_lists_the_components_with_the_values_that_it_can_print() {
 }
 
 #[test]
+fn a_views_iterator_can_be_looked_at_across_catch_unwind() {
+    fn is_unwind_safe<T: std::panic::UnwindSafe>() {}
+    is_unwind_safe::<&ecs_core::QueryViewIter<'_, Game, &Health>>();
+}
+
+#[test]
 fn a_context_and_its_handles_cross_threads() {
     fn shared<T: Send + Sync>() {}
     shared::<(GameContext, Contexts, Matcher<Game>, Trigger<Game>, GameEntityRef<'_>)>();

@@ -21,6 +21,7 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::hash::Hash;
 use std::iter::FusedIterator;
+use std::panic::RefUnwindSafe;
 
 /// A [parameter](crate::SystemParam) that lends the components of the query `Q`, for loops and by id.
 ///
@@ -352,6 +353,9 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryViewIter<'a, C, Q, F>
 }
 
 iterator!(QueryViewIter);
+
+// Nothing can be changed through a shared reference to the iterator.
+impl<C: Context, Q: QueryData<C>, F: QueryFilter> RefUnwindSafe for QueryViewIter<'_, C, Q, F> {}
 
 impl<C: Context, Q: QueryData<C>, F> fmt::Debug for QueryView<'_, C, Q, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
