@@ -222,6 +222,12 @@ impl<V> SparseMap<V> {
         &self.values
     }
 
+    /// The index of each of its values.
+    #[cfg(feature = "serde")]
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
     #[inline]
     pub fn get(&self, index: u32) -> Option<&V> {
         self.values.get(self.rows.get(index) as usize)
@@ -257,6 +263,13 @@ impl<V> SparseMap<V> {
         self.rows.shrink_to_fit(self.values.len());
         self.indices.shrink_to_fit();
         self.values.shrink_to_fit();
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn shrink_if_mostly_empty(&mut self) {
+        if self.values.len() < self.values.capacity() / 8 {
+            self.shrink_to_fit();
+        }
     }
 
     pub fn bytes(&self) -> usize {

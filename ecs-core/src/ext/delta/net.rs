@@ -13,7 +13,6 @@ use crate::storage::Storage;
 use crate::watch::{Handle, TouchScope, Touched};
 use crate::world::World;
 use crate::{ComponentInfo, SaveError};
-use std::collections::hash_map::Entry as Slot;
 use std::mem;
 use std::num::NonZeroU32;
 
@@ -148,7 +147,8 @@ impl Follower {
             let changes = followed.compare(values, &self.living, &world.storage, &table);
             table.columns.extend(Some(changes).filter(|changes| !changes.is_empty()));
             let key = world.watch.key_of(&followed.log, WHAT);
-            world.watch.clear_touches(key, most_touches(followed.shadow.len(), &world.storage));
+            let holders = followed.shadow.indices().len();
+            world.watch.clear_touches(key, most_touches(holders, &world.storage));
         }
         self.compare_entities(world, lifecycle_log, &mut table);
         self.spare.trim();
@@ -168,7 +168,8 @@ impl Follower {
             }
             let (slot, entities) = (component.slot(), storage.entities());
             let pool = &storage.pools()[slot];
-            let all = storage.holders(slot).map(|id| id.index).chain(shadow.keys().copied());
+            let all =
+                storage.holders(slot).map(|id| id.index).chain(shadow.indices().iter().copied());
             list_ascending(touched, all, indices, bits);
             if pool.len() > 0 {
                 single::check_traits(component)?;
@@ -267,34 +268,33 @@ impl Followed {
         for &Row { index, end, leads_to_created } in rows {
             let (before, now) = (living.at(index), storage.entities().at(index));
             let new = end.map(|end| &bytes[mem::replace(start, end)..end]);
-            match (self.shadow.entry(index), new) {
-                (Slot::Vacant(_), None) => {}
-                (Slot::Vacant(slot), Some(new)) => {
-                    push(now, ChangeKind::Added, &[], slot.insert(Kept::from(new)));
+            match (self.shadow.get_mut(index), new) {
+                (None, None) => {}
+                (None, Some(new)) => {
+                    push(now, ChangeKind::Added, &[], new);
+                    self.shadow.insert(index, Kept::from(new));
                 }
-                (Slot::Occupied(slot), None) => {
-                    push(before, ChangeKind::Removed, &slot.remove(), &[])
+                (Some(old), None) => {
+                    push(before, ChangeKind::Removed, old, &[]);
+                    self.shadow.remove(index);
                 }
-                (Slot::Occupied(slot), Some(new))
-                    if before == now && !leads_to_created && **slot.get() == *new => {}
-                (Slot::Occupied(mut slot), Some(new)) => {
-                    let old = slot.insert(Kept::from(new));
+                (Some(old), Some(new)) if before == now && !leads_to_created && **old == *new => {}
+                (Some(old), Some(new)) => {
                     // The rows go by ascending id, and a restore can bring back an earlier one.
                     if before == now {
-                        push(now, ChangeKind::Changed, &old, new);
+                        push(now, ChangeKind::Changed, old, new);
                     } else if before < now {
-                        push(before, ChangeKind::Removed, &old, &[]);
+                        push(before, ChangeKind::Removed, old, &[]);
                         push(now, ChangeKind::Added, &[], new);
                     } else {
                         push(now, ChangeKind::Added, &[], new);
-                        push(before, ChangeKind::Removed, &old, &[]);
+                        push(before, ChangeKind::Removed, old, &[]);
                     }
+                    old.set(new);
                 }
             }
         }
-        if self.shadow.len() < self.shadow.capacity() / 8 {
-            self.shadow.shrink_to(2 * self.shadow.len());
-        }
+        self.shadow.shrink_if_mostly_empty();
         changes.trim();
         changes
     }

@@ -1,6 +1,6 @@
 //! A journal's copy of one component's values, as they were at the last drain.
 
-use foldhash::HashMap;
+use crate::storage::SparseMap;
 use std::ops::Deref;
 
 /// The longest value that needs no allocation of its own.
@@ -24,6 +24,21 @@ impl From<&[u8]> for Kept {
     }
 }
 
+impl Kept {
+    /// Takes another value, in the same memory if it is as long.
+    #[inline]
+    pub fn set(&mut self, new: &[u8]) {
+        match self {
+            Self::Inline(len, bytes) if new.len() <= INLINE => {
+                *len = new.len() as u8;
+                bytes[..new.len()].copy_from_slice(new);
+            }
+            Self::Boxed(bytes) if new.len() == bytes.len() => bytes.copy_from_slice(new),
+            _ => *self = new.into(),
+        }
+    }
+}
+
 impl Deref for Kept {
     type Target = [u8];
 
@@ -36,5 +51,5 @@ impl Deref for Kept {
     }
 }
 
-/// By entity index. The order of the table decides nothing.
-pub(super) type Shadow = HashMap<u32, Kept>;
+/// By entity index. The order of its rows decides nothing.
+pub(super) type Shadow = SparseMap<Kept>;
