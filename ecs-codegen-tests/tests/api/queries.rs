@@ -89,6 +89,31 @@ fn a_parallel_loop_reaches_the_watchers() {
     assert_eq!(ids.map(|id| game.entity(id).health().0), [2, 4, 6]);
 }
 
+#[cfg(feature = "parallel")]
+#[test]
+fn a_parallel_loop_reports_the_right_entities_around_excluded_ones() {
+    for (count, spacing) in [(200, 7), (1000, 5), (1000, 37), (9000, 11)] {
+        let mut game = GameContext::new();
+        let ids = game.create_batch((0..count).map(|n| (Health(n),)));
+        ids.iter().step_by(spacing).for_each(|&id| _ = game.entity_mut(id).add(Frozen));
+        let changed = game.create_collector(GameMatcher::health().changed());
+        let thawed = || (0..count).filter(|&n| !(n as usize).is_multiple_of(spacing));
+        let all = Vec::from_iter(thawed().map(|n| ids[n as usize]));
+        let some = Vec::from_iter(thawed().filter(|n| n % 3 == 0).map(|n| ids[n as usize]));
+
+        game.query_mut::<&mut Health>().without::<Frozen>().par_for_each(|_| {});
+        assert_eq!(changed.drain(&mut game), all);
+        game.query_mut::<&mut Health>().without::<Frozen>().par_for_each_chunk(|_| {});
+        assert_eq!(changed.drain(&mut game), all);
+        game.query_mut::<Mut<Health>>().without::<Frozen>().par_for_each(|mut health| {
+            if health.0 % 3 == 0 {
+                health.0 += 3;
+            }
+        });
+        assert_eq!(changed.drain(&mut game), some);
+    }
+}
+
 #[test]
 fn an_iterator_can_be_finished_in_another_way_than_it_was_begun() {
     let mut game = GameContext::new();

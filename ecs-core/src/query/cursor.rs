@@ -50,6 +50,17 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
         self.walk.len() + (self.span.end - self.span.row)
     }
 
+    /// How many candidates come after `run`, which must be the latest. `candidates` may be one less,
+    /// since the excluded row that ends a run is passed over with it.
+    #[inline(always)]
+    pub fn candidates_after(&self, run: &Run<C, Q>) -> usize {
+        if run.ids.is_null() {
+            return self.candidates();
+        }
+        let first_row = (run.ids.addr() - self.span.ids.addr()) / size_of::<RawId>();
+        self.walk.len() + (self.span.end - first_row - run.len)
+    }
+
     /// Bounds on how many matches are left.
     #[inline]
     pub fn size_hint(&self) -> (usize, usize) {

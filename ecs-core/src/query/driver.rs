@@ -106,7 +106,7 @@ impl<C: Context, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
         // any lifetime, so an item is gone before its flags are, and before the log hears of it.
         unsafe {
             while let Some(run) = self.next_run() {
-                let left = self.candidates();
+                let left = self.candidates_after(&run);
                 if singly {
                     for offset in 0..run.len {
                         let flags = Cell::new(0);
@@ -169,7 +169,7 @@ impl<C: Context, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
                 let flags = run.written(&self.data);
                 panics.run(|| visit(Q::chunk(run.rows, run.ids())));
                 if flags != 0 {
-                    log.wrote(run.ids(), flags, self.candidates(), panics);
+                    log.wrote(run.ids(), flags, self.candidates_after(&run), panics);
                 }
             }
         }

@@ -143,12 +143,13 @@ impl<C: Context<Threading = Shared>, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
             let mut panics = self.split(flags, |part, flags, panics| work.run(part, flags, panics));
             let Some(log) = log else { return panics };
             while let Some(run) = self.next_run() {
-                let (end, mut ids) = (flags.len() - self.candidates(), run.ids());
+                let left = self.candidates_after(&run);
+                let (end, mut ids) = (flags.len() - left, run.ids());
                 for same in flags[end - run.len..end].chunk_by(|a, b| a == b) {
                     let written;
                     (written, ids) = ids.split_at(same.len());
                     if same[0] != 0 {
-                        log.wrote(written, same[0], self.candidates() + ids.len(), &mut panics);
+                        log.wrote(written, same[0], left + ids.len(), &mut panics);
                     }
                 }
             }
