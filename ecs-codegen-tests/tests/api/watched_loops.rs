@@ -151,6 +151,27 @@ fn a_snapshot_holds_the_new_keys_and_the_calls_that_are_due() {
 }
 
 #[test]
+fn a_restore_brings_no_call_to_a_callback_that_subscribed_after_the_snapshot() {
+    let mut game = GameContext::new();
+    let orc = game.create_entity().add_health(10).id();
+    let early = watch_health(&mut game);
+    wound_all(&mut game);
+    let mut snapshot = game.snapshot().unwrap();
+    let late = watch_health(&mut game);
+    for _ in 0..2 {
+        assert_eq!(early.take(), [(GroupChange::Changed, orc, Some(9))]);
+        game.restore(&snapshot);
+        game.shrink_to_fit();
+        snapshot = game.snapshot().unwrap();
+        game.apply(&mut Commands::new());
+        assert_eq!(late.take(), []);
+    }
+    wound_all(&mut game);
+    game.apply(&mut Commands::new());
+    assert_eq!(late.take(), [(GroupChange::Changed, orc, Some(8))]);
+}
+
+#[test]
 fn the_panic_of_a_key_comes_at_the_same_call_whether_or_not_the_index_was_read() {
     for reads in [false, true] {
         let mut game = GameContext::new();

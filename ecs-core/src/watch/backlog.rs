@@ -22,6 +22,9 @@ pub(super) struct Backlog {
     pub writes: Vec<Noted>,
     /// By slot, a bit for each entity index that is in `writes`.
     bits: Vec<Vec<u64>>,
+    /// If a restore has brought the writes back, the last serial that had been given when they were
+    /// made. A callback that has subscribed since does not hear of them.
+    pub last_serial: Option<u64>,
 }
 
 impl Backlog {
@@ -42,13 +45,15 @@ impl Backlog {
     }
 
     /// Makes `writes` its only contents.
-    pub fn reset(&mut self, writes: &[Noted]) {
+    pub fn reset(&mut self, writes: &[Noted], last_serial: Option<u64>) {
+        self.last_serial = last_serial.filter(|_| !writes.is_empty());
         self.writes.drain(..).for_each(|(id, slot)| self.bits[slot][id.index as usize / 64] = 0);
         writes.iter().for_each(|&(id, slot)| _ = self.insert(id, slot));
     }
 
     pub fn shrink_to_fit(&mut self) {
-        std::mem::take(self).writes.into_iter().for_each(|(id, slot)| _ = self.insert(id, slot));
+        let Self { writes, last_serial, .. } = std::mem::take(self);
+        self.reset(&writes, last_serial);
     }
 }
 
@@ -98,7 +103,7 @@ impl Watchers {
             }
         }
         self.backlog.writes = writes;
-        self.backlog.reset(&[]);
+        self.backlog.reset(&[], None);
     }
 
     /// Returns whether the component also has a group callback.
@@ -120,12 +125,16 @@ impl Watchers {
         if !storage.entities().contains(id) || !storage.has(slot, id.index) {
             return;
         }
-        let watch = &self.slots[slot];
+        let (watch, last_serial) =
+            (&self.slots[slot], self.backlog.last_serial.unwrap_or(u64::MAX));
         for &reader in &watch.wiring.readers {
             if let Observer { condition, role: Role::Group(group), .. } = &self.observers[reader]
                 && condition.matches(storage, id.index, storage.word(id.index))
             {
                 let subscribers = &self.groups[*group].subscribers;
+                let earlier = subscribers
+                    .partition_point(|&at| self.callbacks.subscribers[at].serial <= last_serial);
+                let subscribers = &subscribers[..earlier];
                 self.callbacks.schedule(subscribers, GroupChange::Changed, Some(watch.info));
             }
         }

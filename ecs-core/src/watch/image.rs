@@ -17,6 +17,8 @@ pub(crate) struct WatchImage {
     pub(super) collectors: Vec<CollectorImage>,
     /// The writes that callbacks have yet to hear of. The saved indices have caught up with them.
     pub(super) backlog: Vec<Noted>,
+    /// The last serial that had been given at those writes. An exact save has none.
+    last_serial: Option<u64>,
     contents: Contents,
 }
 
@@ -60,6 +62,7 @@ impl Watchers {
         }
         self.collectors.save(&mut image.collectors);
         image.backlog.clone_from(&self.backlog.writes);
+        image.last_serial = self.backlog.last_serial.or(Some(self.serial));
 
         let Contents { indices, match_indices, removed } = &mut image.contents;
         indices.clear();
@@ -113,7 +116,7 @@ impl Watchers {
             }
         }
         self.touch_logs.iter_mut().flatten().for_each(|log| log.touch_all());
-        self.backlog.reset(if own { &image.backlog } else { &[] });
+        self.backlog.reset(if own { &image.backlog } else { &[] }, image.last_serial);
         if self.collectors.restore(if own { &image.collectors } else { &[] }) {
             self.rewire(storage);
         }
