@@ -96,6 +96,8 @@ fn a_parallel_loop_reports_the_right_entities_around_excluded_ones() {
         let mut game = GameContext::new();
         let ids = game.create_batch((0..count).map(|n| (Health(n),)));
         ids.iter().step_by(spacing).for_each(|&id| _ = game.entity_mut(id).add(Frozen));
+        // A loop that does not name `Frozen` leaves its holders among the others.
+        game.query_mut::<&mut Health>().for_each(|_| {});
         let changed = game.create_collector(GameMatcher::health().changed());
         let thawed = || (0..count).filter(|&n| !(n as usize).is_multiple_of(spacing));
         let all = Vec::from_iter(thawed().map(|n| ids[n as usize]));
