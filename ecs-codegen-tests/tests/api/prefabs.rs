@@ -202,14 +202,19 @@ impl Clone for Fuse {
 }
 
 #[test]
-fn a_clone_that_panics_in_a_batch_leaks_nothing() {
-    for (clones, is_watched) in [(2, false), (30, false), (4200, false), (30, true)] {
-        let (mut game, fuse) = (GameContext::new(), Arc::new(AtomicUsize::new(clones)));
-        let _group = is_watched.then(|| game.get_group(GameMatcher::health()));
-        let prefab = Prefab::new((Health(1), Fuse(Arc::clone(&fuse))));
-        assert_eq!(panic_of(|| prefab.spawn_batch(&mut game, 5000)), "planted");
-        ecs_core::__private::audit(&game);
-        assert_eq!(Arc::strong_count(&fuse), 2 + game.entities(GameMatcher::fuse()).len());
+fn a_clone_that_panics_in_a_batch_leaks_nothing_and_leaves_the_same_entities_whoever_watches() {
+    for clones in [2, 30, 4200] {
+        let [unwatched, watched] = [false, true].map(|is_watched| {
+            let (mut game, fuse) = (GameContext::new(), Arc::new(AtomicUsize::new(clones)));
+            let _group = is_watched.then(|| game.get_group(GameMatcher::health()));
+            let prefab = Prefab::new((Health(1), Fuse(Arc::clone(&fuse))));
+            assert_eq!(panic_of(|| prefab.spawn_batch(&mut game, 5000)), "planted");
+            ecs_core::__private::audit(&game);
+            assert_eq!(Arc::strong_count(&fuse), 2 + game.entities(GameMatcher::fuse()).len());
+            prefab.spawn_batch(&mut game, 20);
+            Vec::from_iter(game.query::<GameEntity>().with::<Health>())
+        });
+        assert_eq!(unwatched, watched);
     }
 }
 

@@ -103,6 +103,44 @@ unsafe fn fill_with_clones(value: ValueRef<'_>, spare: *mut u8, count: usize, do
     }
 }
 
+/// Writes `count` clones of each of `values` to the spare rows of the column that `column_of` gives
+/// for its position. If a `Clone` panics, it leaves none, and returns false.
+///
+/// # Panics
+/// If a column is of another component, or lacks the room.
+///
+/// # Safety
+/// Each position must have a column of its own, whose spare rows nothing else uses.
+unsafe fn clone_into_spare_rows<'c>(
+    values: &[ValueRef<'_>],
+    count: usize,
+    column_of: impl Fn(usize) -> &'c Column,
+    panics: &mut Panics,
+) -> bool {
+    let spare = |position| {
+        let column = column_of(position);
+        assert!(column.info() == values[position].info());
+        assert!(column.capacity() - column.len >= count);
+        column.start().as_ptr().wrapping_add(column.len * column.size())
+    };
+    for (position, &value) in values.iter().enumerate() {
+        let (rows, mut done) = (spare(position), 0);
+        // SAFETY: the column is of this type, and has that many spare rows.
+        if panics.run(|| unsafe { fill_with_clones(value, rows, count, &mut done) }).is_some() {
+            continue;
+        }
+        for (filled, value) in values[..=position].iter().enumerate() {
+            let (rows, made) = (spare(filled), if filled < position { count } else { done });
+            if let Some(drop) = value.info().value.drop {
+                // SAFETY: that many clones were made there, and no column counts them.
+                panics.run(|| unsafe { drop(rows, made) });
+            }
+        }
+        return false;
+    }
+    true
+}
+
 impl Storage {
     /// The family in which a batch of `count` entities is filed, if it is worth one.
     fn batch_family(&mut self, slots: &Slots, count: usize) -> Option<u32> {
@@ -171,32 +209,48 @@ impl Storage {
         while count > 0 {
             let (first, room) = self.reserve_batch(slots.as_slice(), family, count);
             ids.reserve(room);
-            let mut filled = [(std::ptr::null_mut(), 0); MAX_PARTS];
-            let cloned = panics.run(|| {
-                for (&value, (spare, done)) in values.iter().zip(&mut filled) {
-                    let column = self.pools[value.info().slot()].batch_column(first);
-                    assert!(
-                        column.info() == value.info() && column.capacity() - column.len >= room
-                    );
-                    *spare = column.start().as_ptr().wrapping_add(column.len * column.size());
-                    // SAFETY: the column is of this type, and has that many spare rows.
-                    unsafe { fill_with_clones(value, *spare, room, done) };
-                }
-            });
-            if cloned.is_none() {
-                for (value, (spare, done)) in values.iter().zip(filled) {
-                    if let Some(drop) = value.info().value.drop.filter(|_| done > 0) {
-                        // SAFETY: that many clones were made there, and no column counts them.
-                        panics.run(|| unsafe { drop(spare, done) });
-                    }
-                }
-            }
-            let made = cloned.map_or(0, |()| room);
+            let column_of = |at: usize| self.pools[values[at].info().slot()].batch_column(first);
+            // SAFETY: `admits_batch` has found no component twice, and `self` is borrowed.
+            let is_cloned = unsafe { clone_into_spare_rows(values, room, column_of, panics) };
+            let made = if is_cloned { room } else { 0 };
             // SAFETY: that many values were written to each of these columns.
             unsafe { self.adopt(slots.as_slice(), family, first, made, ids) };
             count = if made < room { 0 } else { count - made };
         }
         true
+    }
+
+    /// The clones that `quick_clone_many` would make, in a column for each of `values`, last first.
+    /// Also says for how many entities they are, so a `Clone` that panics stops both at one point.
+    pub fn clone_in_advance(
+        &mut self,
+        values: &[ValueRef<'_>],
+        count: usize,
+        panics: &mut Panics,
+    ) -> (Vec<Column>, usize) {
+        let family = Slots::of_values(values).and_then(|slots| self.batch_family(&slots, count));
+        let mut columns = Vec::from_iter(values.iter().map(|value| Column::new(value.info())));
+        columns.iter_mut().for_each(|column| column.reserve(count));
+        let mut made = 0;
+        while made < count {
+            let room = self.room_in_page(family, made).min(count - made);
+            // SAFETY: the columns are local, one for each position.
+            if !unsafe { clone_into_spare_rows(values, room, |at| &columns[at], panics) } {
+                break;
+            }
+            made += room;
+            columns.iter_mut().for_each(|column| column.len = made);
+        }
+        for column in &mut columns {
+            (0..made / 2).for_each(|row| column.swap(row, made - 1 - row));
+        }
+        (columns, made)
+    }
+
+    /// How many more entities can lie side by side, once `family` has gained `added`.
+    fn room_in_page(&self, family: Option<u32>, added: usize) -> usize {
+        let len = family.map(|family| self.families.list[family as usize].len + added);
+        len.map_or(usize::MAX, |len| PAGE_ROWS - len % PAGE_ROWS)
     }
 
     fn admits_batch(&mut self, slots: &Slots, count: usize) -> bool {
@@ -215,9 +269,8 @@ impl Storage {
         family: Option<u32>,
         count: usize,
     ) -> (Place, usize) {
-        let (mut first, mut room) = (Place::NONE, count);
+        let (mut first, room) = (Place::NONE, self.room_in_page(family, 0).min(count));
         if let Some(family) = family {
-            room = count.min(PAGE_ROWS - self.families.list[family as usize].len % PAGE_ROWS);
             self.reserve_members(family, room);
             first = self.families.end(family);
         }
@@ -287,9 +340,9 @@ impl Storage {
     }
 
     /// Like `file_batch`, in place of `quick_clone_many`.
-    pub fn file_clones(&mut self, values: &[ValueRef<'_>], ids: &[RawId]) {
+    pub fn file_clones(&mut self, values: &[ValueRef<'_>], count: usize, ids: &[RawId]) {
         if let Some(all) = Slots::of_values(values) {
-            self.file_holders(&all, ids.len(), ids);
+            self.file_holders(&all, count, ids);
         }
     }
 

@@ -223,17 +223,20 @@ impl<'a> Spawn<'a> {
         {
             return;
         }
-        for _ in 0..self.count {
+        let (mut columns, made) = world.storage.clone_in_advance(&values, self.count, panics);
+        for _ in 0..made {
             let id = create(world, panics);
             ids.push(id.typed());
             world.defaults.settle();
-            write_clones(world, id, values.iter().copied(), panics);
+            for clone in columns.iter_mut().filter_map(Column::pop) {
+                panics.run(|| put(world, id, clone));
+            }
         }
         let new = &raw_ids(ids)[start..];
         let is_whole =
             |id: &RawId| values.iter().all(|at| world.storage.has(at.info().slot(), id.index));
         if !panics.any() || new.iter().all(is_whole) {
-            world.storage.file_clones(&values, new);
+            world.storage.file_clones(&values, self.count, new);
         }
     }
 
