@@ -4,6 +4,18 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+/// What `parse` makes of the command line. After an error, it prints that and `usage`, and ends the
+/// program with status 2.
+pub fn parse_or_exit<T>(
+    usage: &str,
+    parse: impl FnOnce(&mut lexopt::Parser) -> Result<T, lexopt::Error>,
+) -> T {
+    parse(&mut lexopt::Parser::from_env()).unwrap_or_else(|error| {
+        eprintln!("error: {error}\n\n{usage}");
+        std::process::exit(2)
+    })
+}
+
 /// The value of `--option`.
 ///
 /// # Errors

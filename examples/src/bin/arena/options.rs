@@ -1,6 +1,6 @@
 //! The command line.
 
-use ecs_examples::arguments::number;
+use ecs_examples::arguments::{number, parse_or_exit};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -39,17 +39,13 @@ pub struct Options {
 impl Options {
     /// Ends the program if the arguments are wrong, or ask for help.
     pub fn from_command_line() -> Self {
-        Self::parse(lexopt::Parser::from_env()).unwrap_or_else(|error| {
-            eprintln!("error: {error}\n\n{USAGE}");
-            std::process::exit(2)
-        })
+        parse_or_exit(USAGE, Self::parse)
     }
 
-    fn parse(mut parser: lexopt::Parser) -> Result<Self, lexopt::Error> {
+    fn parse(parser: &mut lexopt::Parser) -> Result<Self, lexopt::Error> {
         use lexopt::Arg::{Long, Short};
 
         let mut options = Self { entities: 100_000, fps: 60, seed: 1, ..Self::default() };
-        let parser = &mut parser;
         while let Some(argument) = parser.next()? {
             match argument {
                 Long("entities") => options.entities = number(parser, "entities", 0..=20_000_000)?,

@@ -1,6 +1,6 @@
 //! The command line.
 
-use ecs_examples::arguments::number;
+use ecs_examples::arguments::{number, parse_or_exit};
 use lexopt::ValueExt;
 use std::net::{Ipv4Addr, SocketAddr};
 
@@ -35,10 +35,7 @@ pub struct Options {
 impl Options {
     /// Ends the program if the arguments are wrong, or ask for help.
     pub fn from_command_line() -> Self {
-        Self::parse(&mut lexopt::Parser::from_env()).unwrap_or_else(|error| {
-            eprintln!("error: {error}\n\n{USAGE}");
-            std::process::exit(2)
-        })
+        parse_or_exit(USAGE, Self::parse)
     }
 
     fn parse(parser: &mut lexopt::Parser) -> Result<Self, lexopt::Error> {
