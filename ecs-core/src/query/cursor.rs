@@ -12,6 +12,9 @@ use crate::base::id::RawId;
 use crate::storage::{AHEAD, Audience, Lead, PageBits, Span, Storage, Walk};
 use std::num::NonZeroU32;
 
+/// A run, and perhaps a bit for each of its rows, which is set for those that are excluded.
+type Matches<C, Q> = (Run<C, Q>, Option<PageBits>);
+
 /// A cursor is *valid* while the storage that it was made from keeps its structure and its address.
 /// Every `unsafe fn` here requires that. It finds each entity at most once.
 pub(super) struct Cursor<C, Q: Fetch<C>, F: Test> {
@@ -101,76 +104,85 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
         true
     }
 
+    /// The next match among the rows that are known to be exceptions.
+    ///
+    /// # Safety
+    /// The cursor must be valid.
     #[inline(always)]
-    unsafe fn probe(&self, row: usize) -> Option<Run<C, Q>> {
-        // SAFETY: the cursor is valid, `row` is one of the span's, and its entity lives.
+    pub unsafe fn next_probed(&mut self) -> Option<Run<C, Q>> {
+        // SAFETY: the cursor is valid, the rows before `probe_end` are the span's, and an entity that
+        // it gives lives.
         unsafe {
-            let first = self.span.id(row, Q::REQUIRES)?;
-            if !F::passes(&self.filter, first.index) {
-                return None;
+            while self.span.row < self.probe_end {
+                let row = self.span.row;
+                self.span.row += 1;
+                let (mut known, ids) = self.span.locate(row, Q::REQUIRES);
+                if Q::REQUIRES && row + AHEAD < self.probe_end {
+                    Q::prefetch(&self.data, (*ids.add(AHEAD)).index, known);
+                }
+                if let Some(first) = self.span.id(row, Q::REQUIRES)
+                    && F::passes(&self.filter, first.index)
+                    && let Some(rows) = Q::find(&self.data, first.index, &mut known)
+                {
+                    return Some(Run { rows, ids, first, len: 1 });
+                }
             }
-            let (known, ids) = self.span.locate(row, Q::REQUIRES);
-            Some(Run { rows: Q::find(&self.data, first.index, known)?, ids, first, len: 1 })
         }
+        None
     }
 
     /// # Safety
     /// The cursor must be valid.
     #[inline(always)]
     pub unsafe fn next_run(&mut self) -> Option<Run<C, Q>> {
-        // SAFETY: the caller promises the same.
-        unsafe { self.next_run_or_page(false).map(|(run, _)| run) }
+        // SAFETY: the cursor is valid, and has nothing left to probe when it steps.
+        unsafe {
+            loop {
+                if let Some(run) = self.next_probed() {
+                    return Some(run);
+                }
+                if let Some((run, _)) = self.step(false)? {
+                    return Some(run);
+                }
+            }
+        }
     }
 
+    /// Goes on to the next exception, and gives the matches on the way, if any. `None` at the end.
+    ///
     /// With `whole_pages`, a page whose only exceptions are excluded rows is one run. It comes with
     /// a bit for each row, which is set for those that do not match.
     ///
     /// # Safety
-    /// The cursor must be valid.
+    /// The cursor must be valid, and `next_probed` must have nothing left.
     #[inline(always)]
-    pub unsafe fn next_run_or_page(
-        &mut self,
-        whole_pages: bool,
-    ) -> Option<(Run<C, Q>, Option<PageBits>)> {
+    pub unsafe fn step(&mut self, whole_pages: bool) -> Option<Option<Matches<C, Q>>> {
         // SAFETY: the rows from `span.row` to `span.end` are the span's. `columns` holds for those
         // before the next exception.
         unsafe {
-            loop {
-                let row = self.span.row;
-                if row < self.probe_end {
-                    self.span.row += 1;
-                    if Q::REQUIRES && row + AHEAD < self.probe_end {
-                        Q::prefetch(&self.data, (*self.span.ids.add(row + AHEAD)).index);
-                    }
-                    match self.probe(row) {
-                        Some(run) => return Some((run, None)),
-                        None => continue,
-                    }
+            if self.span.row == self.span.end {
+                if !self.enter_span() {
+                    return None;
                 }
-                if row == self.span.end {
-                    if !self.enter_span() {
-                        return None;
-                    }
-                    continue;
-                }
-                let excluded = self.span.excluded_rows().filter(|_| whole_pages && row == 0);
-                let end = match excluded {
-                    Some(_) => self.span.end,
-                    None => self.span.next_exception(),
-                };
-                let after_exception = self.span.end.min(end + 1);
-                (self.span.row, self.probe_end) = match self.span.excludes_exceptions() {
-                    true => (after_exception, 0),
-                    false => (end, after_exception),
-                };
-                if let Some(columns) = self.columns
-                    && row < end
-                {
-                    let (rows, ids) = (Q::advance(columns, row), self.span.ids.add(row));
-                    let unused = RawId { index: 0, generation: NonZeroU32::MIN };
-                    return Some((Run { rows, ids, first: unused, len: end - row }, excluded));
+                if self.probe_end != 0 {
+                    return Some(None);
                 }
             }
+            let row = self.span.row;
+            let excluded = self.span.excluded_rows().filter(|_| whole_pages && row == 0);
+            let end = match excluded {
+                Some(_) => self.span.end,
+                None => self.span.next_exception(),
+            };
+            let after_exception = self.span.end.min(end + 1);
+            (self.span.row, self.probe_end) = match self.span.excludes_exceptions() {
+                true => (after_exception, 0),
+                false => (end, after_exception),
+            };
+            let Some(columns) = self.columns.filter(|_| row < end) else { return Some(None) };
+            let (rows, ids) = (Q::advance(columns, row), self.span.ids.add(row));
+            let unused = RawId { index: 0, generation: NonZeroU32::MIN };
+            Some(Some((Run { rows, ids, first: unused, len: end - row }, excluded)))
         }
     }
 }

@@ -5,7 +5,7 @@ use super::report::{Mut, Report, Written};
 use crate::base::id::RawId;
 use crate::storage::component::Access;
 use crate::storage::component::info_of;
-use crate::storage::{Audience, Lead, Place, PoolView, Span, Storage};
+use crate::storage::{Audience, Known, Lead, PoolView, Span, Storage};
 use crate::{Component, Context, Editable, Entity};
 
 /// What a query fetches for each entity: the id, `&T`, `&mut T`, [`Mut<T>`], an `Option` of any of
@@ -96,14 +96,14 @@ pub trait Fetch<C> {
     ///
     /// # Safety
     /// As for `PoolView::find`.
-    unsafe fn find(state: &Self::State, index: u32, known: Place) -> Option<Self::Rows>;
+    unsafe fn find(state: &Self::State, index: u32, known: &mut Known) -> Option<Self::Rows>;
 
     /// Prefetches what `find` first reads.
     ///
     /// # Safety
     /// `state` must be valid.
     #[inline(always)]
-    unsafe fn prefetch(_state: &Self::State, _index: u32) {}
+    unsafe fn prefetch(_state: &Self::State, _index: u32, _known: Known) {}
 
     /// Finds the values of a span's row zero. That holds for all its rows but the exceptions.
     ///
@@ -147,7 +147,7 @@ impl<C: Context> Fetch<C> for Entity<C> {
     fn resolve(_: &Storage, _: &mut u32) {}
 
     #[inline(always)]
-    unsafe fn find((): &(), _: u32, _: Place) -> Option<()> {
+    unsafe fn find((): &(), _: u32, _: &mut Known) -> Option<()> {
         Some(())
     }
 
@@ -215,15 +215,15 @@ macro_rules! fetch_component {
             }
 
             #[inline(always)]
-            unsafe fn find(state: &Self::State, index: u32, known: Place) -> Option<*mut T> {
+            unsafe fn find(state: &Self::State, index: u32, known: &mut Known) -> Option<*mut T> {
                 // SAFETY: the caller promises the same.
                 unsafe { state.0.find(index, known) }
             }
 
             #[inline(always)]
-            unsafe fn prefetch(state: &Self::State, index: u32) {
+            unsafe fn prefetch(state: &Self::State, index: u32, known: Known) {
                 // SAFETY: the caller promises the same.
-                unsafe { state.0.prefetch(index) }
+                unsafe { state.0.prefetch(index, known) }
             }
 
             #[inline(always)]
@@ -363,7 +363,7 @@ impl<C, Q: Fetch<C>> Fetch<C> for Option<Q> {
     }
 
     #[inline(always)]
-    unsafe fn find(state: &Q::State, index: u32, known: Place) -> Option<Self::Rows> {
+    unsafe fn find(state: &Q::State, index: u32, known: &mut Known) -> Option<Self::Rows> {
         // SAFETY: the caller promises the same.
         Some(unsafe { Q::find(state, index, known) })
     }
@@ -449,15 +449,15 @@ macro_rules! fetch_tuple {
             }
 
             #[inline(always)]
-            unsafe fn find(state: &Self::State, index: u32, known: Place) -> Option<Self::Rows> {
+            unsafe fn find(state: &Self::State, index: u32, known: &mut Known) -> Option<Self::Rows> {
                 // SAFETY: the caller's promises hold for each part.
                 Some(unsafe { ($($part::find(&state.$at, index, known)?,)+) })
             }
 
             #[inline(always)]
-            unsafe fn prefetch(state: &Self::State, index: u32) {
+            unsafe fn prefetch(state: &Self::State, index: u32, known: Known) {
                 // SAFETY: the caller's promises hold for each part.
-                unsafe { $($part::prefetch(&state.$at, index);)+ }
+                unsafe { $($part::prefetch(&state.$at, index, known);)+ }
             }
 
             #[inline(always)]

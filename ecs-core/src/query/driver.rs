@@ -37,7 +37,12 @@ impl<C: Context, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
     ) -> B {
         // SAFETY: the caller promises all this, and the cursor finds each entity once.
         unsafe {
-            while let Some((run, excluded)) = self.next_run_or_page(F::EXCLUDES) {
+            loop {
+                while let Some(run) = self.next_probed() {
+                    sum = visit(sum, run.item(&self.data, 0, Report::Silent));
+                }
+                let Some(step) = self.step(F::EXCLUDES) else { return sum };
+                let Some((run, excluded)) = step else { continue };
                 sum = match excluded {
                     Some(excluded) if F::EXCLUDES => run.fold_except(
                         &self.data,
@@ -55,7 +60,6 @@ impl<C: Context, Q: QueryData<C>, F: Test> Cursor<C, Q, F> {
                 };
             }
         }
-        sum
     }
 
     /// # Safety

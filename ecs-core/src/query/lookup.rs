@@ -7,7 +7,7 @@ use super::report::{Announcer, Report};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
 use crate::error::OrRaise;
-use crate::storage::{Audience, ContextState, Place, SendIfShared, Storage};
+use crate::storage::{Audience, ContextState, Known, SendIfShared, Storage};
 use crate::world::World;
 use crate::{Context, Entity, Error, Store};
 use std::cell::Cell;
@@ -52,7 +52,7 @@ impl<C: Context, Q: QueryData<C>> Resolved<C, Q> {
             if (&*self.generations).get(index as usize) != Some(&generation.get()) {
                 return None;
             }
-            Q::find(&self.data, index, Place::NONE)
+            Q::find(&self.data, index, &mut { Known::NOTHING })
         }
     }
 

@@ -253,6 +253,16 @@ impl BitRows {
     }
 }
 
+/// The numbers of the bits that are set.
+#[inline(always)]
+pub(super) fn bits_of(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let number = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        number
+    })
+}
+
 /// Calls `visit` with the number of each bit that is set in `row`.
 #[inline(always)]
 pub(crate) fn for_each_bit(row: &[u8], mut visit: impl FnMut(usize)) {

@@ -2,11 +2,10 @@
 //! drop. Ids and rows come out as on the general path, so the choice never shows.
 
 use super::Storage;
+use super::bits::bits_of;
 use super::family::{Families, Gap};
 use super::members::RARE;
-use super::place::Place;
 use super::pool::Pool;
-use super::prefetch::{prefetch, prefetch_at};
 use super::value::OwnedValue;
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
@@ -30,9 +29,8 @@ impl<'a> Departure<'a> {
     ///
     /// # Safety
     /// The pool must hold the entity. Every pool that does must follow before the storage is used.
-    /// `COMMON` may be true only if the pool is common.
     #[inline(always)]
-    unsafe fn leave<const KEEP: bool, const COMMON: bool>(
+    unsafe fn leave<const KEEP: bool>(
         &mut self,
         pool: &mut Pool,
     ) -> NonNull<u8> {
@@ -41,26 +39,27 @@ impl<'a> Departure<'a> {
         // value in the hole's page has the entity's at the hole.
         unsafe {
             if let Some(gap) = self.gap.filter(|gap| pool.values.has_column(gap.hole.page())) {
-                return pool.take_filed_row::<KEEP, COMMON>(index, gap, size);
+                return pool.take_filed_row::<KEEP, false>(index, gap, size);
             }
             let place = pool.sparse.get(index);
             if !place.is_filed() {
-                return pool.take_unfiled_row::<KEEP, COMMON>(index, place.unfiled_row(), size);
+                return pool.take_unfiled_row::<KEEP, false>(index, place.unfiled_row(), size);
             }
             let gap = *self.gap.insert(self.families.remove(place));
-            pool.take_filed_row::<KEEP, COMMON>(index, gap, size)
+            pool.take_filed_row::<KEEP, false>(index, gap, size)
         }
     }
 }
 
-/// The numbers of the bits that are set.
-#[inline(always)]
-fn bits_of(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let number = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        number
-    })
+impl Pool {
+    /// # Safety
+    /// The pool must be common, and hold the entity in an unfiled row.
+    #[inline(never)]
+    unsafe fn forget_unfiled(&mut self, index: u32) {
+        let row = self.sparse.get(index).unfiled_row();
+        // SAFETY: the caller promises all this.
+        unsafe { self.take_unfiled_row::<false, true>(index, row, self.values.size) };
+    }
 }
 
 impl Storage {
@@ -68,7 +67,9 @@ impl Storage {
     #[inline]
     pub fn quick_destroy(&mut self, id: RawId) -> bool {
         // Otherwise the pools' entries would be waited for one by one, after the entity's word.
-        self.prefetch_entries(id);
+        if self.is_worth_prefetching() {
+            self.prefetch_entity(id.index, self.likely_word);
+        }
         if !self.entities.contains(id) {
             return false;
         }
@@ -76,12 +77,30 @@ impl Storage {
             return self.quick_destroy_by_slots(id);
         };
         self.likely_word = word;
-        let mut departure = Departure::new(&mut self.families, id);
         let (slots, pools) = (self.members.slots.as_ptr(), self.pools.as_mut_ptr());
-        for number in bits_of(word) {
-            // SAFETY: each bit of `quick_destroy_bits` is that of a pool, whose slot is listed under it. The word
-            // names exactly the pools that hold the entity.
-            unsafe { departure.leave::<false, true>(&mut *pools.add(*slots.add(number) as usize)) };
+        let mut numbers = bits_of(word);
+        // SAFETY: each bit of `quick_destroy_bits` is that of a common pool, whose slot is listed
+        // under it. The word names exactly the pools that hold the entity, and each comes once. One
+        // that has a value in the hole's page has the entity's at the hole.
+        unsafe {
+            let pool_of = |number| &mut *pools.add(*slots.add(number) as usize);
+            for pool in numbers.by_ref().map(pool_of) {
+                let place = *pool.sparse.flat.get_unchecked(id.index as usize);
+                if !place.is_filed() {
+                    pool.forget_unfiled(id.index);
+                    continue;
+                }
+                let gap = self.families.remove(place);
+                pool.take_filed_row::<false, true>(id.index, gap, pool.values.size);
+                for pool in numbers.map(pool_of) {
+                    if pool.values.has_column(place.page()) {
+                        pool.take_filed_row::<false, true>(id.index, gap, pool.values.size);
+                    } else {
+                        pool.forget_unfiled(id.index);
+                    }
+                }
+                break;
+            }
         }
         self.entities.release(id);
         true
@@ -107,7 +126,7 @@ impl Storage {
         let mut departure = Departure::new(families, id);
         for &slot in slots.iter() {
             // SAFETY: these are the pools that hold the entity, each once.
-            unsafe { departure.leave::<false, false>(&mut pools[slot as usize]) };
+            unsafe { departure.leave::<false>(&mut pools[slot as usize]) };
         }
         members.clear(id.index);
         self.entities.release(id);
@@ -137,11 +156,11 @@ impl Storage {
             unsafe {
                 if show_all || !pool.can_forget() {
                     values.push(Some(OwnedValue::from_raw(
-                        departure.leave::<true, false>(pool),
+                        departure.leave::<true>(pool),
                         pool.info(),
                     )));
                 } else {
-                    departure.leave::<false, false>(pool);
+                    departure.leave::<false>(pool);
                 }
             }
         }
@@ -154,37 +173,5 @@ impl Storage {
         after(self, &mut values, panics);
         values.drain(..).flatten().for_each(|value| panics.drop(value));
         self.departed = values;
-    }
-
-    /// The pools that `can_quick_destroy` and that the next entity to be destroyed is likely to be in.
-    #[inline(always)]
-    fn likely_pools(&self) -> impl Iterator<Item = &Pool> {
-        let (slots, pools) = (self.members.slots.as_ptr(), self.pools.as_ptr());
-        // SAFETY: each bit of `quick_destroy_bits` is that of a pool, whose slot is listed under it.
-        bits_of(self.likely_word & self.quick_destroy_bits)
-            .map(move |at| unsafe { &*pools.add(*slots.add(at) as usize) })
-    }
-
-    #[inline(always)]
-    fn prefetch_entries(&self, id: RawId) {
-        self.likely_pools().for_each(|pool| prefetch_at(&pool.sparse.flat, id.index));
-    }
-
-    /// One step of a loop that destroys scattered entities. It prefetches the entries of `later`,
-    /// and the rows of `sooner`, which should have been `later` some steps ago.
-    #[inline]
-    pub fn prefetch_destroy(&self, later: RawId, sooner: RawId) {
-        let bits = &self.members.bits;
-        prefetch_at(&self.entities.generations, later.index);
-        prefetch(bits.bytes.as_ptr().wrapping_add(bits.place(later.index, RARE)));
-        let mut place = Place::NONE;
-        for pool in self.likely_pools() {
-            prefetch_at(&pool.sparse.flat, later.index);
-            pool.prefetch_value(sooner.index);
-            place = pool.sparse.get(sooner.index);
-        }
-        if let Some(page) = self.families.pages.get(place.page()) {
-            prefetch_at(&page.ids, place.page_row() as u32);
-        }
     }
 }

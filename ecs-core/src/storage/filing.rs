@@ -7,6 +7,7 @@ use super::Storage;
 use super::churn::window_len;
 use super::component::Access;
 use super::family::{MIN_FAMILY, hash_slots};
+use super::id_slices::same_entities;
 use super::members::RARE;
 use super::moves::Vacated;
 use super::sparse::{NONE, spread};
@@ -125,6 +126,31 @@ impl Census {
         class
     }
 
+    /// Lists each entity that has an unfiled row in one of `sources`.
+    fn find(&mut self, storage: &Storage) {
+        let (seen, found) = (&mut self.seen[..], &mut self.found);
+        let mut before: &[RawId] = &[];
+        for &slot in &self.sources {
+            let ids = &storage.pools[slot as usize].unfiled[..];
+            // Entities of one kind that were made in a row are listed alike by all their pools.
+            if same_entities(mem::replace(&mut before, ids), ids) {
+                continue;
+            }
+            for &id in ids {
+                let (seen, bit) = (&mut seen[id.index as usize / 64], 1 << (id.index % 64));
+                if *seen & bit == 0 {
+                    *seen |= bit;
+                    found.push((id, NONE, slot));
+                }
+            }
+        }
+        if found.len() > seen.len() / 8 {
+            seen.fill(0);
+        } else {
+            found.iter().for_each(|(id, ..)| seen[id.index as usize / 64] = 0);
+        }
+    }
+
     /// Finds each entity with an unfiled row in a pool that counts, and puts it in a class. Unless
     /// `refile`, it leaves out those that have a family.
     fn take(&mut self, storage: &Storage, least: usize, refile: bool) {
@@ -135,44 +161,36 @@ impl Census {
         self.by_slots.clear();
         self.by_word.clear();
         self.seen.resize(storage.reach.div_ceil(64), 0);
-        let mut counted = u64::from(RARE.mask);
-        for (slot, pool) in storage.pools_by_name().filter(|(_, pool)| pool.is_filed_from(least)) {
-            counted |= pool.word_bit;
-            self.sources.extend((!pool.unfiled.is_empty()).then_some(slot as u32));
-        }
-        for &slot in &self.sources {
-            for &id in &storage.pools[slot as usize].unfiled {
-                let (seen, bit) = (&mut self.seen[id.index as usize / 64], 1 << (id.index % 64));
-                if *seen & bit == 0 {
-                    *seen |= bit;
-                    self.found.push((id, NONE, slot));
-                }
+        let (mut counted, mut others_are_filed) = (u64::from(RARE.mask), false);
+        for (slot, pool) in storage.pools_by_name() {
+            if pool.is_filed_from(least) {
+                counted |= pool.word_bit;
+                self.sources.extend((!pool.unfiled.is_empty()).then_some(slot as u32));
+            } else {
+                others_are_filed |= pool.values.filed > 0;
             }
         }
-        self.found.iter().for_each(|(id, ..)| self.seen[id.index as usize / 64] = 0);
+        self.find(storage);
+        let mut found = mem::take(&mut self.found);
         if !refile {
-            self.found.retain(|(id, ..)| storage.filed_place(id.index).is_none());
+            found.retain(|(id, ..)| storage.filed_place(id.index).is_none());
         }
         let (wide, mut last) = (storage.members.exceed_a_word(), (0, NONE));
-        let mut stable_values = 0;
-        self.any_filed = false;
-        for at in 0..self.found.len() {
-            let index = self.found[at].0.index;
-            let word = storage.members.bits.word(index);
-            stable_values += (word & storage.stable).count_ones() as usize;
-            let word = word & counted;
+        for (id, class, _) in &mut found {
+            let word = storage.members.bits.word(id.index) & counted;
             if wide || word & u64::from(RARE.mask) != 0 {
-                self.any_filed = true;
-                last = (0, self.class_of(storage, index, least));
+                last = (0, self.class_of(storage, id.index, least));
             } else if word != last.0 {
-                last = (word, self.class_of_word(storage, index, least, word));
+                last = (word, self.class_of_word(storage, id.index, least, word));
             }
-            self.found[at].1 = last.1;
+            *class = last.1;
             self.classes[last.1 as usize].count += 1;
         }
-        // If all their stable values are among the unfiled rows, then none is in a page.
+        self.found = found;
+        // If all their values that count are among the unfiled rows, then none of those is in a page.
+        let values = self.classes.iter().map(|class| class.count * class.slots.len());
         let rows = self.sources.iter().map(|&slot| storage.pools[slot as usize].unfiled.len());
-        self.any_filed = refile && (self.any_filed || stable_values != rows.sum::<usize>());
+        self.any_filed = refile && (others_are_filed || values.sum::<usize>() != rows.sum::<usize>());
     }
 }
 
@@ -214,6 +232,7 @@ impl Storage {
             self.check_newcomer(slot, access);
             self.check_churn(slot);
         }
+        self.guess_newcomers();
         let mut census = mem::take(&mut self.census);
         let widespread = self.entities.len() / WIDESPREAD;
         if !self.file_by(&mut census, MIN_FAMILY, true) && widespread > MIN_FAMILY {
@@ -229,6 +248,13 @@ impl Storage {
         let visited = self.schedule.visited.get() + self.schedule.added * VISITS_PER_FILED_ROW;
         self.schedule = Schedule::after_filing(left, in_use, self.entities.len());
         self.schedule.visited.set(visited);
+    }
+
+    fn guess_newcomers(&mut self) {
+        let stable = self.pools.iter().filter(|pool| pool.churn.is_stable());
+        let most = stable.clone().map(|pool| pool.unfiled.len()).max().unwrap_or(0);
+        let usual = stable.filter(|pool| pool.unfiled.len() > most / WIDESPREAD);
+        self.newcomers_word = usual.fold(0, |word, pool| word | pool.word_bit);
     }
 
     /// Files entities by those of their stable components that have `least` holders. Says whether
@@ -248,14 +274,18 @@ impl Storage {
         }
         sorted.clear();
         sorted.extend(found.iter().take(total).map(|found| found.0));
-        for &(id, class, source) in found.iter() {
-            let class = &mut classes[class as usize];
-            if class.family != NONE {
-                sorted[class.next] = id;
-                class.next += 1;
-                if *any_filed && let Some(place) = self.filed_place(id.index) {
-                    self.unfile_entity(place);
-                    self.pools[source as usize].churn.count_change_of_family();
+        if let ([only], false) = (&mut classes[..], *any_filed) {
+            only.next = total;
+        } else {
+            for &(id, class, source) in found.iter() {
+                let class = &mut classes[class as usize];
+                if class.family != NONE {
+                    sorted[class.next] = id;
+                    class.next += 1;
+                    if *any_filed && let Some(place) = self.filed_place(id.index) {
+                        self.unfile_entity(place);
+                        self.pools[source as usize].churn.count_change_of_family();
+                    }
                 }
             }
         }

@@ -75,7 +75,7 @@ pub use value::Cloner;
 pub(crate) use value::{OwnedValue, ValueRef, ValueType};
 #[cfg(feature = "serde")]
 pub(crate) use values::Values;
-pub(crate) use view::{PoolView, Presence};
+pub(crate) use view::{Known, PoolView, Presence};
 pub(crate) use walk::{Lead, Span, Walk};
 
 use crate::ComponentInfo;
@@ -100,6 +100,8 @@ pub(crate) struct Storage {
     stable: u64,
     /// The word of the entity that was destroyed last, as a guess at the next one's.
     likely_word: u64,
+    /// The pools that many of the entities of the last filing were in, as a guess at the next ones'.
+    newcomers_word: u64,
     layout: u64,
     /// By slot. A component that registered since the last `add_pools` has none yet.
     pools: Vec<Pool>,
@@ -232,6 +234,9 @@ impl Storage {
 
     #[inline(always)]
     pub fn create(&mut self) -> RawId {
+        if !self.entities.free.is_empty() && self.is_worth_prefetching() {
+            self.prefetch_creation();
+        }
         let id = self.issue_id();
         self.births.note([id.index]);
         id

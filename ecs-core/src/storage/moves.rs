@@ -3,6 +3,7 @@
 use super::Storage;
 use super::churn::Kind;
 use super::column::Column;
+use super::id_slices::same_entities;
 use super::members::RARE;
 use super::place::{PAGE_ROWS, Place};
 use super::pool::Pool;
@@ -37,7 +38,15 @@ impl Pool {
         let (from, to) = (self.values.unfiled.start(), unsafe { column.at(column.len) });
         column.len += ids.len();
         self.values.filed += ids.len();
-        let mut lowest = usize::MAX;
+        let mut lowest = self.sparse.get(ids[0].index).unfiled_row();
+        let rows = self.unfiled[lowest..].get(..ids.len());
+        if self.bit != RARE && rows.is_some_and(|rows| same_entities(rows, ids)) {
+            let entries = &mut self.sparse.flat[..];
+            (0..).zip(ids).for_each(|(at, id)| entries[id.index as usize] = first.plus(at));
+            // SAFETY: these are their rows, and the caller vouches for the room.
+            unsafe { from.add(lowest * size).copy_to_nonoverlapping(to, ids.len() * size) };
+            return lowest;
+        }
         for (at, id) in ids.iter().enumerate() {
             let row = self.sparse.replace(id.index, first.plus(at)).unfiled_row();
             debug_assert!(self.unfiled[row] == *id);

@@ -2,15 +2,24 @@
 //! changes any result.
 
 use super::Storage;
+use super::bits::bits_of;
+use super::members::RARE;
+use super::place::Place;
 use super::pool::Pool;
+use crate::base::id::RawId;
 use crate::storage::component::Declared;
 
 /// How many entities ahead a loop asks for their memory.
 pub(crate) const AHEAD: usize = 12;
 
+/// How many creations ahead the entries of a reused index are asked for.
+const CREATIONS_AHEAD: usize = 3;
+/// With fewer entity indices than this, the sparse arrays stay in a near cache.
+const MANY_INDICES: usize = 16_384;
+
 /// Any address will do. Stable Rust has the instruction only for x86-64.
 #[inline(always)]
-pub(super) fn prefetch<T>(_address: *const T) {
+fn prefetch<T>(_address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch cannot fault, and every x86-64 processor has it.
     unsafe {
@@ -47,6 +56,52 @@ impl Pool {
 }
 
 impl Storage {
+    #[inline(always)]
+    pub(super) fn is_worth_prefetching(&self) -> bool {
+        self.entities.extent() >= MANY_INDICES
+    }
+
+    /// The common pools whose bits are in `word`, which may be out of date.
+    #[inline(always)]
+    fn pools_in(&self, word: u64) -> impl Iterator<Item = &Pool> {
+        let (slots, pools) = (self.members.slots.as_ptr(), self.pools.as_ptr());
+        // SAFETY: each bit of those two masks is that of a pool, whose slot is listed under it.
+        bits_of(word & (self.quick_destroy_bits | self.stable))
+            .map(move |at| unsafe { &*pools.add(*slots.add(at) as usize) })
+    }
+
+    /// Prefetches an index's generation and member bits, and its entries in the pools of `word`.
+    #[inline(always)]
+    pub(super) fn prefetch_entity(&self, index: u32, word: u64) {
+        let bits = &self.members.bits;
+        prefetch_at(&self.entities.generations, index);
+        prefetch(bits.bytes.as_ptr().wrapping_add(bits.place(index, RARE)));
+        self.pools_in(word).for_each(|pool| prefetch_at(&pool.sparse.flat, index));
+    }
+
+    /// Comes before a creation that reuses an index. Those lie anywhere, but the next ones are known.
+    #[inline(never)]
+    pub(super) fn prefetch_creation(&self) {
+        if let Some(later) = self.entities.free.iter().nth_back(CREATIONS_AHEAD) {
+            self.prefetch_entity(later.index, self.newcomers_word);
+        }
+    }
+
+    /// One step of a loop that destroys scattered entities. It prefetches the entries of `later`,
+    /// and the rows of `sooner`, which should have been `later` some steps ago.
+    #[inline]
+    pub fn prefetch_destroy(&self, later: RawId, sooner: RawId) {
+        self.prefetch_entity(later.index, self.likely_word);
+        let mut place = Place::NONE;
+        for pool in self.pools_in(self.likely_word) {
+            pool.prefetch_value(sooner.index);
+            place = pool.sparse.get(sooner.index);
+        }
+        if let Some(page) = self.families.pages.get(place.page()) {
+            prefetch_at(&page.ids, place.page_row() as u32);
+        }
+    }
+
     /// Prefetches what says in which row each of these entities has a component.
     #[inline]
     pub fn prefetch_rows<C, T>(

@@ -15,6 +15,25 @@ use crate::storage::component::Declared;
 use std::marker::PhantomData;
 use std::ptr;
 
+/// Where one entity is known to be, which spares other pools a look at their sparse sides.
+#[derive(Clone, Copy)]
+pub struct Known {
+    /// One of its pools, or null; and its place there.
+    pool: *const Pool,
+    place: Place,
+    /// Its place in the pools of its family, if that has been seen. Otherwise one that is not filed.
+    filed: Place,
+}
+
+impl Known {
+    pub(crate) const NOTHING: Self = Self::in_pool(ptr::null(), Place::NONE);
+
+    #[inline(always)]
+    pub(super) const fn in_pool(pool: *const Pool, place: Place) -> Self {
+        Self { pool, place, filed: place }
+    }
+}
+
 /// The pool of a component of type `T`.
 pub struct PoolView<T> {
     /// Null if the component has no pool yet.
@@ -45,36 +64,40 @@ impl<T> PoolView<T> {
         unsafe { self.pool.as_ref() }
     }
 
-    /// The value of the entity at `index`. `known` spares it a look at the sparse side.
+    /// The value of the entity at `index`.
     ///
     /// # Safety
-    /// The view must be valid. If `known` is a filed place, it must be that entity's.
+    /// The view must be valid, and `known` true of that entity.
     #[inline(always)]
-    pub(crate) unsafe fn find(self, index: u32, known: Place) -> Option<*mut T> {
+    pub(crate) unsafe fn find(self, index: u32, known: &mut Known) -> Option<*mut T> {
         // SAFETY: the view is valid and of `T`s. A pool with a column in the entity's page has its
         // value at its place, and the other two places are the pool's own.
         unsafe {
             let pool = self.pool()?;
-            let is_right = known != Place::NONE
-                && match pool.values.pages.get(known.page()) {
-                    Some(column) => column.len != 0,
-                    None => {
-                        pool.unfiled.get(known.unfiled_row()).is_some_and(|id| id.index == index)
-                    }
-                };
-            let place = if is_right { known } else { pool.sparse.get(index) };
-            Some(pool.values.locate(place, size_of::<T>())?.cast().as_ptr())
+            let locate = |place| Some(pool.values.locate(place, size_of::<T>())?.cast().as_ptr());
+            if ptr::eq(pool, known.pool) {
+                return locate(known.place);
+            }
+            if known.filed.is_filed() && pool.values.has_column(known.filed.page()) {
+                return locate(known.filed);
+            }
+            let place = pool.sparse.get(index);
+            if place.is_filed() {
+                known.filed = place;
+            }
+            locate(place)
         }
     }
 
-    /// Prefetches the sparse entry of the entity at `index`.
+    /// Prefetches the sparse entry that `find` would read, given as much as `known`.
     ///
     /// # Safety
     /// The view must be valid.
     #[inline(always)]
-    pub(crate) unsafe fn prefetch(self, index: u32) {
+    pub(crate) unsafe fn prefetch(self, index: u32, known: Known) {
         // SAFETY: the caller vouches for the view.
-        unsafe { self.pool() }.inspect(|pool| prefetch_at(&pool.sparse.flat, index));
+        let pool = unsafe { self.pool() }.filter(|&pool| !ptr::eq(pool, known.pool));
+        pool.inspect(|pool| prefetch_at(&pool.sparse.flat, index));
     }
 
     /// See [`Span::column`].

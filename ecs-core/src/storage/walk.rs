@@ -6,8 +6,10 @@
 
 use super::Storage;
 use super::exceptions::{Exceptions, PageBits};
+use super::id_slices::same_entities;
 use super::place::Place;
 use super::pool::Pool;
+use super::view::Known;
 use crate::base::id::RawId;
 use std::ptr::{self, NonNull};
 
@@ -265,14 +267,14 @@ impl Span {
         }
     }
 
-    /// The place of a row in the lead, and the address of its id. They are `NONE` and null if the
+    /// The place of a row in the lead, and the address of its id. They are nothing and null if the
     /// row is an entity index.
     #[inline(always)]
-    pub(crate) fn locate(&self, row: usize, has_lead: bool) -> (Place, *const RawId) {
+    pub(crate) fn locate(&self, row: usize, has_lead: bool) -> (Known, *const RawId) {
         if has_lead || !self.ids.is_null() {
-            (self.first.plus(row), self.ids.wrapping_add(row))
+            (Known::in_pool(self.lead, self.first.plus(row)), self.ids.wrapping_add(row))
         } else {
-            (Place::NONE, ptr::null())
+            (Known::NOTHING, ptr::null())
         }
     }
 }
@@ -292,19 +294,11 @@ impl Storage {
         }
         let row = pool.sparse.get(ids[0].index).unfiled_row();
         match pool.unfiled.get(row..).and_then(|rest| rest.get(..ids.len())) {
-            Some(own) if ptr::eq(own, ids) || same_entities(own, ids) => {
+            Some(own) if same_entities(own, ids) => {
                 // SAFETY: that is one of the pool's unfiled rows.
                 Overlap::InLine(unsafe { pool.values.unfiled.at(row) })
             }
             _ => Overlap::Unknown,
         }
     }
-}
-
-/// Compares in blocks, within which there is no branch.
-fn same_entities(a: &[RawId], b: &[RawId]) -> bool {
-    let differ = |a: &[RawId], b: &[RawId]| {
-        a.iter().zip(b).fold(0, |differ, (a, b)| differ | (a.to_bits() ^ b.to_bits()))
-    };
-    a.chunks(32).zip(b.chunks(32)).all(|(a, b)| differ(a, b) == 0)
 }
