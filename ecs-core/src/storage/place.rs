@@ -2,7 +2,7 @@
 
 use super::sparse::Entry;
 
-const ROW_BITS: u32 = 12;
+const ROW_BITS: u32 = 14;
 const UNFILED: u32 = 1 << 31;
 
 /// The most rows in a page.

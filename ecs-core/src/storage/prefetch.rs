@@ -92,10 +92,28 @@ impl Storage {
     #[inline]
     pub fn prefetch_destroy(&self, later: RawId, sooner: RawId) {
         self.prefetch_entity(later.index, self.likely_word);
+        self.prefetch_row(sooner.index, self.pools_in(self.likely_word));
+    }
+
+    /// Prefetches all that destroying a few scattered entities touches.
+    pub fn prefetch_destroys(&self, ids: &[RawId]) {
+        if self.is_worth_prefetching() {
+            ids.iter().for_each(|id| self.prefetch_entity(id.index, 0));
+            let pools_of = |id: &RawId| self.pools_in(self.members.bits.word(id.index));
+            for id in ids {
+                pools_of(id).for_each(|pool| prefetch_at(&pool.sparse.flat, id.index));
+            }
+            ids.iter().for_each(|id| self.prefetch_row(id.index, pools_of(id)));
+        }
+    }
+
+    /// Prefetches an entity's values in `pools`, and its id in its page.
+    #[inline(always)]
+    fn prefetch_row<'a>(&self, index: u32, pools: impl Iterator<Item = &'a Pool>) {
         let mut place = Place::NONE;
-        for pool in self.pools_in(self.likely_word) {
-            pool.prefetch_value(sooner.index);
-            place = pool.sparse.get(sooner.index);
+        for pool in pools {
+            pool.prefetch_value(index);
+            place = pool.sparse.get(index);
         }
         if let Some(page) = self.families.pages.get(place.page()) {
             prefetch_at(&page.ids, place.page_row() as u32);

@@ -7,6 +7,7 @@ use super::declare::OnDestroy;
 use super::upkeep::{Kind, State, kinds_of};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
+use crate::storage::AHEAD;
 use crate::world::World;
 use foldhash::HashSet;
 use std::mem;
@@ -24,6 +25,13 @@ fn any_holder(world: &World, target: RawId) -> Option<(Kind, RawId)> {
     kinds_of(world).iter().find_map(|&kind| Some((kind, kind.any_holder(world, target)?)))
 }
 
+/// Asks for the memory of the holders that come first.
+fn prefetch_holders(world: &World, target: RawId) {
+    for holders in kinds_of(world).iter().flat_map(|kind| kind.holders(world, target)) {
+        world.storage.prefetch_destroys(&holders[holders.len().saturating_sub(2 * AHEAD)..]);
+    }
+}
+
 /// Leaves nothing that leads to `first`, which the caller destroys next.
 pub(super) fn release(world: &mut World, first: RawId, panics: &mut Panics) {
     if any_holder(world, first).is_none() {
@@ -33,6 +41,7 @@ pub(super) fn release(world: &mut World, first: RawId, panics: &mut Panics) {
     let Cascade { path, doomed } = &mut cascade;
     path.push(first);
     doomed.insert(first);
+    prefetch_holders(world, first);
     while let Some(&target) = path.last() {
         let Some((kind, holder)) = any_holder(world, target) else {
             path.pop();

@@ -35,10 +35,14 @@ impl Kind {
         }
     }
 
-    /// One of the entities whose component leads to `target`.
+    /// The entities whose component leads to `target`, by each of its indices.
+    pub fn holders(self, world: &World, target: RawId) -> impl Iterator<Item = &[RawId]> {
+        let indices = self.access.indices.iter();
+        indices.map(move |&(index, _)| (self.access.holders)(world, index, target))
+    }
+
     pub fn any_holder(self, world: &World, target: RawId) -> Option<RawId> {
-        let mut indices = self.access.indices.iter();
-        indices.find_map(|&(index, _)| (self.access.holders)(world, index, target).last().copied())
+        self.holders(world, target).find_map(|holders| holders.last().copied())
     }
 
     fn mark_targets(self, extensions: &mut Extensions, value: ValueRef<'_>) {
