@@ -9,6 +9,9 @@ use crate::options::Options;
 use crate::row::{Against, Role, Row, Sample};
 
 const SPAWNS: u32 = N / 10;
+/// A sample is the mean of this many fresh worlds. A batch takes some tens of microseconds, so one
+/// alone would mostly show what the contender before it left in the caches.
+const WORLDS: u32 = 8;
 
 super::rows!(Features, rows);
 
@@ -16,8 +19,16 @@ fn rows(_: &Options) -> Vec<Row> {
     [("prefab", 0), ("prefab_five", 4)].map(|(name, children)| row(name, children)).into()
 }
 
+fn mean(sample: impl Fn() -> Sample) -> Sample {
+    let sum = (1..WORLDS).map(|_| sample().value).sum::<f64>();
+    let last = sample();
+    Sample { value: (sum + last.value) / f64::from(WORLDS), ..last }
+}
+
 fn row(name: &'static str, children: u32) -> Row {
-    let ours = |route| move |scale| ours::sample(SPAWNS * scale, children, route);
+    let ours = |route| move |scale| mean(|| ours::sample(SPAWNS * scale, children, route));
+    #[cfg(feature = "flecs")]
+    let flecs = |is_bulk| move |scale| mean(|| flecs::sample(SPAWNS * scale, children, is_bulk));
     let row = Row::new(name, "ns/spawn")
         .contender("ours", Role::Ours, ours(ours::Route::Batch))
         .contender("ours_each", Role::Reference, ours(ours::Route::Each))
@@ -26,10 +37,8 @@ fn row(name: &'static str, children: u32) -> Row {
         .compare("ours_each", Against::Contender("create_batch"));
     #[cfg(feature = "flecs")]
     let row = row
-        .contender("flecs", Role::Peer, move |scale| flecs::sample(SPAWNS * scale, children, true))
-        .contender("flecs_each", Role::Peer, move |scale| {
-            flecs::sample(SPAWNS * scale, children, false)
-        })
+        .contender("flecs", Role::Peer, flecs(true))
+        .contender("flecs_each", Role::Peer, flecs(false))
         .target("ours", 1.0, Against::BestPeer)
         .target("ours_each", 1.0, Against::Contender("flecs_each"));
     row

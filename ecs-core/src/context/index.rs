@@ -146,7 +146,7 @@ where
     Q: Hash + Eq + ?Sized,
 {
     let world = store.world();
-    let index = world.watch.indices_of(info_of::<C, T>().slot()).get(number);
+    let index = world.watch.indices_of(info_of::<C, T>().slot_hint()).get(number);
     typed_ids(index.map_or(&[], |index| {
         Keyed::<K, H>::get(index, &world.storage, key)
             .expect("the derive declares the key that it looks up")

@@ -177,6 +177,8 @@ impl Storage {
                 *end = (Some(info), spare);
             }
             panics.run(|| {
+                // A copy that no write can alias, so that its checks leave the loop.
+                let ends = ends;
                 for (offset, bundle) in (0..room).zip(&mut *bundles) {
                     // `self` is borrowed, so the iterator cannot have changed the columns.
                     let mut writer = Writer { ends: &ends[..B::COUNT], count: 0, offset };

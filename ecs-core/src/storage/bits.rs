@@ -79,9 +79,13 @@ impl BitRows {
             std::mem::replace(byte, *byte | bit.mask) & bit.mask == 0
         };
         let Some(newly) = newly else { return ids.iter().for_each(|id| _ = was_clear(id)) };
-        newly.reserve(ids.len());
+        // Most often a loop is the first to write all of them, and then they are copied at once.
+        let mut rest = ids.iter();
+        let first_set = rest.position(|id| !was_clear(id));
+        newly.extend_from_slice(&ids[..first_set.unwrap_or(ids.len())]);
+        newly.reserve(rest.len());
         let (mut len, start) = (newly.len(), newly.as_mut_ptr());
-        for id in ids {
+        for id in rest {
             // SAFETY: there is room for one more for each id. Writing whether or not it is to be
             // kept avoids a branch that nothing predicts.
             unsafe { start.add(len).write(*id) };

@@ -16,6 +16,8 @@ const WINDOW: u64 = 64;
 const REMOVAL: u64 = 8;
 /// The most calm windows that a short-lived component is made to wait.
 const MAX_PATIENCE: u16 = 1024;
+/// How many of a new component's holders are asked whether they have a family.
+const SAMPLE: usize = 1024;
 /// This many empty families are kept, and one more for each that has members.
 const SPARE_FAMILIES: usize = 32;
 
@@ -109,9 +111,10 @@ impl Storage {
         }
         pool.churn.is_new = false;
         let pool = &self.pools[slot];
-        let settled = pool.unfiled.iter().filter(|id| self.filed_place(id.index).is_some());
+        let sample = pool.unfiled.iter().step_by(pool.len().div_ceil(SAMPLE));
+        let settled = sample.filter(|id| self.filed_place(id.index).is_some());
         if !access.conflicts_with(Access::Write(pool.info().name))
-            && settled.take(pool.len() / 2 + 1).count() > pool.len() / 2
+            && settled.count() * pool.len().div_ceil(SAMPLE) > pool.len() / 2
         {
             self.unfile_pool(slot, Kind::ShortLived);
         }

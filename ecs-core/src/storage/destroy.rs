@@ -30,10 +30,7 @@ impl<'a> Departure<'a> {
     /// # Safety
     /// The pool must hold the entity. Every pool that does must follow before the storage is used.
     #[inline(always)]
-    unsafe fn leave<const KEEP: bool>(
-        &mut self,
-        pool: &mut Pool,
-    ) -> NonNull<u8> {
+    unsafe fn leave<const KEEP: bool>(&mut self, pool: &mut Pool) -> NonNull<u8> {
         let (index, size) = (self.index, pool.values.size);
         // SAFETY: the caller vouches for the pool, and the gap is this entity's. A pool that has a
         // value in the hole's page has the entity's at the hole.
@@ -134,31 +131,41 @@ impl Storage {
     }
 
     /// Destroys a living entity. Then calls `after` with its values, ordered by name, and drops
-    /// those that it leaves. Unless `show_all`, values that can be forgotten are left out.
+    /// those that it leaves. One that needs no drop is left out unless its slot is `wanted`.
     pub fn destroy(
         &mut self,
         id: RawId,
-        show_all: bool,
+        wanted: &[u32],
         panics: &mut Panics,
         after: impl FnOnce(&Self, &mut [Option<OwnedValue<'_>>], &mut Panics),
     ) {
         assert!(self.entities.contains(id));
-        let (mut values, mut slots) = (mem::take(&mut self.departed), mem::take(&mut self.order));
+        let mut slots = mem::take(&mut self.order);
         slots.clear();
         self.members.for_each(id.index, |slot| slots.push(slot));
-        values.reserve(slots.len());
+        self.likely_word = self.members.bits.word(id.index);
+        // Those that are kept come first.
+        let mut kept = 0;
+        for at in 0..slots.len() {
+            let needs_drop = self.pools[slots[at] as usize].info().value.drop.is_some();
+            if needs_drop || wanted.contains(&slots[at]) {
+                slots.swap(kept, at);
+                kept += 1;
+            }
+        }
+        let mut values = mem::take(&mut self.departed);
+        values.reserve(kept);
+        slots[..kept].sort_unstable_by_key(|&slot| self.pools[slot as usize].rank);
         let mut departure = Departure::new(&mut self.families, id);
-        for &slot in &slots {
+        for (at, &slot) in slots.iter().enumerate() {
             let pool = &mut self.pools[slot as usize];
             // SAFETY: these are the pools that hold the entity, each once. A value that is kept lies
             // in its pool's spare room, and no pool changes again before `values` is emptied below,
             // or dropped by a panic.
             unsafe {
-                if show_all || !pool.can_forget() {
-                    values.push(Some(OwnedValue::from_raw(
-                        departure.leave::<true>(pool),
-                        pool.info(),
-                    )));
+                if at < kept {
+                    let value = departure.leave::<true>(pool);
+                    values.push(Some(OwnedValue::from_raw(value, pool.info())));
                 } else {
                     departure.leave::<false>(pool);
                 }
@@ -167,11 +174,10 @@ impl Storage {
         self.members.clear(id.index);
         self.entities.release(id);
         self.order = slots;
-        values.sort_unstable_by_key(|value| {
-            value.as_ref().map(|value| self.pools[value.info().slot()].rank)
-        });
         after(self, &mut values, panics);
-        values.drain(..).flatten().for_each(|value| panics.drop(value));
+        if kept > 0 {
+            values.drain(..).flatten().for_each(|value| panics.drop(value));
+        }
         self.departed = values;
     }
 }

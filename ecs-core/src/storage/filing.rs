@@ -75,7 +75,7 @@ struct Class {
 /// that `seen` is all zero and `vacated` all `NONE`.
 #[derive(Default)]
 pub(super) struct Census {
-    /// The pools whose unfiled rows are looked at, by name.
+    /// The pools whose unfiled rows are looked at, by name. One that repeats another may be left out.
     sources: Vec<u32>,
     /// A bit for each entity index.
     seen: Vec<u64>,
@@ -129,14 +129,14 @@ impl Census {
     /// Lists each entity that has an unfiled row in one of `sources`.
     fn find(&mut self, storage: &Storage) {
         let (seen, found) = (&mut self.seen[..], &mut self.found);
-        let mut before: &[RawId] = &[];
+        let ids_in = |slot: u32| &storage.pools[slot as usize].unfiled[..];
+        // Entities of one kind that were made in a row are listed alike by all their pools.
+        self.sources.dedup_by(|a, b| same_entities(ids_in(*a), ids_in(*b)));
+        if let [slot] = self.sources[..] {
+            return found.extend(ids_in(slot).iter().map(|&id| (id, NONE, slot)));
+        }
         for &slot in &self.sources {
-            let ids = &storage.pools[slot as usize].unfiled[..];
-            // Entities of one kind that were made in a row are listed alike by all their pools.
-            if same_entities(mem::replace(&mut before, ids), ids) {
-                continue;
-            }
-            for &id in ids {
+            for &id in ids_in(slot) {
                 let (seen, bit) = (&mut seen[id.index as usize / 64], 1 << (id.index % 64));
                 if *seen & bit == 0 {
                     *seen |= bit;
@@ -161,10 +161,11 @@ impl Census {
         self.by_slots.clear();
         self.by_word.clear();
         self.seen.resize(storage.reach.div_ceil(64), 0);
-        let (mut counted, mut others_are_filed) = (u64::from(RARE.mask), false);
+        let (mut counted, mut rows, mut others_are_filed) = (u64::from(RARE.mask), 0, false);
         for (slot, pool) in storage.pools_by_name() {
             if pool.is_filed_from(least) {
                 counted |= pool.word_bit;
+                rows += pool.unfiled.len();
                 self.sources.extend((!pool.unfiled.is_empty()).then_some(slot as u32));
             } else {
                 others_are_filed |= pool.values.filed > 0;
@@ -189,8 +190,7 @@ impl Census {
         self.found = found;
         // If all their values that count are among the unfiled rows, then none of those is in a page.
         let values = self.classes.iter().map(|class| class.count * class.slots.len());
-        let rows = self.sources.iter().map(|&slot| storage.pools[slot as usize].unfiled.len());
-        self.any_filed = refile && (others_are_filed || values.sum::<usize>() != rows.sum::<usize>());
+        self.any_filed = refile && (others_are_filed || values.sum::<usize>() != rows);
     }
 }
 

@@ -15,11 +15,13 @@ pub(crate) fn raw_ids<C>(ids: &[Entity<C>]) -> &[RawId] {
     unsafe { std::slice::from_raw_parts(ids.as_ptr().cast(), ids.len()) }
 }
 
-/// Compares in blocks, within which there is no branch.
+/// `a == b`, by one `memcmp`.
+#[inline]
 pub(super) fn same_entities(a: &[RawId], b: &[RawId]) -> bool {
-    let differ = |a: &[RawId], b: &[RawId]| {
-        a.iter().zip(b).fold(0, |differ, (a, b)| differ | (a.to_bits() ^ b.to_bits()))
+    const { assert!(size_of::<RawId>() == 2 * size_of::<u32>()) };
+    // SAFETY: an id is two integers with no padding.
+    let bytes = |ids: &[RawId]| unsafe {
+        std::slice::from_raw_parts(ids.as_ptr().cast::<u8>(), size_of_val(ids))
     };
-    std::ptr::eq(a, b)
-        || a.len() == b.len() && a.chunks(32).zip(b.chunks(32)).all(|(a, b)| differ(a, b) == 0)
+    std::ptr::eq(a, b) || bytes(a) == bytes(b)
 }

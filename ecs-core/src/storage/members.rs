@@ -5,7 +5,7 @@
 //! Pools move between the two kinds by counts, and no order depends on the kind.
 
 use super::Storage;
-use super::bits::{Bit, BitRows, for_each_bit};
+use super::bits::{Bit, BitRows, bits_of, for_each_bit};
 use super::pool::Holders;
 use super::rare::RareLists;
 use super::sparse::NONE;
@@ -56,12 +56,15 @@ impl Members {
     /// Visits the slots of an entity's components, in an order that must not show.
     #[inline]
     pub fn for_each(&self, index: u32, mut visit: impl FnMut(u32)) {
-        for_each_bit(self.bits.row(index), |number| {
-            if number != RARE.number() {
-                return visit(self.slots[number]);
-            }
+        let word = self.bits.word(index);
+        if word & u64::from(RARE.mask) != 0 {
             self.rare.slots(index).for_each(&mut visit);
-        });
+        }
+        bits_of(word & !u64::from(RARE.mask)).for_each(|number| visit(self.slots[number]));
+        if self.exceed_a_word() {
+            let rest = self.bits.row(index).get(8..).unwrap_or_default();
+            for_each_bit(rest, |number| visit(self.slots[64 + number]));
+        }
     }
 
     /// Whether some pool has bit 63 or above, which an entity's word cannot hold.

@@ -55,15 +55,33 @@ impl Storage {
         self.pool(info)
     }
 
+    #[cold]
+    #[inline(never)]
+    fn place_the_slow_way(
+        &self,
+        info: &'static ComponentInfo,
+        index: u32,
+    ) -> Option<(&Pool, Place)> {
+        self.pool(info).map(|pool| (pool, pool.sparse.get(index)))
+    }
+
     #[inline(always)]
     fn locate<C, T>(
         &self,
         declared: &'static Declared<C, T>,
         index: u32,
     ) -> Option<(&Pool, NonNull<T>)> {
-        let pool = self.typed_pool(declared)?;
+        let (pools, slot) = (self.pools.as_slice(), declared.info.slot_hint());
+        let (pool, place) = if slot < pools.len()
+            && ptr::eq(pools[slot].info(), &declared.info)
+            && (index as usize) < pools[slot].sparse.flat.len()
+        {
+            (&pools[slot], pools[slot].sparse.flat.as_slice()[index as usize])
+        } else {
+            self.place_the_slow_way(&declared.info, index)?
+        };
         // SAFETY: the pool holds `T`s, and the place comes from its sparse side.
-        match unsafe { pool.values.locate(pool.sparse.get(index), size_of::<T>()) } {
+        match unsafe { pool.values.locate(place, size_of::<T>()) } {
             Some(value) => Some((pool, value.cast())),
             None => None,
         }
@@ -123,12 +141,6 @@ impl Storage {
         // for both unfiled values and their ids.
         unsafe {
             let entry = pool.sparse.flat.as_mut_ptr().add(index);
-            let (byte, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
-            // An addition asks the member bit and only writes the entry, which may not be in the cache.
-            let member = self.members.bits.bytes.as_mut_ptr().add(byte);
-            if !overwrite && *member & mask != 0 {
-                return Quick::Declined(value);
-            }
             if overwrite && *entry != Place::NONE {
                 let mut old = pool.values.locate(*entry, size_of::<T>()).unwrap_unchecked().cast();
                 return if pool.hooks.values as u8 <= Audience::Collectors as u8 {
@@ -136,6 +148,12 @@ impl Storage {
                 } else {
                     Quick::Present(value, old.as_mut(), &pool.hooks)
                 };
+            }
+            let (byte, mask) = (self.members.bits.place(id.index, pool.bit), pool.bit.mask);
+            // An addition asks the member bit and only writes the entry, which may not be in the cache.
+            let member = self.members.bits.bytes.as_mut_ptr().add(byte);
+            if !overwrite && *member & mask != 0 {
+                return Quick::Declined(value);
             }
             if len >= if WATCHED { pool.quick_capacity } else { pool.unwatched_capacity } {
                 return Quick::Declined(value);

@@ -43,6 +43,11 @@ impl<T: Entry> Sparse<T> {
         if at < flat.len() { flat[at] } else { self.get_rare(index) }
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, index: u32) {
+        super::prefetch_at(&self.flat, index);
+    }
+
     #[inline]
     pub fn get_rare(&self, index: u32) -> T {
         if self.table.is_empty() { T::NONE } else { self.search(index) }

@@ -106,9 +106,10 @@ impl Watchers {
         self.add_subscriber(storage, topic, callback)
     }
 
+    /// Whether a callback that is due, or `collect_removed`, must see the value that leaves `slot`.
     #[inline]
-    pub fn are_callbacks_due(&self) -> bool {
-        self.callbacks.are_due()
+    pub fn wants_old_value(&self, slot: usize) -> bool {
+        self.callbacks.are_due() || self.slots[slot].removed.is_some()
     }
 
     /// Calls the callbacks that the last change of this entity has made due.

@@ -390,8 +390,8 @@ impl World {
         watch.call_back(storage, id, OldValues::default(), &mut panics);
         storage.slots_of(id.index, &mut spare.slots);
         watch.destroying(storage, id, &spare.slots, &mut panics);
-        let show_all = watch.are_callbacks_due();
-        storage.destroy(id, show_all, &mut panics, |storage, values, panics| {
+        spare.slots.retain(|&slot| watch.wants_old_value(slot as usize));
+        storage.destroy(id, &spare.slots, &mut panics, |storage, values, panics| {
             watch.call_back(storage, id, OldValues(values), panics);
             for value in values {
                 *value = value.take().and_then(|value| watch.offer(value.info().slot(), id, value));

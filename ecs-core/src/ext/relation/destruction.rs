@@ -27,8 +27,16 @@ fn any_holder(world: &World, target: RawId) -> Option<(Kind, RawId)> {
 
 /// Asks for the memory of the holders that come first.
 fn prefetch_holders(world: &World, target: RawId) {
-    for holders in kinds_of(world).iter().flat_map(|kind| kind.holders(world, target)) {
-        world.storage.prefetch_destroys(&holders[holders.len().saturating_sub(2 * AHEAD)..]);
+    for kind in kinds_of(world) {
+        for holders in kind.holders(world, target) {
+            let holders = &holders[holders.len().saturating_sub(2 * AHEAD)..];
+            world
+                .watch
+                .indices_of(kind.component.slot())
+                .iter()
+                .for_each(|it| it.prefetch(holders));
+            world.storage.prefetch_destroys(holders);
+        }
     }
 }
 
@@ -51,11 +59,7 @@ pub(super) fn release(world: &mut World, first: RawId, panics: &mut Panics) {
             }
             continue;
         };
-        let mut on_destroy = None;
-        kind.each_target(&world.storage, holder.index, |rule, id| {
-            on_destroy = on_destroy.max((id == target).then_some(rule.on_destroy));
-        });
-        match on_destroy {
+        match kind.on_destroy(&world.storage, holder, target) {
             Some(OnDestroy::Destroy) if !world.extensions.is_marked(holder.index) => {
                 panics.run(|| world.destroy(holder));
             }

@@ -1,6 +1,6 @@
 //! Relations as an extension, which refuses dead targets and marks the others.
 
-use super::declare::{RelationAccess, Rule};
+use super::declare::{OnDestroy, RelationAccess, Rule};
 use super::{cycles, destruction};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
@@ -24,8 +24,10 @@ impl Kind {
         component.tables().next().map(|access| Self { component, access })
     }
 
-    fn followed(component: &'static ComponentInfo) -> Self {
-        Self::of(component).expect("only components with relations are followed")
+    #[inline]
+    fn followed(world: &World, component: &'static ComponentInfo) -> Self {
+        let kind = kinds_of(world).iter().find(|kind| kind.component == component);
+        *kind.expect("only components with relations are followed")
     }
 
     /// Visits nothing if the entity lacks the component.
@@ -45,6 +47,15 @@ impl Kind {
         self.holders(world, target).find_map(|holders| holders.last().copied())
     }
 
+    /// What becomes of a holder when `target` is destroyed.
+    pub fn on_destroy(self, storage: &Storage, holder: RawId, target: RawId) -> Option<OnDestroy> {
+        let mut on_destroy = None;
+        self.each_target(storage, holder.index, |rule, id| {
+            on_destroy = on_destroy.max((id == target).then_some(rule.on_destroy));
+        });
+        on_destroy
+    }
+
     fn mark_targets(self, extensions: &mut Extensions, value: ValueRef<'_>) {
         (self.access.each_target)(value, &mut |_, id| extensions.mark_for_destruction(id.index));
     }
@@ -61,6 +72,7 @@ impl ExtensionState for State {
     const EXTENSION: &'static dyn Extension = &Relations;
 }
 
+#[inline]
 pub(super) fn kinds_of(world: &World) -> &[Kind] {
     world.extensions.state::<State>().map_or(&[], |state| &state.kinds)
 }
@@ -73,13 +85,13 @@ impl Extension for Relations {
     fn attach(&self, world: &mut World, component: &'static ComponentInfo) {
         let kinds = &mut world.extensions.state_mut::<State>().kinds;
         let position = kinds.partition_point(|kind| kind.component.name < component.name);
-        kinds.insert(position, Kind::followed(component));
+        kinds.insert(position, Kind::of(component).expect("it has relations"));
         world.follow(&Relations, component, Interest { removals: false, ..Interest::ALL });
     }
 
     fn check_write(&self, world: &World, write: &Proposed<'_>) -> Result<(), Error> {
         let (component, holder) = (write.component, write.entity());
-        let (kind, mut dead, mut is_acyclic) = (Kind::followed(component), None, false);
+        let (kind, mut dead, mut is_acyclic) = (Kind::followed(world, component), None, false);
         for &value in write.values {
             (kind.access.each_target)(value, &mut |rule, target| {
                 dead = dead.or((!world.storage.entities().contains(target)).then_some(target));
@@ -98,7 +110,7 @@ impl Extension for Relations {
     }
 
     fn before_write(&self, world: &mut World, _: RawId, value: &mut OwnedValue<'_>) {
-        Kind::followed(value.info()).mark_targets(&mut world.extensions, value.as_ref());
+        Kind::followed(world, value.info()).mark_targets(&mut world.extensions, value.as_ref());
     }
 
     fn before_destruction(&self, world: &mut World, id: RawId, panics: &mut Panics) {
@@ -116,7 +128,7 @@ impl Extension for Relations {
 
     #[cfg(feature = "serde")]
     fn installed(&self, world: &mut World, component: &'static ComponentInfo, holders: &[u32]) {
-        let (kind, World { storage, extensions, .. }) = (Kind::followed(component), world);
+        let (kind, World { storage, extensions, .. }) = (Kind::followed(world, component), world);
         for &holder in holders {
             kind.each_target(storage, holder, |_, id| extensions.mark_for_destruction(id.index));
         }

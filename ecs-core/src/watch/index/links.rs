@@ -60,6 +60,11 @@ impl Links {
         Link::some(self.first.get(index))
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, index: u32) {
+        self.first.prefetch(index);
+    }
+
     /// The entity must have one.
     #[inline(always)]
     pub fn set_first(&mut self, index: u32, link: Link) {

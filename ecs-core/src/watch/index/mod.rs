@@ -44,6 +44,8 @@ pub(crate) trait AnyIndex: Any {
     /// Files an entity under the keys that it has now.
     fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
     fn unfile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
+    /// Asks for the memory that `unfile` of these entities reads first.
+    fn prefetch(&self, ids: &[RawId]);
     /// Puts `refile` off until the next read or `catch_up`. It runs no user code.
     fn refile_later(&mut self, id: RawId);
     /// Must come between `refile_later` and any change to a component that this index follows.
@@ -324,6 +326,7 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
         self.retry_others(storage, id);
         let Source::Field { field, .. } = &self.source else { return Ok(()) };
         let mut owned = None;
+        self.contents.buckets.prefetch(id);
         let key = field(value, &mut owned);
         let spot = self.contents.buckets.find_spot(id, key);
         self.staged = Some(spot.map_err(|holder| self.taken(key, Some(holder)))?);
@@ -351,6 +354,10 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
             Panics::default().drop(self.repaired.take());
         }
         self.source.refile(&mut self.contents, storage, id, panics);
+    }
+
+    fn prefetch(&self, ids: &[RawId]) {
+        ids.iter().for_each(|&id| self.contents.buckets.prefetch(id));
     }
 
     fn refile_later(&mut self, id: RawId) {

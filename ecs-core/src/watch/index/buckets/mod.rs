@@ -113,6 +113,11 @@ impl<K: Hash + Eq + Clone, H: Holders> Buckets<K, H> {
         bucket.map_or(&[], |bucket| bucket.holders.ids())
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, id: RawId) {
+        self.links.prefetch(id.index);
+    }
+
     /// Finds the spot for `key`, or the other entity that holds it as a primary key.
     #[inline]
     pub fn find_spot(&mut self, id: RawId, key: &K) -> Result<Spot<K>, RawId> {
