@@ -24,6 +24,7 @@ mod replace;
 mod report;
 mod ron_adapter;
 mod shape;
+pub(crate) mod short;
 pub(crate) mod single;
 mod stack;
 mod state;

@@ -108,6 +108,12 @@ impl Pool {
         self.sparse.get(index) != Place::NONE
     }
 
+    #[cfg(feature = "serde")]
+    #[inline(always)]
+    pub fn place_of(&self, index: u32) -> Place {
+        self.sparse.get(index)
+    }
+
     #[inline(always)]
     fn locate(&self, index: u32) -> Option<NonNull<u8>> {
         // SAFETY: the place comes from this pool's sparse side.

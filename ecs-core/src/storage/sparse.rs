@@ -233,6 +233,13 @@ impl<V> SparseMap<V> {
         &self.indices
     }
 
+    /// The row of each index, and the values by row.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn rows_and_values(&mut self) -> (&Sparse, &mut [V]) {
+        (&self.rows, &mut self.values)
+    }
+
     #[inline]
     pub fn get(&self, index: u32) -> Option<&V> {
         self.values.get(self.rows.get(index) as usize)

@@ -75,9 +75,17 @@ impl Values {
     #[cfg(feature = "serde")]
     #[inline]
     pub fn get(&self, place: Place) -> ValueRef<'_> {
+        let (column, row) = self.column_of(place);
+        column.get(row)
+    }
+
+    /// The column and the row that a place stands for.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn column_of(&self, place: Place) -> (&Column, usize) {
         match self.pages.get(place.page()) {
-            Some(column) => column.get(place.page_row()),
-            None => self.unfiled.get(place.unfiled_row()),
+            Some(column) => (column, place.page_row()),
+            None => (&self.unfiled, place.unfiled_row()),
         }
     }
 

@@ -1,8 +1,9 @@
 //! What one turn changed in one context. Values stay bytes until somebody looks at them.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-use ecs_core::delta::{AnyDelta, ChangeKind, Encoded};
+use ecs_core::delta::{AnyDelta, ChangeKind, DeltaSize, Encoded};
 use ecs_core::{AnyComponent, ComponentInfo};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -19,7 +20,13 @@ pub(crate) struct Changes {
     pub created: Vec<Id>,
     pub destroyed: Vec<Id>,
     /// By name. None is empty.
-    pub(super) columns: Vec<Column>,
+    columns: Columns,
+}
+
+enum Columns {
+    Ready(Vec<Column>),
+    /// Most turns are never looked at, so a delta is kept as it comes until one is.
+    OfDelta(DeltaSize, LazyLock<Vec<Column>, Box<dyn FnOnce() -> Vec<Column> + Send>>),
 }
 
 /// A component, and the form that its values have.
@@ -73,32 +80,34 @@ impl Form {
 }
 
 impl Changes {
-    pub(super) fn new(context: usize) -> Self {
-        Self { context, created: Vec::new(), destroyed: Vec::new(), columns: Vec::new() }
+    pub(super) fn new(
+        context: usize,
+        [created, destroyed]: [Vec<Id>; 2],
+        columns: Vec<Column>,
+    ) -> Self {
+        Self { context, created, destroyed, columns: Columns::Ready(columns) }
     }
 
-    pub(super) fn of_delta(context: usize, delta: &AnyDelta) -> Self {
-        let mut columns: Vec<Column> = Vec::new();
-        delta.changes().for_each(|change| {
-            let component = change.component();
-            let is_same = |last: &Column| matches!(last.form, Form::Encoded(it) if it == component);
-            if !columns.last().is_some_and(is_same) {
-                columns.push(Column::new(Form::Encoded(component)));
-            }
-            let (old, new) = (change.old_value(), change.value());
-            let column = columns.last_mut().expect("there is one now");
-            column.push(change.entity().into(), old.map(Encoded::bytes), new.map(Encoded::bytes));
-        });
-        for column in &mut columns {
-            column.rows.shrink_to_fit();
-            column.bytes.shrink_to_fit();
-        }
+    pub(super) fn of_delta(context: usize, delta: AnyDelta) -> Self {
         let created = delta.created().map(Id::from).collect();
-        Self { context, created, destroyed: delta.destroyed().map(Id::from).collect(), columns }
+        let destroyed = delta.destroyed().map(Id::from).collect();
+        let columns = match delta.size() {
+            size if size.changes == 0 => Columns::Ready(Vec::new()),
+            size => Columns::OfDelta(size, LazyLock::new(Box::new(move || columns_of(&delta)))),
+        };
+        Self { context, created, destroyed, columns }
+    }
+
+    pub(super) fn columns(&self) -> &[Column] {
+        match &self.columns {
+            Columns::Ready(columns) => columns,
+            Columns::OfDelta(_, columns) => columns,
+        }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.created.is_empty() && self.destroyed.is_empty() && self.columns.is_empty()
+        let has_no_column = matches!(&self.columns, Columns::Ready(columns) if columns.is_empty());
+        self.created.is_empty() && self.destroyed.is_empty() && has_no_column
     }
 
     pub(crate) fn creates(&self, id: Id) -> bool {
@@ -111,39 +120,72 @@ impl Changes {
 
     /// The name of each component that changed, and on how many entities.
     pub(crate) fn components(&self) -> impl Iterator<Item = (&str, usize)> {
-        self.columns.iter().map(|column| (column.form.name(), column.rows.len()))
+        self.columns().iter().map(|column| (column.form.name(), column.rows.len()))
     }
 
     /// By component, and then by id.
     pub(crate) fn iter(&self) -> impl Iterator<Item = Change<'_>> {
-        self.columns.iter().flat_map(Column::iter)
+        self.columns().iter().flat_map(Column::iter)
     }
 
     pub(crate) fn of_entity(&self, id: Id) -> impl Iterator<Item = Change<'_>> {
-        self.columns.iter().filter_map(move |column| column.find(id))
+        self.columns().iter().filter_map(move |column| column.find(id))
     }
 
+    /// The most that it takes, whether or not it has been looked at.
     pub(super) fn heap_bytes(&self) -> usize {
+        let ids = (self.created.capacity() + self.destroyed.capacity()) * size_of::<Id>();
         let of_column = |it: &Column| it.rows.capacity() * size_of::<Row>() + it.bytes.capacity();
-        (self.created.capacity() + self.destroyed.capacity()) * size_of::<Id>()
-            + self.columns.capacity() * size_of::<Column>()
-            + self.columns.iter().map(of_column).sum::<usize>()
+        match &self.columns {
+            Columns::Ready(columns) => {
+                ids + columns.capacity() * size_of::<Column>()
+                    + columns.iter().map(of_column).sum::<usize>()
+            }
+            // The delta has the ids too.
+            Columns::OfDelta(size, _) => {
+                2 * ids
+                    + size_of::<AnyDelta>()
+                    + size.components * 2 * size_of::<Column>()
+                    + size.changes * size_of::<Row>()
+                    + size.old_bytes
+                    + size.new_bytes
+            }
+        }
     }
 
     /// By how much it raises the number of values in the context, and their bytes.
     pub(super) fn growth(&self) -> (isize, isize) {
-        let (mut values, mut bytes) = (0, 0);
-        for column in &self.columns {
-            let mut start = 0;
-            for row in &column.rows {
-                values += isize::from(row.kind == ChangeKind::Added);
-                values -= isize::from(row.kind == ChangeKind::Removed);
-                bytes += (row.new_end - row.old_end) as isize - (row.old_end - start) as isize;
-                start = row.new_end;
-            }
+        let gain = |more: usize, less: usize| more as isize - less as isize;
+        if let Columns::OfDelta(size, _) = &self.columns {
+            return (gain(size.added, size.removed), gain(size.new_bytes, size.old_bytes));
         }
-        (values, bytes)
+        self.iter().fold((0, 0), |(values, bytes), Change { old, new, .. }| {
+            let [old_len, new_len] = [old, new].map(|it| it.map_or(0, |it| it.bytes.len()));
+            (
+                values + gain(new.is_some().into(), old.is_some().into()),
+                bytes + gain(new_len, old_len),
+            )
+        })
     }
+}
+
+fn columns_of(delta: &AnyDelta) -> Vec<Column> {
+    let mut columns: Vec<Column> = Vec::with_capacity(delta.size().components);
+    delta.changes().for_each(|change| {
+        let component = change.component();
+        let is_same = |last: &Column| matches!(last.form, Form::Encoded(it) if it == component);
+        if !columns.last().is_some_and(is_same) {
+            columns.push(Column::new(Form::Encoded(component)));
+        }
+        let (old, new) = (change.old_value(), change.value());
+        let column = columns.last_mut().expect("there is one now");
+        column.push(change.entity().into(), old.map(Encoded::bytes), new.map(Encoded::bytes));
+    });
+    for column in &mut columns {
+        column.rows.shrink_to_fit();
+        column.bytes.shrink_to_fit();
+    }
+    columns
 }
 
 impl Column {

@@ -90,7 +90,7 @@ impl FileChanges {
             (column.form.name().to_owned(), column.iter().map(|it| row(it.id, it.new)).collect())
         };
         let (created, destroyed) = (parts(&changes.created), parts(&changes.destroyed));
-        let columns = changes.columns.iter().map(column).collect();
+        let columns = changes.columns().iter().map(column).collect();
         Self { context: changes.context, created, destroyed, columns }
     }
 
@@ -329,16 +329,16 @@ impl Reader<'_> {
     }
 
     fn changes(&mut self, from: FileChanges) -> Result<Changes, RecordingError> {
-        let mut to = Changes::new(self.context(from.context)?);
-        let Held { living, values } = &mut self.contexts[to.context];
+        let (context, mut columns) = (self.context(from.context)?, Vec::new());
+        let Held { living, values } = &mut self.contexts[context];
         let read_ids = |ids: Vec<FileId>| {
             require(is_ascending(ids.iter()), "its ids are out of order")?;
             ids.into_iter().map(read_id).collect::<Result<Vec<_>, _>>()
         };
-        (to.created, to.destroyed) = (read_ids(from.created)?, read_ids(from.destroyed)?);
-        require(to.created.iter().all(|id| !living.contains(id)), "it creates a living entity")?;
-        require(to.destroyed.iter().all(|id| living.remove(id)), "it destroys a dead entity")?;
-        living.extend(&to.created);
+        let (created, destroyed) = (read_ids(from.created)?, read_ids(from.destroyed)?);
+        require(created.iter().all(|id| !living.contains(id)), "it creates a living entity")?;
+        require(destroyed.iter().all(|id| living.remove(id)), "it destroys a dead entity")?;
+        living.extend(&created);
         let names = from.columns.iter().map(|(name, _)| name);
         require(is_ascending(names), "its components are out of order")?;
         for (name, rows) in from.columns {
@@ -354,8 +354,9 @@ impl Reader<'_> {
                 column.push(id, old.as_deref(), new.as_deref());
                 held.extend(new.map(|new| (id, new)));
             }
-            to.columns.push(column);
+            columns.push(column);
         }
+        let to = Changes::new(context, [created, destroyed], columns);
         require(!to.is_empty(), "a context has no changes").map(|()| to)
     }
 }

@@ -375,8 +375,15 @@ impl Session {
     fn reaction(&self, system: &SystemInfo, turn: &SystemTurn<'_>) -> Option<Reaction> {
         let Reactive { trigger, window } = self.reactive.get(&system.handle())?;
         let recorded = turn.batch().filter(|&it| self.settings.follows.is_none_or(|one| one == it));
-        let batch = recorded.filter_map(|it| Target::of(it, &self.recording.about.contexts));
-        let mut batch = Vec::from_iter(batch);
+        let most = if self.settings.follows.is_some() { 1 } else { turn.batch().count() };
+        let (mut batch, mut last) = (Vec::with_capacity(most), ("", None));
+        recorded.for_each(|entity| {
+            // The entities come context by context, so a name is seldom searched for.
+            if !std::ptr::eq(entity.context(), last.0) {
+                last = (entity.context(), Target::of(entity, &self.recording.about.contexts));
+            }
+            batch.extend(last.1.map(|it| Target { id: entity.into(), ..it }));
+        });
         batch.shrink_to_fit();
         Some(Reaction { trigger: Arc::clone(trigger), window: window.clone(), batch })
     }

@@ -71,7 +71,7 @@ impl Source {
     /// The net change since the last drain. It runs the components' own code, which may panic.
     pub(crate) fn drain(&mut self, context: &mut AnyContextMut<'_>) -> Result<Changes, SaveError> {
         Ok(match &mut self.method {
-            Method::Journal(journal) => Changes::of_delta(self.context, &journal.drain(context)?),
+            Method::Journal(journal) => Changes::of_delta(self.context, journal.drain(context)?),
             Method::Comparison(it) => it.compare(self.context, context.as_readonly().into()),
         })
     }
@@ -79,16 +79,17 @@ impl Source {
 
 impl Followed {
     fn compare(&mut self, context: usize, view: View<'_>) -> Changes {
-        let (mut found, id) = (Changes::new(context), self.entity.into());
+        let (mut created, mut destroyed, mut columns) = (Vec::new(), Vec::new(), Vec::new());
+        let id = self.entity.into();
         match (mem::replace(&mut self.is_alive, view.contains(self.entity)), self.is_alive) {
-            (false, true) => found.created.push(id),
-            (true, false) => found.destroyed.push(id),
+            (false, true) => created.push(id),
+            (true, false) => destroyed.push(id),
             _ => {}
         }
         let mut note = |name: &'static str, old: Option<&[u8]>, new: Option<&[u8]>| {
             let mut column = Column::new(Form::Printed(name.into()));
             column.push(id, old, new);
-            found.columns.push(column);
+            columns.push(column);
         };
         let mut place = 0;
         for value in view.components(self.entity).filter(|it| (self.is_chosen)(it.info())) {
@@ -112,7 +113,7 @@ impl Followed {
             place += 1;
         }
         self.values.drain(place..).for_each(|gone| note(gone.name, Some(&gone.printed), None));
-        found
+        Changes::new(context, [created, destroyed], columns)
     }
 }
 

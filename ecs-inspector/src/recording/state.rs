@@ -40,7 +40,7 @@ impl<'a> State<'a> {
         }
         gone.iter().for_each(|id| _ = self.living.remove(id));
         self.living.extend(come);
-        for column in &changes.columns {
+        for column in changes.columns() {
             let name = column.form.name();
             let values = self.values.entry(name).or_default();
             let write = |change: Change<'a>| {

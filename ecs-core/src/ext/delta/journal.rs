@@ -56,7 +56,7 @@ impl<C: Context> Journal<C> {
     /// If `context` is not the one that the journal was made for.
     #[track_caller]
     pub fn drain(&self, context: &mut Store<C>) -> Result<Delta<C>, SaveError> {
-        self.0.lock().drain(context.world_mut()).map(Delta::new)
+        Ok(Delta::new(self.0.lock().drain(context.world_mut())?.to_table()))
     }
 }
 
@@ -103,7 +103,7 @@ impl AnyJournal {
     /// As there.
     #[track_caller]
     pub fn drain(&self, context: &mut AnyContextMut<'_>) -> Result<AnyDelta, SaveError> {
-        self.lock().drain(context.0).map(AnyDelta)
+        self.lock().drain(context.0).map(AnyDelta::new)
     }
 
     /// A drain that panics has changed nothing.

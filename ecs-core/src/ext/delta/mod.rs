@@ -23,23 +23,27 @@
 //! # Ok::<(), ecs_core::Error>(())
 //! ```
 
+mod any;
 mod apply;
 mod builder;
 mod bytes;
 mod change;
+mod followed;
 mod id_map;
 mod journal;
+mod log;
 mod net;
 mod rules;
 mod shadow;
 mod table;
 
+pub use any::{AnyDelta, DeltaSize};
 pub use builder::DeltaBuilder;
 pub use change::{Change, ChangeKind, Encoded};
 pub use id_map::IdMap;
 pub use journal::{AnyJournal, Journal};
 
-use crate::{AnyEntity, Context, Entity, Error, Store};
+use crate::{Context, Entity, Error, Store};
 use std::fmt;
 use std::marker::PhantomData;
 use table::Table;
@@ -107,32 +111,5 @@ impl<C> Clone for Delta<C> {
 impl<C: Context> fmt::Debug for Delta<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.table.fmt(f)
-    }
-}
-
-/// A [`Delta`] of a context whose type is not known, from an [`AnyJournal`].
-#[derive(Clone, Debug)]
-pub struct AnyDelta(Table);
-
-impl AnyDelta {
-    /// See [`Delta::is_empty`].
-    #[must_use]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// See [`Delta::created`].
-    pub fn created(&self) -> impl ExactSizeIterator<Item = AnyEntity> + Clone {
-        self.0.created.iter().map(|&id| self.0.entity(id))
-    }
-
-    /// See [`Delta::destroyed`].
-    pub fn destroyed(&self) -> impl ExactSizeIterator<Item = AnyEntity> + Clone {
-        self.0.destroyed.iter().map(|&id| self.0.entity(id))
-    }
-
-    /// See [`Delta::changes`].
-    pub fn changes(&self) -> impl Iterator<Item = Change<'_, AnyEntity>> + Clone {
-        self.0.changes(|id| self.0.entity(id))
     }
 }

@@ -1,20 +1,19 @@
 //! Works out the net change since the last drain.
 //!
 //! One touch log notes creations and destructions, and one for each component notes its holders.
-//! A drain first encodes the touched values, which runs user code and may fail. Only then does it
-//! compare them with its shadows and bring those up to date, which cannot.
+//! A drain compares the touched values with its shadows, and brings those up to date as it goes.
+//! That runs user code, and if it fails, what was logged is undone.
 
-use super::ChangeKind;
-use super::shadow::{Kept, Shadow};
-use super::table::{Changes, Entry, Table};
-use crate::base::id::RawId;
-use crate::save::single::{self, Experience, Writer};
-use crate::storage::Storage;
+use super::DeltaSize;
+use super::followed::{Followed, Living, Moment, Spare};
+use super::log::Log;
+use super::table::Table;
+use crate::base::panics::Panics;
+use crate::storage::{Entities, Storage};
 use crate::watch::{Handle, TouchScope, Touched};
 use crate::world::World;
 use crate::{ComponentInfo, SaveError};
 use std::mem;
-use std::num::NonZeroU32;
 
 const WHAT: &str = "journal";
 
@@ -33,43 +32,21 @@ pub(super) struct Follower {
     spare: Spare,
 }
 
-struct Followed {
-    component: &'static ComponentInfo,
-    log: Handle,
-    shadow: Shadow,
-    experience: Experience,
+/// What a drain has found, with the changes to components still unsorted.
+#[derive(Clone)]
+pub(super) struct Drained {
+    /// It has no columns.
+    pub entities: Table,
+    /// By name.
+    logs: Vec<Log>,
+    pub size: DeltaSize,
 }
 
-/// For each index, the generation of the entity that lived there at the last drain, or zero.
-#[derive(Default)]
-struct Living(Vec<u32>);
-
-impl Living {
-    #[inline]
-    fn at(&self, index: u32) -> Option<RawId> {
-        Some(RawId { index, generation: NonZeroU32::new(*self.0.get(index as usize)?)? })
+impl Drained {
+    pub fn to_table(&self) -> Table {
+        let columns = self.logs.iter().map(|log| log.sorted(self.entities.has_old_values));
+        Table { columns: columns.collect(), ..self.entities.clone() }
     }
-}
-
-/// The memory of one drain.
-#[derive(Default)]
-struct Spare {
-    indices: Vec<u32>,
-    bits: Vec<u64>,
-    /// The touched values of one component after another.
-    rows: Vec<Row>,
-    bytes: Vec<u8>,
-    /// A position in `followed`, and where its rows end.
-    columns: Vec<(usize, usize)>,
-}
-
-#[derive(Clone, Copy)]
-struct Row {
-    index: u32,
-    /// An id inside it has come to life, so a replica needs the value even if its bytes are the same.
-    leads_to_created: bool,
-    /// Where its value ends in the bytes, if the entity has one.
-    end: Option<usize>,
 }
 
 /// Beyond this many touches, looking at all `len` holders costs little more than at those.
@@ -120,8 +97,7 @@ impl Follower {
                     let scope =
                         TouchScope { structure: slots.clone(), values: slots, lifecycle: false };
                     let log = world.watch.add_touch_log(&mut world.storage, scope, Box::new(()));
-                    let (shadow, experience) = Default::default();
-                    Followed { component, log, shadow, experience }
+                    Followed::new(component, log)
                 },
             ));
         }
@@ -129,186 +105,80 @@ impl Follower {
     }
 
     #[track_caller]
-    pub fn drain(&mut self, world: &mut World) -> Result<Table, SaveError> {
+    pub fn drain(&mut self, world: &mut World) -> Result<Drained, SaveError> {
         let lifecycle_log = world.watch.key_of(&self.lifecycle_log, WHAT);
         world.sweep();
         if self.known != world.storage.pools().len() {
             self.follow_chosen(world);
         }
-        let encoded = self.encode_touched(world);
-        encoded.map_err(|error| error.in_context(world.name).during("drain a journal,"))?;
+        let mut entities = Table::new(world.name, self.gives_old_values);
+        let touched = world.watch.touches(lifecycle_log);
+        self.compare_entities(touched, world.storage.entities(), &mut entities);
+        let has_reused_index = entities.created.iter().any(|id| self.living.at(id.index).is_some());
+        let logs = self.compare_components(world, has_reused_index);
+        let logs = logs.map_err(|error| error.in_context(world.name).during("drain a journal,"))?;
 
-        let mut table = Table::new(world.name, self.gives_old_values);
-        let (mut first_row, mut first_byte) = (0, 0);
-        for &(position, end) in &self.spare.columns {
-            let followed = &mut self.followed[position];
-            let rows = &self.spare.rows[mem::replace(&mut first_row, end)..end];
-            let values = Values { rows, bytes: &self.spare.bytes, start: &mut first_byte };
-            let changes = followed.compare(values, &self.living, &world.storage, &table);
-            table.columns.extend(Some(changes).filter(|changes| !changes.is_empty()));
-            let key = world.watch.key_of(&followed.log, WHAT);
-            let holders = followed.shadow.indices().len();
-            world.watch.clear_touches(key, most_touches(holders, &world.storage));
-        }
-        self.compare_entities(world, lifecycle_log, &mut table);
-        self.spare.trim();
-        Ok(table)
-    }
-
-    /// Fills `spare` with the present value, or the lack of one, of all that has been touched.
-    fn encode_touched(&mut self, world: &mut World) -> Result<(), SaveError> {
         let World { storage, watch, .. } = world;
-        let Spare { indices, bits, rows, bytes, columns } = &mut self.spare;
-        (_, _, _) = (rows.clear(), bytes.clear(), columns.clear());
-        for (position, followed) in self.followed.iter_mut().enumerate() {
-            let Followed { component, log, shadow, experience } = followed;
-            let touched = watch.touches(watch.key_of(log, WHAT));
-            if matches!(touched, Touched::Indices([])) {
-                continue;
-            }
-            let (slot, entities) = (component.slot(), storage.entities());
-            let pool = &storage.pools()[slot];
-            let all =
-                storage.holders(slot).map(|id| id.index).chain(shadow.indices().iter().copied());
-            list_ascending(touched, all, indices, bits);
-            if pool.len() > 0 {
-                single::check_traits(component)?;
-            }
-            let is_created =
-                |&id: &RawId| entities.contains(id) && self.living.at(id.index) != Some(id);
-            let values = indices.iter().map(|&index| (index, pool.value(index)));
-            let written = Writer::new(component, experience, mem::take(bytes)).write_all(
-                values,
-                |index, end, ids| {
-                    rows.push(Row { index, end, leads_to_created: ids.iter().any(is_created) });
-                },
-            );
-            *bytes = written.map_err(|(index, error)| {
-                let error = error.in_component(component.name);
-                entities.at(index).into_iter().fold(error, SaveError::on_entity)
-            })?;
-            columns.push((position, rows.len()));
+        for followed in &self.followed {
+            let key = watch.key_of(&followed.touch_log, WHAT);
+            watch.clear_touches(key, most_touches(followed.holders(), storage));
         }
-        Ok(())
+        watch.clear_touches(lifecycle_log, most_touches(storage.entities().extent(), storage));
+        self.update_living(&entities, storage.entities().extent());
+        self.spare.trim();
+        Ok(Drained { entities, logs, size: mem::take(&mut self.spare.log.size) })
     }
 
-    fn compare_entities(&mut self, world: &mut World, log: usize, table: &mut Table) {
-        let (entities, Spare { indices, bits, .. }) = (world.storage.entities(), &mut self.spare);
-        let extent = entities.extent().max(self.living.0.len());
-        self.living.0.resize(extent, 0);
-        list_ascending(world.watch.touches(log), 0..extent as u32, indices, bits);
-        for &index in &*indices {
+    /// After an error or a panic, every shadow is as it was.
+    fn compare_components(
+        &mut self,
+        World { storage, watch, .. }: &mut World,
+        has_reused_index: bool,
+    ) -> Result<Vec<Log>, SaveError> {
+        let Self { followed: all, living, spare, .. } = self;
+        let (now, mut logs) = (Moment { storage, living, has_reused_index }, Vec::new());
+        let mut panics = Panics::default();
+        let compared = all.iter_mut().try_for_each(|followed| {
+            let touched = watch.touches(watch.key_of(&followed.touch_log, WHAT));
+            if matches!(touched, Touched::Indices([])) {
+                return Ok(());
+            }
+            let compared = panics.run(|| followed.compare(touched, now, spare));
+            logs.extend(spare.log.finish(followed.component));
+            compared.ok_or(None)?.map_err(Some)
+        });
+        let Err(error) = compared else { return Ok(logs) };
+        for log in &logs {
+            all.iter_mut().filter(|it| it.component == log.component).for_each(|it| it.undo(log));
+        }
+        spare.log.size = DeltaSize::default();
+        panics.resume();
+        Err(error.expect("there was no panic"))
+    }
+
+    fn compare_entities(&self, touched: Touched<'_>, entities: &Entities, table: &mut Table) {
+        let compare = |index| {
             let (before, now) = (self.living.at(index), entities.at(index));
             if before != now {
                 table.destroyed.extend(before);
                 table.created.extend(now);
-                self.living.0[index as usize] = now.map_or(0, |id| id.generation.get());
             }
-        }
-        if extent > entities.extent() {
-            self.living.0.truncate(entities.extent());
-            self.living.0.shrink_to(2 * entities.extent());
-        }
-        world.watch.clear_touches(log, most_touches(entities.extent(), &world.storage));
-    }
-}
-
-/// Fills `indices` with those that were touched, or else with those of `all`, each once.
-fn list_ascending(
-    touched: Touched<'_>,
-    all: impl Iterator<Item = u32>,
-    indices: &mut Vec<u32>,
-    bits: &mut Vec<u64>,
-) {
-    indices.clear();
-    if let Touched::Indices(touched) = touched {
-        indices.extend_from_slice(touched);
-        return indices.sort_unstable();
-    }
-    bits.clear();
-    all.for_each(|index| {
-        let word = index as usize / 64;
-        if word >= bits.len() {
-            bits.resize(word + 1, 0);
-        }
-        bits[word] |= 1 << (index % 64);
-    });
-    for (first, &(mut word)) in (0..).step_by(64).zip(&*bits) {
-        while word != 0 {
-            indices.push(first + word.trailing_zeros());
-            word &= word - 1;
-        }
-    }
-}
-
-/// The touched values of one component.
-struct Values<'a> {
-    rows: &'a [Row],
-    bytes: &'a [u8],
-    /// Where the next begins.
-    start: &'a mut usize,
-}
-
-impl Followed {
-    /// What differs from the shadow, which then has the present values.
-    fn compare(
-        &mut self,
-        Values { rows, bytes, start }: Values<'_>,
-        living: &Living,
-        storage: &Storage,
-        table: &Table,
-    ) -> Changes {
-        let mut changes = Changes::new(self.component);
-        let size = rows.iter().rev().find_map(|row| row.end).map_or(0, |end| end - *start);
-        changes.reserve(rows.len(), size * (1 + usize::from(table.has_old_values)));
-        let mut push = |id: Option<RawId>, kind, old: &[u8], new: &[u8]| {
-            let old = if table.has_old_values { old } else { &[] };
-            changes.push(Entry { id: id.expect("a value has a holder"), kind, old, new });
         };
-        for &Row { index, end, leads_to_created } in rows {
-            let (before, now) = (living.at(index), storage.entities().at(index));
-            let new = end.map(|end| &bytes[mem::replace(start, end)..end]);
-            match (self.shadow.get_mut(index), new) {
-                (None, None) => {}
-                (None, Some(new)) => {
-                    push(now, ChangeKind::Added, &[], new);
-                    self.shadow.insert(index, Kept::from(new));
-                }
-                (Some(old), None) => {
-                    push(before, ChangeKind::Removed, old, &[]);
-                    self.shadow.remove(index);
-                }
-                (Some(old), Some(new)) if before == now && !leads_to_created && **old == *new => {}
-                (Some(old), Some(new)) => {
-                    // The rows go by ascending id, and a restore can bring back an earlier one.
-                    if before == now {
-                        push(now, ChangeKind::Changed, old, new);
-                    } else if before < now {
-                        push(before, ChangeKind::Removed, old, &[]);
-                        push(now, ChangeKind::Added, &[], new);
-                    } else {
-                        push(now, ChangeKind::Added, &[], new);
-                        push(before, ChangeKind::Removed, old, &[]);
-                    }
-                    old.set(new);
-                }
+        match touched {
+            Touched::Indices(indices) => indices.iter().copied().for_each(compare),
+            Touched::All => {
+                (0..entities.extent().max(self.living.0.len()) as u32).for_each(compare)
             }
         }
-        self.shadow.shrink_if_mostly_empty();
-        changes.trim();
-        changes
+        table.created.sort_unstable();
+        table.destroyed.sort_unstable();
     }
-}
 
-impl Spare {
-    /// Gives back the memory of an earlier drain that was far larger than this one.
-    fn trim(&mut self) {
-        fn trim<T>(list: &mut Vec<T>) {
-            list.shrink_to((4 * list.len()).max((1 << 20) / size_of::<T>()));
-        }
-
-        trim(&mut self.rows);
-        trim(&mut self.bytes);
-        trim(&mut self.indices);
+    fn update_living(&mut self, Table { created, destroyed, .. }: &Table, extent: usize) {
+        let living = &mut self.living.0;
+        destroyed.iter().for_each(|id| living[id.index as usize] = 0);
+        living.resize(extent, 0);
+        living.shrink_to(2 * extent);
+        created.iter().for_each(|id| living[id.index as usize] = id.generation.get());
     }
 }

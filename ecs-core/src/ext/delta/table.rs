@@ -58,14 +58,6 @@ impl Changes {
         self.bytes.reserve_exact(bytes);
     }
 
-    /// Gives back memory if most of it is unused.
-    pub fn trim(&mut self) {
-        if self.rows.len() < self.rows.capacity() / 2 {
-            self.rows.shrink_to_fit();
-            self.bytes.shrink_to_fit();
-        }
-    }
-
     #[inline]
     pub fn push(&mut self, Entry { id, kind, old, new }: Entry<'_>) {
         self.bytes.extend_from_slice(old);
