@@ -1,5 +1,6 @@
 //! Checks that ten times as many watchers, receivers or systems cost about ten times as much,
-//! and that a journal costs no more among ten times as many entities.
+//! that a journal costs no more among ten times as many entities, and that a hierarchy costs other
+//! entities nothing.
 //!
 //! It runs itself under Valgrind, which counts instructions, so the load of the machine does not
 //! matter. `.ci/scaling` installs Valgrind and runs it.
@@ -164,10 +165,35 @@ const FLAT_CASES: &[(&str, Case)] =
         });
     })];
 
-/// Each case, with the largest ratio that passes.
-fn cases() -> impl Iterator<Item = (&'static str, Case, f64)> {
-    let linear = CASES.iter().map(|&(name, case)| (name, case, LARGEST_RATIO));
-    linear.chain(FLAT_CASES.iter().map(|&(name, case)| (name, case, 1.5)))
+/// Destroys entities that are in no hierarchy, among some that have or had a parent.
+fn destroy_beside_links(game: &mut GameContext, links: usize, are_kept: bool) {
+    let ids = game.create_batch((0..1000).map(|score| (Score(score),)));
+    let others = game.create_batch((0..=links).map(|_| (Frozen,)));
+    for &child in &others[1..] {
+        game.entity_mut(child).set_parent(others[0]);
+        if !are_kept {
+            game.clear_parent(child);
+        }
+    }
+    measured(&mut || ids.iter().for_each(|&id| game.destroy(id)));
+}
+
+/// Those that must cost the same with none of something and with many.
+const UNRELATED_CASES: &[(&str, Case)] = &[
+    ("destroying beside a hierarchy", |game, links| destroy_beside_links(game, links, true)),
+    ("destroying after a hierarchy", |game, links| destroy_beside_links(game, links, false)),
+];
+
+/// Each case, with its two sizes and the largest ratio that passes.
+fn cases() -> impl Iterator<Item = (&'static str, Case, [usize; 2], f64)> {
+    let kinds = [
+        (CASES, SIZES, LARGEST_RATIO),
+        (FLAT_CASES, SIZES, 1.5),
+        (UNRELATED_CASES, [0, 100], 1.05),
+    ];
+    kinds.into_iter().flat_map(|(cases, sizes, largest)| {
+        cases.iter().map(move |&(name, case)| (name, case, sizes, largest))
+    })
 }
 
 /// The number of instructions of each case at each size.
@@ -197,16 +223,16 @@ fn count_instructions() -> Result<Vec<f64>, Box<dyn Error>> {
 
 fn main() -> Result<(), Box<dyn Error>> {
     if std::env::args().any(|argument| argument == "--run-cases") {
-        for (_, case, _) in cases() {
-            SIZES.into_iter().for_each(|size| case(&mut GameContext::new(), size));
+        for (_, case, sizes, _) in cases() {
+            sizes.into_iter().for_each(|size| case(&mut GameContext::new(), size));
         }
         return Ok(());
     }
     let mut failures = 0;
-    for ((name, _, largest), counts) in cases().zip(count_instructions()?.chunks(SIZES.len())) {
+    for ((name, _, _, largest), counts) in cases().zip(count_instructions()?.chunks(SIZES.len())) {
         let ratio = counts[1] / counts[0];
         let failed = ratio > largest;
-        println!("{ratio:5.1} times  {name}{}", if failed { "  FAILED" } else { "" });
+        println!("{ratio:5.2} times  {name}{}", if failed { "  FAILED" } else { "" });
         failures += usize::from(failed);
     }
     match failures {

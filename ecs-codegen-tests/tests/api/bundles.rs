@@ -28,7 +28,7 @@ struct Creature<Extra: Bundle<Game>> {
 fn a_batch_of_nested_bundles_puts_each_value_in_its_place() {
     let mut game = GameContext::new();
     let bundle = |n: i32| (Creature { health: Health(n), extra: ((Label(n.to_string()),),) },);
-    let ids = game.create_batch((0..5000).map(bundle));
+    let ids = game.create_batch((0..17_000).map(bundle));
     for (n, id) in (0..).zip(ids) {
         assert_eq!((game.entity(id).health().0, &game.entity(id).label().0), (n, &n.to_string()));
     }

@@ -179,13 +179,13 @@ fn a_watcher_changes_no_id_and_no_order_of_a_batch() {
         game.entity_mut(child).add_health(2).set_parent(top);
         game.destroy(gone);
         let collector = is_watched.then(|| game.create_collector(GameMatcher::health().added()));
-        let tops = Prefab::extract(&game, [top]).unwrap().spawn_batch(&mut game, 5000);
-        assert!(collector.is_none_or(|it| it.entities(&game).len() == 10_000));
+        let tops = Prefab::extract(&game, [top]).unwrap().spawn_batch(&mut game, 17_000);
+        assert!(collector.is_none_or(|it| it.entities(&game).len() == 34_000));
         ecs_core::__private::audit(&game);
         let rows = game.query::<(GameEntity, &Health)>().iter().map(|(id, it)| (id, it.0));
         (tops, Vec::from_iter(rows))
     });
-    assert_eq!(orders[0].1.iter().map(|row| row.1).sum::<i32>(), 3 * 5001);
+    assert_eq!(orders[0].1.iter().map(|row| row.1).sum::<i32>(), 3 * 17_001);
     assert!(orders[0] == orders[1]);
 }
 
@@ -203,12 +203,12 @@ impl Clone for Fuse {
 
 #[test]
 fn a_clone_that_panics_in_a_batch_leaks_nothing_and_leaves_the_same_entities_whoever_watches() {
-    for clones in [2, 30, 4200] {
+    for clones in [2, 30, 16_500] {
         let [unwatched, watched] = [false, true].map(|is_watched| {
             let (mut game, fuse) = (GameContext::new(), Arc::new(AtomicUsize::new(clones)));
             let _group = is_watched.then(|| game.get_group(GameMatcher::health()));
             let prefab = Prefab::new((Health(1), Fuse(Arc::clone(&fuse))));
-            assert_eq!(panic_of(|| prefab.spawn_batch(&mut game, 5000)), "planted");
+            assert_eq!(panic_of(|| prefab.spawn_batch(&mut game, 17_000)), "planted");
             ecs_core::__private::audit(&game);
             assert_eq!(Arc::strong_count(&fuse), 2 + game.entities(GameMatcher::fuse()).len());
             prefab.spawn_batch(&mut game, 20);

@@ -92,7 +92,7 @@ fn a_parallel_loop_reaches_the_watchers() {
 #[cfg(feature = "parallel")]
 #[test]
 fn a_parallel_loop_reports_the_right_entities_around_excluded_ones() {
-    for (count, spacing) in [(200, 7), (1000, 5), (1000, 37), (9000, 11)] {
+    for (count, spacing) in [(200, 7), (1000, 5), (1000, 37), (33_000, 11)] {
         let mut game = GameContext::new();
         let ids = game.create_batch((0..count).map(|n| (Health(n),)));
         ids.iter().step_by(spacing).for_each(|&id| _ = game.entity_mut(id).add(Frozen));

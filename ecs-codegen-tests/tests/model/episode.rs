@@ -95,7 +95,7 @@ impl Plan {
             Size::Large => rng.usize(200..700),
             Size::Looping => rng.usize(160..220),
             Size::Wide => rng.usize(200..400),
-            Size::Paged => rng.usize(4100..4600),
+            Size::Paged => rng.usize(16_400..16_700),
         };
         let appetite = rng.u32(1..=4);
         let mut operations = Vec::new();

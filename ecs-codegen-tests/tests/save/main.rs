@@ -9,6 +9,7 @@ mod editors;
 mod exact;
 mod files;
 mod hash_order;
+mod journals;
 mod loading;
 mod panics;
 mod peer;

@@ -149,7 +149,7 @@ impl<'a, C: Context, Q: QueryData<C>, F: QueryFilter> QueryMut<'a, C, Q, F> {
     /// Calls `visit` with slices, so that its loop can be vectorised: one call for each run of
     /// entities that lie side by side in every pool.
     ///
-    /// Entities with the same components come in chunks of up to 4,096. A component that comes and
+    /// Entities with the same components come in chunks of up to 16,384. A component that comes and
     /// goes, or that is sorted, cuts a chunk short, and it may then be a single entity.
     ///
     /// ```

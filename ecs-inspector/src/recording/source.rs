@@ -19,7 +19,7 @@ pub(crate) struct Source {
 }
 
 enum Method {
-    Journal(AnyJournal),
+    Journal(Box<AnyJournal>),
     Comparison(Followed),
 }
 
@@ -47,7 +47,7 @@ impl Source {
         is_chosen: fn(&ComponentInfo) -> bool,
     ) -> Self {
         let journal = AnyJournal::new(context).with_old_values().follow_if(is_chosen);
-        Self { context: place, method: Method::Journal(journal) }
+        Self { context: place, method: Method::Journal(Box::new(journal)) }
     }
 
     /// One entity, with the chosen components.

@@ -116,7 +116,7 @@ impl AnyContext<'_> {
 
 impl<C: Context> Store<C> {
     /// Counts and measures its component types, groups, collectors, indices and packs. The time
-    /// that this takes grows with the number of entities only by a step for each 4,096 of them, and for
+    /// that this takes grows with the number of entities only by a step for each 16,384 of them, and for
     /// each new or short-lived component that a pack names.
     #[must_use]
     pub fn describe(&self) -> ContextDescription {
