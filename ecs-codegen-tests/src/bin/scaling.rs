@@ -202,7 +202,7 @@ fn count_instructions() -> Result<Vec<f64>, Box<dyn Error>> {
     let counts = program.with_extension("callgrind");
     let status = Command::new("valgrind")
         .args(["--quiet", "--tool=callgrind", "--combine-dumps=yes"])
-        .args(["--zero-before=scaling::measured", "--dump-after=scaling::measured"])
+        .args(["--dump-before=scaling::measured", "--dump-after=scaling::measured"])
         .arg(format!("--callgrind-out-file={}", counts.display()))
         .arg(&program)
         .arg("--run-cases")
@@ -214,9 +214,8 @@ fn count_instructions() -> Result<Vec<f64>, Box<dyn Error>> {
     }
     let text = std::fs::read_to_string(counts)?;
     let totals = text.lines().filter_map(|line| line.strip_prefix("totals: "));
-    let mut totals = totals.map(str::parse).collect::<Result<Vec<_>, _>>()?;
-    // The last dump is the one at the program's exit.
-    totals.pop();
+    // Every other dump is of the set-up before a call. Zeroing the counts there would leave some.
+    let totals = totals.skip(1).step_by(2).map(str::parse).collect::<Result<Vec<_>, _>>()?;
     assert_eq!(totals.len(), cases().count() * SIZES.len(), "Valgrind did not see each call");
     Ok(totals)
 }

@@ -134,15 +134,15 @@ pub fn owner_key(n: u32) -> GameEntity {
     GameEntity::from_bits(1 << 32 | u64::from(n % KEYS))
 }
 
-/// The number of a `Link` to `parent`: 14 bits of its index, and its generation above them.
+/// The number of a `Link` to `parent`: 17 bits of its index, and its generation above them.
 pub fn link_to(parent: GameEntity) -> u32 {
     let (index, generation) = (parent.to_bits() as u32, (parent.to_bits() >> 32) as u32);
-    assert!(index.max(generation) < 1 << 14, "{parent:?} does not fit in a number");
-    generation << 14 | index
+    assert!(index < 1 << 17 && generation < 1 << 14, "{parent:?} does not fit in a number");
+    generation << 17 | index
 }
 
 pub fn linked_id(n: u32) -> GameEntity {
-    GameEntity::from_bits(u64::from(n >> 14) << 32 | u64::from(n % (1 << 14)))
+    GameEntity::from_bits(u64::from(n >> 17) << 32 | u64::from(n % (1 << 17)))
 }
 
 impl Sample for Link {

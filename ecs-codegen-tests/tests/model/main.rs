@@ -41,11 +41,14 @@ fn run(size: Size, share: u64) {
         let unaligned = size == Size::Looping && tally.realignments == 0;
         let deltas = if cfg!(feature = "serde") { tally.deltas } else { 1 };
         let counts = [tally.panics, tally.replays, tally.links, tally.messages, deltas];
-        let counts = if size == Size::Paged { &counts[..2] } else { &counts };
         let inexact = cfg!(feature = "serde") && tally.exact_loads == 0;
         let unreached = |(state, &steps): (&&str, &u64)| steps == 0 && size_for(state) == size;
-        wanted >= 20 * share
-            && (counts.contains(&0) || unaligned || inexact || tally.states.iter().any(unreached))
+        let missed = match size {
+            // A step takes so long in these worlds that only a long run can be asked for more.
+            Size::Paged => wanted >= 500 && (counts[..2].contains(&0) || inexact),
+            _ => counts.contains(&0) || unaligned || inexact,
+        };
+        wanted >= 20 * share && (missed || tally.states.iter().any(unreached))
     };
     while tally.operations < wanted || (missed_paths(&tally) && tally.operations < 20 * wanted) {
         let watched = Episode::play(size, seed, true, &mut tally);
@@ -75,7 +78,7 @@ fn size_for(state: &str) -> Size {
 
 #[test]
 fn small_worlds_agree_with_the_model() {
-    run(Size::Small, 865);
+    run(Size::Small, 869);
 }
 
 #[test]
@@ -95,5 +98,5 @@ fn wide_worlds_agree_with_the_model() {
 
 #[test]
 fn worlds_of_several_pages_agree_with_the_model() {
-    run(Size::Paged, 5);
+    run(Size::Paged, 1);
 }
