@@ -19,7 +19,7 @@ use crate::row::{Role, Row, Sampler};
 const SIZES: [(&str, u32, usize); 4] = [
     ("aged_2k", 2_000, 31),
     ("aged_20k", 20_000, 15),
-    ("aged_100k", 100_000, 7),
+    ("aged_100k", 100_000, 21),
     ("aged_1m", 1_000_000, 3),
 ];
 const USUAL_SIZE: u32 = 100_000;

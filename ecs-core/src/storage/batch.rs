@@ -177,8 +177,13 @@ impl Storage {
                 *end = (Some(info), spare);
             }
             panics.run(|| {
-                // A copy that no write can alias, so that its checks leave the loop.
-                let ends = ends;
+                // With each description as a constant, the writer's checks leave the loop, and the
+                // optimiser can vectorise it.
+                let (mut ends, mut position) = (ends, 0);
+                B::for_each_info(&mut |info| {
+                    assert!(ends[position].0.replace(info) == Some(info));
+                    position += 1;
+                });
                 for (offset, bundle) in (0..room).zip(&mut *bundles) {
                     // `self` is borrowed, so the iterator cannot have changed the columns.
                     let mut writer = Writer { ends: &ends[..B::COUNT], count: 0, offset };

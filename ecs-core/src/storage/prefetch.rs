@@ -91,8 +91,10 @@ impl Storage {
     /// and the rows of `sooner`, which should have been `later` some steps ago.
     #[inline]
     pub fn prefetch_destroy(&self, later: RawId, sooner: RawId) {
-        self.prefetch_entity(later.index, self.likely_word);
-        self.prefetch_row(sooner.index, self.pools_in(self.likely_word));
+        self.prefetch_entity(later.index, 0);
+        let pools = self.pools_in(self.likely_word);
+        let pools = pools.inspect(|pool| prefetch_at(&pool.sparse.flat, later.index));
+        self.prefetch_row(sooner.index, pools);
     }
 
     /// Prefetches all that destroying a few scattered entities touches.

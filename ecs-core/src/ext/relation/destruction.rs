@@ -25,16 +25,13 @@ fn any_holder(world: &World, target: RawId) -> Option<(Kind, RawId)> {
     kinds_of(world).iter().find_map(|&kind| Some((kind, kind.any_holder(world, target)?)))
 }
 
-/// Asks for the memory of the holders that come first.
+/// Asks for the memory of the holders that are dealt with first, which are the last in their lists.
 fn prefetch_holders(world: &World, target: RawId) {
     for kind in kinds_of(world) {
+        let indices = world.watch.indices_of(kind.component.slot());
         for holders in kind.holders(world, target) {
             let holders = &holders[holders.len().saturating_sub(2 * AHEAD)..];
-            world
-                .watch
-                .indices_of(kind.component.slot())
-                .iter()
-                .for_each(|it| it.prefetch(holders));
+            indices.iter().for_each(|index| index.prefetch(holders));
             world.storage.prefetch_destroys(holders);
         }
     }
