@@ -45,7 +45,8 @@ impl Pool {
     }
 }
 
-/// The components of a bundle. A hand-written `Parts` may list others each time, so it is asked once.
+/// The components of a bundle. A hand-written `Parts` may list others each time, so only this
+/// one answer is relied on.
 struct Slots([u32; MAX_PARTS], usize);
 
 impl Slots {

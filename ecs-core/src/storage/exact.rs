@@ -46,7 +46,7 @@ impl Storage {
             quick_destroy_bits: _,
             stable: _,
             likely_word: _,
-            newcomers_word: _,
+            likely_new_word: _,
             layout: _,
             by_name: _,
             packs: _,

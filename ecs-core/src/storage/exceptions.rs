@@ -4,7 +4,7 @@
 use super::Storage;
 use super::place::PAGE_ROWS;
 use super::pool::Pool;
-use super::prefetch::{AHEAD, prefetch_at};
+use super::prefetch::AHEAD;
 use super::sparse::NONE;
 use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Acquire, Release};
@@ -87,7 +87,7 @@ impl Storage {
         words.reserve(self.entities.len() / 64 + pages.len());
         for (nth, id) in pool.unfiled.iter().enumerate() {
             if let Some(later) = pool.unfiled.get(nth + AHEAD) {
-                prefetch_at(&lead.sparse.flat, later.index);
+                lead.sparse.prefetch(later.index);
             }
             // Most holders are in the lead too, which then tells their place in one step.
             let in_lead = Some(lead.sparse.get(id.index)).filter(|place| place.is_filed());

@@ -20,6 +20,9 @@ use std::ops::Range;
 /// An entity that gets no family for all its stable components may get one for those that at least
 /// one in this many entities has.
 const WIDESPREAD: usize = 16;
+/// A new entity is expected in a pool that has at least one in this many of the most unfiled rows
+/// that any pool has.
+const USUAL_IN_NEW: usize = 16;
 /// What filing one row counts towards the window, so that windows end even if no query writes.
 const VISITS_PER_FILED_ROW: u64 = 4;
 
@@ -232,7 +235,7 @@ impl Storage {
             self.check_newcomer(slot, access);
             self.check_churn(slot);
         }
-        self.guess_newcomers();
+        self.guess_likely_new_word();
         let mut census = mem::take(&mut self.census);
         let widespread = self.entities.len() / WIDESPREAD;
         if !self.file_by(&mut census, MIN_FAMILY, true) && widespread > MIN_FAMILY {
@@ -250,11 +253,11 @@ impl Storage {
         self.schedule.visited.set(visited);
     }
 
-    fn guess_newcomers(&mut self) {
+    fn guess_likely_new_word(&mut self) {
         let stable = self.pools.iter().filter(|pool| pool.churn.is_stable());
         let most = stable.clone().map(|pool| pool.unfiled.len()).max().unwrap_or(0);
-        let usual = stable.filter(|pool| pool.unfiled.len() > most / WIDESPREAD);
-        self.newcomers_word = usual.fold(0, |word, pool| word | pool.word_bit);
+        let usual = stable.filter(|pool| pool.unfiled.len() > most / USUAL_IN_NEW);
+        self.likely_new_word = usual.fold(0, |word, pool| word | pool.word_bit);
     }
 
     /// Files entities by those of their stable components that have `least` holders. Says whether

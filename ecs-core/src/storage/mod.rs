@@ -100,8 +100,9 @@ pub(crate) struct Storage {
     stable: u64,
     /// The word of the entity that was destroyed last, as a guess at the next one's.
     likely_word: u64,
-    /// The pools that many of the entities of the last filing were in, as a guess at the next ones'.
-    newcomers_word: u64,
+    /// The word bits of the pools in which the last filing found many unfiled rows, as a guess at
+    /// those that the next new entity will join. It only decides what is prefetched.
+    likely_new_word: u64,
     layout: u64,
     /// By slot. A component that registered since the last `add_pools` has none yet.
     pools: Vec<Pool>,

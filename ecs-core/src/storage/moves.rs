@@ -1,6 +1,7 @@
 //! Moves values between a pool's unfiled rows and its pages. None of it runs user code.
 
 use super::Storage;
+use super::bits::bits_of;
 use super::churn::Kind;
 use super::column::Column;
 use super::id_slices::same_entities;
@@ -96,12 +97,10 @@ impl Storage {
             Some(self.pools[slot as usize].sparse.get(index)).filter(|place| place.is_filed())
         };
         let word = self.members.bits.word(index);
-        let mut stable = word & self.stable;
-        while stable != 0 {
-            if let Some(place) = filed_in(self.members.slots[stable.trailing_zeros() as usize]) {
+        for number in bits_of(word & self.stable) {
+            if let Some(place) = filed_in(self.members.slots[number]) {
                 return Some(place);
             }
-            stable &= stable - 1;
         }
         let mut found = None;
         if word & u64::from(RARE.mask) != 0 || self.members.exceed_a_word() {

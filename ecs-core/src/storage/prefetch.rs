@@ -76,14 +76,14 @@ impl Storage {
         let bits = &self.members.bits;
         prefetch_at(&self.entities.generations, index);
         prefetch(bits.bytes.as_ptr().wrapping_add(bits.place(index, RARE)));
-        self.pools_in(word).for_each(|pool| prefetch_at(&pool.sparse.flat, index));
+        self.pools_in(word).for_each(|pool| pool.sparse.prefetch(index));
     }
 
     /// Comes before a creation that reuses an index. Those lie anywhere, but the next ones are known.
     #[inline(never)]
     pub(super) fn prefetch_creation(&self) {
         if let Some(later) = self.entities.free.iter().nth_back(CREATIONS_AHEAD) {
-            self.prefetch_entity(later.index, self.newcomers_word);
+            self.prefetch_entity(later.index, self.likely_new_word);
         }
     }
 
@@ -93,25 +93,25 @@ impl Storage {
     pub fn prefetch_destroy(&self, later: RawId, sooner: RawId) {
         self.prefetch_entity(later.index, 0);
         let pools = self.pools_in(self.likely_word);
-        let pools = pools.inspect(|pool| prefetch_at(&pool.sparse.flat, later.index));
-        self.prefetch_row(sooner.index, pools);
+        let pools = pools.inspect(|pool| pool.sparse.prefetch(later.index));
+        self.prefetch_values_and_id(sooner.index, pools);
     }
 
     /// Prefetches all that destroying a few scattered entities touches.
-    pub fn prefetch_destroys(&self, ids: &[RawId]) {
+    pub fn prefetch_destroy_batch(&self, ids: &[RawId]) {
         if self.is_worth_prefetching() {
             ids.iter().for_each(|id| self.prefetch_entity(id.index, 0));
             let pools_of = |id: &RawId| self.pools_in(self.members.bits.word(id.index));
             for id in ids {
-                pools_of(id).for_each(|pool| prefetch_at(&pool.sparse.flat, id.index));
+                pools_of(id).for_each(|pool| pool.sparse.prefetch(id.index));
             }
-            ids.iter().for_each(|id| self.prefetch_row(id.index, pools_of(id)));
+            ids.iter().for_each(|id| self.prefetch_values_and_id(id.index, pools_of(id)));
         }
     }
 
     /// Prefetches an entity's values in `pools`, and its id in its page.
     #[inline(always)]
-    fn prefetch_row<'a>(&self, index: u32, pools: impl Iterator<Item = &'a Pool>) {
+    fn prefetch_values_and_id<'a>(&self, index: u32, pools: impl Iterator<Item = &'a Pool>) {
         let mut place = Place::NONE;
         for pool in pools {
             pool.prefetch_value(index);
@@ -130,7 +130,7 @@ impl Storage {
         indices: impl Iterator<Item = u32>,
     ) {
         if let Some(pool) = self.typed_pool(declared) {
-            indices.for_each(|index| prefetch_at(&pool.sparse.flat, index));
+            indices.for_each(|index| pool.sparse.prefetch(index));
         }
     }
 

@@ -8,7 +8,6 @@ use super::Storage;
 use super::members::RARE;
 use super::place::Place;
 use super::pool::Pool;
-use super::prefetch::prefetch_at;
 use super::walk::Span;
 use crate::ComponentInfo;
 use crate::storage::component::Declared;
@@ -97,7 +96,7 @@ impl<T> PoolView<T> {
     pub(crate) unsafe fn prefetch(self, index: u32, known: Known) {
         // SAFETY: the caller vouches for the view.
         let pool = unsafe { self.pool() }.filter(|&pool| !ptr::eq(pool, known.pool));
-        pool.inspect(|pool| prefetch_at(&pool.sparse.flat, index));
+        pool.inspect(|pool| pool.sparse.prefetch(index));
     }
 
     /// See [`Span::column`].

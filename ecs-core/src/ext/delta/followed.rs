@@ -5,7 +5,7 @@
 //! goes one by one through a [`Writer`], which also reads values back.
 
 use super::ChangeKind;
-use super::log::{Log, LogWriter};
+use super::log::{ChangeLog, ChangeLogWriter};
 use super::shadow::{BLOCK, Shadow, shadow_for};
 use crate::base::id::RawId;
 use crate::save::short::width_for;
@@ -46,13 +46,12 @@ pub(super) struct Moment<'a> {
 /// The memory of one drain.
 #[derive(Default)]
 pub(super) struct Spare {
-    pub log: LogWriter,
+    pub log: ChangeLogWriter,
     /// The indices that are left to go one by one.
-    left: Vec<u32>,
+    singly: Vec<u32>,
     ids: Vec<RawId>,
     bytes: Vec<u8>,
     rows: Vec<Row>,
-    log_row: Vec<u8>,
 }
 
 #[derive(Clone, Copy)]
@@ -85,21 +84,21 @@ impl Followed {
         if pool.len() > 0 {
             single::check_traits(self.component)?;
         }
-        spare.left.clear();
+        spare.singly.clear();
         let is_plain = self.experience.is_plain_data();
         match touched {
             Touched::Indices(indices) if is_plain => self.compare_some(indices, pool, now, spare),
-            Touched::Indices(indices) => spare.left.extend(indices),
+            Touched::Indices(indices) => spare.singly.extend(indices),
             Touched::All if is_plain => self.compare_all(pool, now, spare),
             Touched::All => {
-                now.storage.holders_of(pool).ids().for_each(|id| spare.left.push(id.index));
+                now.storage.holders_of(pool).ids().for_each(|id| spare.singly.push(id.index));
             }
         }
-        self.compare_left(pool, now, spare)?;
+        self.compare_singly(pool, now, spare)?;
         if matches!(touched, Touched::All) && self.holders() > pool.len() {
-            spare.left.clear();
-            spare.left.extend(self.shadow.indices().iter().filter(|&&at| !pool.contains(at)));
-            self.compare_left(pool, now, spare)?;
+            spare.singly.clear();
+            spare.singly.extend(self.shadow.indices().iter().filter(|&&at| !pool.contains(at)));
+            self.compare_singly(pool, now, spare)?;
         }
         self.shadow.shrink_if_mostly_empty();
         Ok(())
@@ -133,7 +132,7 @@ impl Followed {
                     Some(id) if now.storage.entities().contains(id) && pool.contains(index) => {
                         ids.push(id);
                     }
-                    _ => spare.left.push(index),
+                    _ => spare.singly.push(index),
                 }
             }
             self.compare_block(
@@ -146,38 +145,39 @@ impl Followed {
         spare.ids = ids;
     }
 
-    /// `ids` lived at the last drain too. Their values lie in `runs`, each a place and a length.
+    /// No other entity had the index of any of `ids` at the last drain. Their values lie in `runs`,
+    /// each a place and a length.
     fn compare_block(
         &mut self,
         ids: &[RawId],
         runs: impl IntoIterator<Item = (Place, usize)>,
         pool: &Pool,
-        Spare { log, left, bytes, .. }: &mut Spare,
+        Spare { log, singly, bytes, .. }: &mut Spare,
     ) {
         let len = ids.len() * width_for(self.component.value.size());
         bytes.resize(bytes.len().max(len), 0);
         if single::write_short(pool.values(), runs, &mut bytes[..len]) {
-            self.shadow.update(ids, &bytes[..len], log, left);
+            self.shadow.update(ids, &bytes[..len], log, singly);
         } else {
-            left.extend(ids.iter().map(|id| id.index));
+            singly.extend(ids.iter().map(|id| id.index));
         }
     }
 
-    fn compare_left(
+    fn compare_singly(
         &mut self,
         pool: &Pool,
         Moment { storage, living, .. }: Moment<'_>,
-        Spare { log, left, bytes, rows, log_row, .. }: &mut Spare,
+        Spare { log, singly, bytes, rows, .. }: &mut Spare,
     ) -> Result<(), SaveError> {
-        if left.is_empty() {
+        if singly.is_empty() {
             return Ok(());
         }
         // So that an error names the same entity in every run.
-        left.sort_unstable();
+        singly.sort_unstable();
         (_, _) = (rows.clear(), bytes.clear());
         let entities = storage.entities();
         let is_created = |&id: &RawId| entities.contains(id) && living.at(id.index) != Some(id);
-        let values = left.iter().map(|&index| (index, pool.value(index)));
+        let values = singly.iter().map(|&index| (index, pool.value(index)));
         let written = Writer::new(self.component, &mut self.experience, mem::take(bytes))
             .write_all(values, |_, end, ids| {
                 rows.push(Row { end, leads_to_created: ids.iter().any(is_created) });
@@ -188,18 +188,18 @@ impl Followed {
         })?;
 
         let mut start = 0;
-        for (&index, &Row { end, leads_to_created }) in left.iter().zip(&*rows) {
+        for (&index, &Row { end, leads_to_created }) in singly.iter().zip(&*rows) {
             let old = living.at(index).zip(self.shadow.get(index));
             let new =
                 entities.at(index).zip(end.map(|end| &bytes[mem::replace(&mut start, end)..end]));
             match (old, new) {
                 _ if old == new && !leads_to_created => continue,
                 (Some((before, old)), Some((now, new))) if before == now => {
-                    log.push(now, [Some(old), Some(new)], log_row);
+                    log.push(now, Some(old), Some(new));
                 }
                 _ => {
-                    old.inspect(|&(before, old)| log.push(before, [Some(old), None], log_row));
-                    new.inspect(|&(now, new)| log.push(now, [None, Some(new)], log_row));
+                    old.inspect(|&(before, old)| log.push(before, Some(old), None));
+                    new.inspect(|&(now, new)| log.push(now, None, Some(new)));
                 }
             }
             self.shadow.set(index, new.map(|(_, new)| new));
@@ -208,7 +208,7 @@ impl Followed {
     }
 
     /// Takes the shadow back to before the changes of `log`.
-    pub fn undo(&mut self, log: &Log) {
+    pub fn undo(&mut self, log: &ChangeLog) {
         // An index can have an addition and a removal, and then its old value stays.
         let is_added = |kind| kind == ChangeKind::Added;
         for entry in log.entries().filter(|entry| is_added(entry.kind)) {
@@ -229,7 +229,6 @@ impl Spare {
 
         trim(&mut self.rows);
         trim(&mut self.bytes);
-        trim(&mut self.left);
-        trim(&mut self.log_row);
+        trim(&mut self.singly);
     }
 }

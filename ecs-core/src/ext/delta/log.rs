@@ -23,25 +23,33 @@ const LONGEST_SHORT_ROW: usize = MOST_ID_BYTES + 2 * width_for(usize::MAX);
 const CHUNK: usize = 8 * 1024;
 
 #[derive(Clone)]
-pub(super) struct Log {
+pub(super) struct ChangeLog {
     pub component: &'static ComponentInfo,
     /// Each holds whole rows.
     chunks: Vec<Box<[u8]>>,
 }
 
 /// Writes one log after another.
-pub(super) struct LogWriter {
+pub(super) struct ChangeLogWriter {
     chunks: Vec<Box<[u8]>>,
     /// The rows that are in no chunk yet, up to `end`, which is below `CHUNK`.
     buffer: Box<[u8; CHUNK + LONGEST_SHORT_ROW]>,
     end: usize,
+    /// Memory for one row of any length.
+    row: Vec<u8>,
     /// Of all that it has written since this was taken.
     pub size: DeltaSize,
 }
 
-impl Default for LogWriter {
+impl Default for ChangeLogWriter {
     fn default() -> Self {
-        Self { chunks: Vec::new(), buffer: Box::new([0; _]), end: 0, size: DeltaSize::default() }
+        Self {
+            chunks: Vec::new(),
+            buffer: Box::new([0; _]),
+            end: 0,
+            row: Vec::new(),
+            size: DeltaSize::default(),
+        }
     }
 }
 
@@ -70,9 +78,9 @@ fn put_value(row: &mut Vec<u8>, value: Option<&[u8]>) {
     row.extend_from_slice(value.unwrap_or_default());
 }
 
-impl LogWriter {
-    /// `row` is memory to use.
-    pub fn push(&mut self, id: RawId, [old, new]: [Option<&[u8]>; 2], row: &mut Vec<u8>) {
+impl ChangeLogWriter {
+    pub fn push(&mut self, id: RawId, old: Option<&[u8]>, new: Option<&[u8]>) {
+        let row = &mut self.row;
         row.resize(MOST_ID_BYTES, 0);
         let id_len = put_id(row, id);
         row.truncate(id_len);
@@ -82,8 +90,7 @@ impl LogWriter {
             room.copy_from_slice(row);
             self.end += row.len();
         } else {
-            self.end_chunk();
-            self.chunks.push(row[..].into());
+            self.chunks.push(mem::take(row).into());
         }
         if self.end >= CHUNK {
             self.end_chunk();
@@ -95,8 +102,8 @@ impl LogWriter {
         self.size.new_bytes += new.map_or(0, <[u8]>::len);
     }
 
-    /// Writes a row for each of `changes`: an id, the place of its old short value in `kept`, and the
-    /// new one, which then replaces that.
+    /// Writes a row for each of `changes`: an id, the position of its old short value in `kept`,
+    /// and the new one, which then replaces that.
     #[inline(always)]
     pub fn push_short<'a, const WIDTH: usize>(
         &mut self,
@@ -105,9 +112,9 @@ impl LogWriter {
     ) {
         self.size.changes += changes.len();
         let (mut end, mut old_bytes, mut new_bytes) = (self.end, 0, 0);
-        for (id, place, new) in changes {
+        for (id, position, new) in changes {
             let (row, old) =
-                (&mut self.buffer[end % CHUNK..][..LONGEST_SHORT_ROW], &mut kept[place]);
+                (&mut self.buffer[end % CHUNK..][..LONGEST_SHORT_ROW], &mut kept[position]);
             let (id_len, old_len, new_len) = (put_id(row, id), len_of(old), len_of(new));
             // Whole widths are quicker to copy, and what is too much is overwritten next.
             row[id_len..][..WIDTH].copy_from_slice(old);
@@ -134,11 +141,11 @@ impl LogWriter {
     }
 
     /// The rows since the last call, if there are any.
-    pub fn finish(&mut self, component: &'static ComponentInfo) -> Option<Log> {
+    pub fn finish(&mut self, component: &'static ComponentInfo) -> Option<ChangeLog> {
         self.end_chunk();
         let chunks = Some(mem::take(&mut self.chunks)).filter(|chunks| !chunks.is_empty())?;
         self.size.components += 1;
-        Some(Log { component, chunks })
+        Some(ChangeLog { component, chunks })
     }
 }
 
@@ -172,7 +179,7 @@ fn take_row<'a>(bytes: &mut &'a [u8]) -> Entry<'a> {
     Entry { id, kind, old, new }
 }
 
-impl Log {
+impl ChangeLog {
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         self.chunks.iter().flat_map(|chunk| {
             let mut rest = &chunk[..];

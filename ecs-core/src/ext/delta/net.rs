@@ -6,7 +6,7 @@
 
 use super::DeltaSize;
 use super::followed::{Followed, Living, Moment, Spare};
-use super::log::Log;
+use super::log::ChangeLog;
 use super::table::Table;
 use crate::base::panics::Panics;
 use crate::storage::{Entities, Storage};
@@ -38,7 +38,7 @@ pub(super) struct Drained {
     /// It has no columns.
     pub entities: Table,
     /// By name.
-    logs: Vec<Log>,
+    logs: Vec<ChangeLog>,
     pub size: DeltaSize,
 }
 
@@ -134,26 +134,28 @@ impl Follower {
         &mut self,
         World { storage, watch, .. }: &mut World,
         has_reused_index: bool,
-    ) -> Result<Vec<Log>, SaveError> {
+    ) -> Result<Vec<ChangeLog>, SaveError> {
         let Self { followed: all, living, spare, .. } = self;
         let (now, mut logs) = (Moment { storage, living, has_reused_index }, Vec::new());
-        let mut panics = Panics::default();
-        let compared = all.iter_mut().try_for_each(|followed| {
+        let (mut panics, mut result) = (Panics::default(), Ok(()));
+        for followed in all.iter_mut() {
             let touched = watch.touches(watch.key_of(&followed.touch_log, WHAT));
             if matches!(touched, Touched::Indices([])) {
-                return Ok(());
+                continue;
             }
-            let compared = panics.run(|| followed.compare(touched, now, spare));
+            panics.run(|| result = followed.compare(touched, now, spare));
             logs.extend(spare.log.finish(followed.component));
-            compared.ok_or(None)?.map_err(Some)
-        });
-        let Err(error) = compared else { return Ok(logs) };
-        for log in &logs {
-            all.iter_mut().filter(|it| it.component == log.component).for_each(|it| it.undo(log));
+            if result.is_err() || panics.any() {
+                for log in &logs {
+                    let changed = all.iter_mut().filter(|it| it.component == log.component);
+                    changed.for_each(|it| it.undo(log));
+                }
+                spare.log.size = DeltaSize::default();
+                break;
+            }
         }
-        spare.log.size = DeltaSize::default();
         panics.resume();
-        Err(error.expect("there was no panic"))
+        result.map(|()| logs)
     }
 
     fn compare_entities(&self, touched: Touched<'_>, entities: &Entities, table: &mut Table) {

@@ -1,6 +1,6 @@
 //! A journal's copy of one component's values, as they were at the last drain.
 
-use super::log::LogWriter;
+use super::log::ChangeLogWriter;
 use crate::ComponentInfo;
 use crate::base::id::RawId;
 use crate::save::short::{LONG, len_of, width_for};
@@ -15,8 +15,14 @@ pub(super) trait Shadow: Send {
     fn get(&self, index: u32) -> Option<&[u8]>;
     fn set(&mut self, index: u32, value: Option<&[u8]>);
     /// Takes the short `values` of `ids`, and logs those that differ. Where a value or its old one is
-    /// not short, or there is no old one, it only adds the index to `left`.
-    fn update(&mut self, ids: &[RawId], values: &[u8], log: &mut LogWriter, left: &mut Vec<u32>);
+    /// not short, or there is no old one, it only adds the index to `singly`.
+    fn update(
+        &mut self,
+        ids: &[RawId],
+        values: &[u8],
+        log: &mut ChangeLogWriter,
+        singly: &mut Vec<u32>,
+    );
     fn shrink_if_mostly_empty(&mut self);
 }
 
@@ -44,8 +50,8 @@ fn differ<const WIDTH: usize>(a: &[u8; WIDTH], b: &[u8; WIDTH]) -> bool {
 
 #[cold]
 #[inline(never)]
-fn leave(left: &mut Vec<u32>, index: u32) {
-    left.push(index);
+fn push_cold(singly: &mut Vec<u32>, index: u32) {
+    singly.push(index);
 }
 
 impl<const WIDTH: usize> Shadow for ShadowOf<WIDTH> {
@@ -82,7 +88,13 @@ impl<const WIDTH: usize> Shadow for ShadowOf<WIDTH> {
         }
     }
 
-    fn update(&mut self, ids: &[RawId], values: &[u8], log: &mut LogWriter, left: &mut Vec<u32>) {
+    fn update(
+        &mut self,
+        ids: &[RawId],
+        values: &[u8],
+        log: &mut ChangeLogWriter,
+        singly: &mut Vec<u32>,
+    ) {
         let (values, (rows, kept)) = (values.as_chunks::<WIDTH>().0, self.short.rows_and_values());
         let (mut differing, mut count) = ([(0, 0); BLOCK], 0);
         for (position, (id, new)) in (0..).zip(ids.iter().zip(values)) {
@@ -93,7 +105,7 @@ impl<const WIDTH: usize> Shadow for ShadowOf<WIDTH> {
                     differing[count % BLOCK] = (position, row);
                     count += usize::from(differ(old, new));
                 }
-                _ => leave(left, id.index),
+                _ => push_cold(singly, id.index),
             }
         }
         let change =

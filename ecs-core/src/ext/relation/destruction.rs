@@ -32,7 +32,7 @@ fn prefetch_holders(world: &World, target: RawId) {
         for holders in kind.holders(world, target) {
             let holders = &holders[holders.len().saturating_sub(2 * AHEAD)..];
             indices.iter().for_each(|index| index.prefetch(holders));
-            world.storage.prefetch_destroys(holders);
+            world.storage.prefetch_destroy_batch(holders);
         }
     }
 }
