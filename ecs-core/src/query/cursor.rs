@@ -116,13 +116,13 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
             while self.span.row < self.probe_end {
                 let row = self.span.row;
                 self.span.row += 1;
-                let (mut known, ids) = self.span.locate(row, Q::REQUIRES);
+                let (known, ids) = self.span.locate(row, Q::REQUIRES);
                 if Q::REQUIRES && row + AHEAD < self.probe_end {
                     Q::prefetch(&self.data, (*ids.add(AHEAD)).index, known);
                 }
                 if let Some(first) = self.span.id(row, Q::REQUIRES)
                     && F::passes(&self.filter, first.index)
-                    && let Some(rows) = Q::find(&self.data, first.index, &mut known)
+                    && let Some(rows) = Q::find(&self.data, first.index, known)
                 {
                     return Some(Run { rows, ids, first, len: 1 });
                 }

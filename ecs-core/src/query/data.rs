@@ -96,7 +96,7 @@ pub trait Fetch<C> {
     ///
     /// # Safety
     /// As for `PoolView::find`.
-    unsafe fn find(state: &Self::State, index: u32, known: &mut Known) -> Option<Self::Rows>;
+    unsafe fn find(state: &Self::State, index: u32, known: Known) -> Option<Self::Rows>;
 
     /// Prefetches what `find` first reads.
     ///
@@ -147,7 +147,7 @@ impl<C: Context> Fetch<C> for Entity<C> {
     fn resolve(_: &Storage, _: &mut u32) {}
 
     #[inline(always)]
-    unsafe fn find((): &(), _: u32, _: &mut Known) -> Option<()> {
+    unsafe fn find((): &(), _: u32, _: Known) -> Option<()> {
         Some(())
     }
 
@@ -215,7 +215,7 @@ macro_rules! fetch_component {
             }
 
             #[inline(always)]
-            unsafe fn find(state: &Self::State, index: u32, known: &mut Known) -> Option<*mut T> {
+            unsafe fn find(state: &Self::State, index: u32, known: Known) -> Option<*mut T> {
                 // SAFETY: the caller promises the same.
                 unsafe { state.0.find(index, known) }
             }
@@ -363,7 +363,7 @@ impl<C, Q: Fetch<C>> Fetch<C> for Option<Q> {
     }
 
     #[inline(always)]
-    unsafe fn find(state: &Q::State, index: u32, known: &mut Known) -> Option<Self::Rows> {
+    unsafe fn find(state: &Q::State, index: u32, known: Known) -> Option<Self::Rows> {
         // SAFETY: the caller promises the same.
         Some(unsafe { Q::find(state, index, known) })
     }
@@ -449,7 +449,7 @@ macro_rules! fetch_tuple {
             }
 
             #[inline(always)]
-            unsafe fn find(state: &Self::State, index: u32, known: &mut Known) -> Option<Self::Rows> {
+            unsafe fn find(state: &Self::State, index: u32, known: Known) -> Option<Self::Rows> {
                 // SAFETY: the caller's promises hold for each part.
                 Some(unsafe { ($($part::find(&state.$at, index, known)?,)+) })
             }

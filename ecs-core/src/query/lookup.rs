@@ -52,7 +52,7 @@ impl<C: Context, Q: QueryData<C>> Resolved<C, Q> {
             if (&*self.generations).get(index as usize) != Some(&generation.get()) {
                 return None;
             }
-            Q::find(&self.data, index, &mut { Known::NOTHING })
+            Q::find(&self.data, index, Known::NOTHING)
         }
     }
 

@@ -42,20 +42,9 @@ impl<'a> Departure<'a> {
             if !place.is_filed() {
                 return pool.take_unfiled_row::<KEEP, false>(index, place.unfiled_row(), size);
             }
-            let gap = *self.gap.insert(self.families.remove(place));
+            let gap = *self.gap.insert(self.families.remove(place).0);
             pool.take_filed_row::<KEEP, false>(index, gap, size)
         }
-    }
-}
-
-impl Pool {
-    /// # Safety
-    /// The pool must be common, and hold the entity in an unfiled row.
-    #[inline(never)]
-    unsafe fn forget_unfiled(&mut self, index: u32) {
-        let row = self.sparse.get(index).unfiled_row();
-        // SAFETY: the caller promises all this.
-        unsafe { self.take_unfiled_row::<false, true>(index, row, self.values.size) };
     }
 }
 
@@ -63,10 +52,6 @@ impl Storage {
     /// Destroys an entity if it lives and each of its pools `can_quick_destroy`.
     #[inline]
     pub fn quick_destroy(&mut self, id: RawId) -> bool {
-        // Otherwise the pools' entries would be waited for one by one, after the entity's word.
-        if self.is_worth_prefetching() {
-            self.prefetch_entity(id.index, self.likely_word);
-        }
         if !self.entities.contains(id) {
             return false;
         }
@@ -74,33 +59,41 @@ impl Storage {
             return self.quick_destroy_by_slots(id);
         };
         self.likely_word = word;
+        self.entities.release(id);
+        let Some(first) = bits_of(word).next() else { return true };
         let (slots, pools) = (self.members.slots.as_ptr(), self.pools.as_mut_ptr());
-        let mut numbers = bits_of(word);
+        // It has as many bits as the entity has pools left.
+        let mut left = word;
         // SAFETY: each bit of `quick_destroy_bits` is that of a common pool, whose slot is listed
-        // under it. The word names exactly the pools that hold the entity, and each comes once. One
-        // that has a value in the hole's page has the entity's at the hole.
+        // under it. The word names exactly the pools that hold the entity, its family's among them.
         unsafe {
-            let pool_of = |number| &mut *pools.add(*slots.add(number) as usize);
-            for pool in numbers.by_ref().map(pool_of) {
-                let place = *pool.sparse.flat.get_unchecked(id.index as usize);
-                if !place.is_filed() {
-                    pool.forget_unfiled(id.index);
-                    continue;
+            let first = &*pools.add(*slots.add(first) as usize);
+            let place = *first.sparse.flat.get_unchecked(id.index as usize);
+            if place.is_filed() {
+                let (gap, family) = self.families.remove(place);
+                for pool in family.iter().map(|&slot| &mut *pools.add(slot as usize)) {
+                    pool.take_filed_row::<false, true>(id.index, gap, pool.values.size);
+                    left &= left - 1;
                 }
-                let gap = self.families.remove(place);
-                pool.take_filed_row::<false, true>(id.index, gap, pool.values.size);
-                for pool in numbers.map(pool_of) {
-                    if pool.values.has_column(place.page()) {
-                        pool.take_filed_row::<false, true>(id.index, gap, pool.values.size);
-                    } else {
-                        pool.forget_unfiled(id.index);
-                    }
-                }
-                break;
             }
         }
-        self.entities.release(id);
+        if left != 0 {
+            self.leave_remaining_pools(id, word);
+        }
         true
+    }
+
+    /// Takes an entity out of those pools of its `word` that still hold it.
+    #[inline(never)]
+    fn leave_remaining_pools(&mut self, id: RawId, word: u64) {
+        let mut departure = Departure::new(&mut self.families, id);
+        for number in bits_of(word) {
+            let pool = &mut self.pools[self.members.slots[number] as usize];
+            if pool.contains(id.index) {
+                // SAFETY: the pool holds the entity, and the word names all that do.
+                unsafe { departure.leave::<false>(pool) };
+            }
+        }
     }
 
     /// `quick_destroy` for a living entity whose word does not name all its pools.
@@ -147,7 +140,7 @@ impl Storage {
         // Those that are kept come first.
         let mut kept = 0;
         for at in 0..slots.len() {
-            let needs_drop = self.pools[slots[at] as usize].info().value.drop.is_some();
+            let needs_drop = self.pools[slots[at] as usize].info().value.needs_drop();
             if needs_drop || wanted.contains(&slots[at]) {
                 slots.swap(kept, at);
                 kept += 1;

@@ -112,9 +112,9 @@ impl Families {
         self.version += 1;
     }
 
-    /// Takes out the member at `hole`. Each of the family's pools must then close the gap.
+    /// Takes out the member at `hole`. The pool of each of these slots must then close the gap.
     #[inline(always)]
-    pub fn remove(&mut self, hole: Place) -> Gap {
+    pub fn remove(&mut self, hole: Place) -> (Gap, &[u32]) {
         let family = &mut self.list[self.pages[hole.page()].family as usize];
         family.len -= 1;
         let last = Place::filed(family.pages[family.len / PAGE_ROWS], family.len % PAGE_ROWS);
@@ -123,7 +123,7 @@ impl Families {
             *id = moved;
         }
         self.version += 1;
-        Gap { hole, last, moved: moved.index }
+        (Gap { hole, last, moved: moved.index }, &family.slots)
     }
 
     fn add_page(&mut self, family: u32) -> u32 {

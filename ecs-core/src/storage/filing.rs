@@ -6,16 +6,15 @@
 use super::Storage;
 use super::churn::window_len;
 use super::component::Access;
-use super::family::{MIN_FAMILY, hash_slots};
-use super::id_slices::same_entities;
+use super::family::MIN_FAMILY;
+use super::id_slices::{SHORTEST_RUN, same_entities};
 use super::members::RARE;
 use super::moves::Vacated;
-use super::sparse::{NONE, spread};
+use super::signatures::Signatures;
+use super::sparse::NONE;
 use crate::base::id::RawId;
-use hashbrown::HashTable;
 use std::cell::Cell;
 use std::mem;
-use std::ops::Range;
 
 /// An entity that gets no family for all its stable components may get one for those that at least
 /// one in this many entities has.
@@ -63,10 +62,9 @@ impl Default for Schedule {
     }
 }
 
-/// The entities of one filing that have the same components to be filed by.
+/// The entities of one filing that have the same signature.
 struct Class {
-    /// Within `Census::slots`.
-    slots: Range<usize>,
+    signature: u32,
     count: usize,
     /// `NONE` if they stay as they are.
     family: u32,
@@ -74,10 +72,13 @@ struct Class {
     next: usize,
 }
 
-/// The memory of a filing, which is kept for the next. Its contents mean nothing in between, except
-/// that `seen` is all zero and `vacated` all `NONE`.
+/// The memory of a filing, which is kept for the next. In between, only `signatures` means
+/// something, `seen` is all zero, and `class_by_signature` and `vacated` are all `NONE`.
 #[derive(Default)]
 pub(super) struct Census {
+    pub signatures: Signatures,
+    /// How many pools count.
+    pools_in_use: usize,
     /// The pools whose unfiled rows are looked at, by name. One that repeats another may be left out.
     sources: Vec<u32>,
     /// A bit for each entity index.
@@ -86,10 +87,7 @@ pub(super) struct Census {
     found: Vec<(RawId, u32, u32)>,
     /// In the order of their first entities.
     classes: Vec<Class>,
-    slots: Vec<u32>,
-    by_slots: HashTable<u32>,
-    /// The classes of entities whose member bits tell all.
-    by_word: HashTable<(u64, u32)>,
+    class_by_signature: Vec<u32>,
     /// False if none of `found` has a family.
     any_filed: bool,
     /// The entities that get a family, class by class.
@@ -98,35 +96,18 @@ pub(super) struct Census {
 }
 
 impl Census {
-    /// The class of a living entity, if the pools that count are those with `least` holders.
-    fn class_of(&mut self, storage: &Storage, index: u32, least: usize) -> u32 {
-        let Self { classes, slots, by_slots, .. } = self;
-        let start = slots.len();
-        storage.members.for_each(index, |slot| {
-            slots.extend(storage.pools[slot as usize].is_filed_from(least).then_some(slot));
-        });
-        slots[start..].sort_unstable();
-        let of = |class: &u32| &slots[classes[*class as usize].slots.clone()];
-        let hash = hash_slots(&slots[start..]);
-        if let Some(&class) = by_slots.find(hash, |class| of(class) == &slots[start..]) {
-            slots.truncate(start);
-            return class;
-        }
-        by_slots.insert_unique(hash, classes.len() as u32, |class| hash_slots(of(class)));
-        classes.push(Class { slots: start..slots.len(), count: 0, family: NONE, next: 0 });
-        classes.len() as u32 - 1
-    }
-
-    /// `class_of`, remembered by the entity's member bits.
+    /// The class of the entities with this signature, made if this is the first.
     #[inline]
-    fn class_of_word(&mut self, storage: &Storage, index: u32, least: usize, word: u64) -> u32 {
-        let hash = |word: u64| spread((word ^ (word >> 32)) as u32);
-        if let Some(&(_, class)) = self.by_word.find(hash(word), |entry| entry.0 == word) {
-            return class;
+    fn class_of(&mut self, signature: u32) -> u32 {
+        if self.class_by_signature.len() < self.signatures.len() {
+            self.class_by_signature.resize(self.signatures.len(), NONE);
         }
-        let class = self.class_of(storage, index, least);
-        self.by_word.insert_unique(hash(word), (word, class), |entry| hash(entry.0));
-        class
+        let class = &mut self.class_by_signature[signature as usize];
+        if *class == NONE {
+            *class = self.classes.len() as u32;
+            self.classes.push(Class { signature, count: 0, family: NONE, next: 0 });
+        }
+        *class
     }
 
     /// Lists each entity that has an unfiled row in one of `sources`.
@@ -134,7 +115,8 @@ impl Census {
         let (seen, found) = (&mut self.seen[..], &mut self.found);
         let ids_in = |slot: u32| &storage.pools[slot as usize].unfiled[..];
         // Entities of one kind that were made in a row are listed alike by all their pools.
-        self.sources.dedup_by(|a, b| same_entities(ids_in(*a), ids_in(*b)));
+        let repeats = |a, b| ids_in(a).len() >= SHORTEST_RUN && same_entities(ids_in(a), ids_in(b));
+        self.sources.dedup_by(|a, b| repeats(*a, *b));
         if let [slot] = self.sources[..] {
             return found.extend(ids_in(slot).iter().map(|&id| (id, NONE, slot)));
         }
@@ -160,13 +142,13 @@ impl Census {
         self.sources.clear();
         self.found.clear();
         self.classes.clear();
-        self.slots.clear();
-        self.by_slots.clear();
-        self.by_word.clear();
+        self.signatures.forget_if_many();
+        self.pools_in_use = 0;
         self.seen.resize(storage.reach.div_ceil(64), 0);
         let (mut counted, mut rows, mut others_are_filed) = (u64::from(RARE.mask), 0, false);
         for (slot, pool) in storage.pools_by_name() {
             if pool.is_filed_from(least) {
+                self.pools_in_use += 1;
                 counted |= pool.word_bit;
                 rows += pool.unfiled.len();
                 self.sources.extend((!pool.unfiled.is_empty()).then_some(slot as u32));
@@ -183,17 +165,23 @@ impl Census {
         for (id, class, _) in &mut found {
             let word = storage.members.bits.word(id.index) & counted;
             if wide || word & u64::from(RARE.mask) != 0 {
-                last = (0, self.class_of(storage, id.index, least));
+                let signature = self.signatures.of_entity(storage, id.index, least);
+                last = (0, self.class_of(signature));
             } else if word != last.0 {
-                last = (word, self.class_of_word(storage, id.index, least, word));
+                let signature = self.signatures.of_word(storage, id.index, least, word);
+                last = (word, self.class_of(signature));
             }
             *class = last.1;
             self.classes[last.1 as usize].count += 1;
         }
         self.found = found;
+        let mut values = 0;
+        for class in &self.classes {
+            self.class_by_signature[class.signature as usize] = NONE;
+            values += class.count * self.signatures.slots(class.signature).len();
+        }
         // If all their values that count are among the unfiled rows, then none of those is in a page.
-        let values = self.classes.iter().map(|class| class.count * class.slots.len());
-        self.any_filed = refile && (others_are_filed || values.sum::<usize>() != rows);
+        self.any_filed = refile && (others_are_filed || values != rows);
     }
 }
 
@@ -235,19 +223,24 @@ impl Storage {
             self.check_newcomer(slot, access);
             self.check_churn(slot);
         }
-        self.guess_likely_new_word();
+        if self.is_worth_prefetching() {
+            self.guess_likely_new_word();
+        }
         let mut census = mem::take(&mut self.census);
         let widespread = self.entities.len() / WIDESPREAD;
-        if !self.file_by(&mut census, MIN_FAMILY, true) && widespread > MIN_FAMILY {
-            self.file_by(&mut census, widespread, false);
+        let is_all_filed = self.file_by(&mut census, MIN_FAMILY, true);
+        let (in_use, mut left) = (census.pools_in_use, 0);
+        if !is_all_filed {
+            if widespread > MIN_FAMILY {
+                self.file_by(&mut census, widespread, false);
+            }
+            let pools = self.pools.iter().filter(|pool| pool.is_filed_from(MIN_FAMILY));
+            left = pools.map(|pool| pool.unfiled.len()).sum();
         }
         // What a filing of a whole world needed is not needed for a frame's.
         if census.found.capacity() <= 4096.max(self.entities.len() / 2) {
             self.census = census;
         }
-        let in_use = self.pools.iter().filter(|pool| pool.is_filed_from(MIN_FAMILY));
-        let (left, in_use) =
-            in_use.fold((0, 0), |sum, pool| (sum.0 + pool.unfiled.len(), sum.1 + 1));
         let visited = self.schedule.visited.get() + self.schedule.added * VISITS_PER_FILED_ROW;
         self.schedule = Schedule::after_filing(left, in_use, self.entities.len());
         self.schedule.visited.set(visited);
@@ -264,10 +257,10 @@ impl Storage {
     /// each of them got a family.
     fn file_by(&mut self, census: &mut Census, least: usize, refile: bool) -> bool {
         census.take(self, least, refile);
-        let Census { found, classes, slots, sorted, vacated, any_filed, .. } = census;
+        let Census { found, classes, signatures, sorted, vacated, any_filed, .. } = census;
         let mut total = 0;
         for class in classes.iter_mut() {
-            let slots = &slots[class.slots.clone()];
+            let slots = signatures.slots(class.signature);
             let family = match class.count {
                 ..MIN_FAMILY => self.families.find(slots),
                 _ => self.families.find_or_add(slots),
@@ -302,7 +295,7 @@ impl Storage {
             for class in classes.iter() {
                 self.file_in(class.family, &sorted[class.next - class.count..class.next], vacated);
             }
-            for &slot in classes.iter().flat_map(|class| &slots[class.slots.clone()]) {
+            for &slot in classes.iter().flat_map(|class| signatures.slots(class.signature)) {
                 let rows = mem::replace(&mut vacated[slot as usize], Vacated::NONE);
                 self.pools[slot as usize].drop_vacated_rows(rows);
             }

@@ -15,6 +15,9 @@ pub(crate) fn raw_ids<C>(ids: &[Entity<C>]) -> &[RawId] {
     unsafe { std::slice::from_raw_parts(ids.as_ptr().cast(), ids.len()) }
 }
 
+/// Fewer entities than this are quicker to handle one by one than to recognise as a run.
+pub(super) const SHORTEST_RUN: usize = 16;
+
 /// `a == b`, by one `memcmp`.
 #[inline]
 pub(super) fn same_entities(a: &[RawId], b: &[RawId]) -> bool {

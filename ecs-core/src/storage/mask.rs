@@ -129,6 +129,7 @@ impl Storage {
     /// Recomputes all that follows from the pools' bits.
     pub(super) fn lay_out(&mut self) {
         self.layout += 1;
+        self.census.signatures.forget_words();
         (self.quick_destroy_bits, self.stable) = (0, 0);
         for number in 0..self.members.slots.len() {
             let slot = self.members.slots[number] as usize;

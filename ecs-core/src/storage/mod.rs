@@ -37,6 +37,7 @@ mod quick;
 mod rare;
 #[cfg(feature = "serde")]
 mod scratch;
+mod signatures;
 mod sort;
 mod sparse;
 mod tagged;

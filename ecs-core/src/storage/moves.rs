@@ -4,7 +4,7 @@ use super::Storage;
 use super::bits::bits_of;
 use super::churn::Kind;
 use super::column::Column;
-use super::id_slices::same_entities;
+use super::id_slices::{SHORTEST_RUN, same_entities};
 use super::members::RARE;
 use super::place::{PAGE_ROWS, Place};
 use super::pool::Pool;
@@ -24,6 +24,16 @@ impl Vacated {
 }
 
 impl Pool {
+    /// The unfiled row of the first of `ids`, if the pool is common and they are a long run of rows.
+    #[inline(always)]
+    fn unfiled_run(&self, ids: &[RawId]) -> Option<usize> {
+        if ids.len() < SHORTEST_RUN || self.bit == RARE {
+            return None;
+        }
+        let first = self.sparse.get(ids[0].index).unfiled_row();
+        same_entities(self.unfiled[first..].get(..ids.len())?, ids).then_some(first)
+    }
+
     /// Moves the values of `ids` to the rows from `first` on.
     ///
     /// # Safety
@@ -39,15 +49,14 @@ impl Pool {
         let (from, to) = (self.values.unfiled.start(), unsafe { column.at(column.len) });
         column.len += ids.len();
         self.values.filed += ids.len();
-        let mut lowest = self.sparse.get(ids[0].index).unfiled_row();
-        let rows = self.unfiled[lowest..].get(..ids.len());
-        if self.bit != RARE && rows.is_some_and(|rows| same_entities(rows, ids)) {
+        if let Some(lowest) = self.unfiled_run(ids) {
             let entries = &mut self.sparse.flat[..];
             (0..).zip(ids).for_each(|(at, id)| entries[id.index as usize] = first.plus(at));
             // SAFETY: these are their rows, and the caller vouches for the room.
             unsafe { from.add(lowest * size).copy_to_nonoverlapping(to, ids.len() * size) };
             return lowest;
         }
+        let mut lowest = usize::MAX;
         for (at, id) in ids.iter().enumerate() {
             let row = self.sparse.replace(id.index, first.plus(at)).unfiled_row();
             debug_assert!(self.unfiled[row] == *id);
@@ -148,8 +157,8 @@ impl Storage {
         let Self { families, pools, .. } = self;
         let id = families.pages[place.page()].ids[place.page_row()];
         families.slots_of(place.page()).iter().for_each(|&slot| pools[slot as usize].reserve(1));
-        let gap = families.remove(place);
-        for &slot in families.slots_of(place.page()) {
+        let (gap, slots) = families.remove(place);
+        for &slot in slots {
             let pool = &mut pools[slot as usize];
             let (row, size) = (pool.unfiled.len(), pool.values.size);
             // SAFETY: each pool of the family holds the entity at `place`, and has just made room.

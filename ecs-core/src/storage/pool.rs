@@ -72,7 +72,7 @@ impl Pool {
             unwatched_capacity: 0,
             churn: Churn::new(info),
             bit: RARE,
-            can_quick_destroy: info.value.drop.is_none(),
+            can_quick_destroy: !info.value.needs_drop(),
             unwatched: false,
             rank: 0,
             hooks: Hooks::default(),
@@ -165,7 +165,7 @@ impl Pool {
     /// Whether a value that leaves need not be dropped, nor be shown to anybody.
     #[inline]
     pub fn can_forget(&self) -> bool {
-        self.hooks.values <= Audience::Collectors && self.info().value.drop.is_none()
+        self.hooks.values <= Audience::Collectors && !self.info().value.needs_drop()
     }
 
     /// Makes room for `additional` more unfiled rows.

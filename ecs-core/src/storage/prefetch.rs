@@ -72,7 +72,7 @@ impl Storage {
 
     /// Prefetches an index's generation and member bits, and its entries in the pools of `word`.
     #[inline(always)]
-    pub(super) fn prefetch_entity(&self, index: u32, word: u64) {
+    fn prefetch_entity(&self, index: u32, word: u64) {
         let bits = &self.members.bits;
         prefetch_at(&self.entities.generations, index);
         prefetch(bits.bytes.as_ptr().wrapping_add(bits.place(index, RARE)));
@@ -84,6 +84,15 @@ impl Storage {
     pub(super) fn prefetch_creation(&self) {
         if let Some(later) = self.entities.free.iter().nth_back(CREATIONS_AHEAD) {
             self.prefetch_entity(later.index, self.likely_new_word);
+        }
+    }
+
+    /// Comes before a single destruction. Otherwise the pools' entries would be waited for one by
+    /// one, after the entity's word.
+    #[inline(always)]
+    pub fn prefetch_likely_entries(&self, id: RawId) {
+        if self.is_worth_prefetching() {
+            self.prefetch_entity(id.index, self.likely_word);
         }
     }
 

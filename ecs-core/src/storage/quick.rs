@@ -26,27 +26,28 @@ pub(crate) enum Quick<'a, T> {
 }
 
 impl Storage {
-    /// `T`'s pool, if it exists and `declared` is the description that it was made from.
+    /// The slot of a component's pool, if that exists and `info` is the description that it was
+    /// made from.
     #[inline(always)]
-    fn quick_pool<'a, C, T>(
-        pools: &'a mut [Pool],
-        declared: &'static Declared<C, T>,
-    ) -> Option<&'a mut Pool> {
-        let slot = declared.info.slot_hint();
-        if slot < pools.len() && ptr::eq(pools[slot].info(), &declared.info) {
-            Some(&mut pools[slot])
-        } else {
-            None
+    fn quick_slot(pools: &[Pool], info: &'static ComponentInfo) -> Option<usize> {
+        let slot = info.slot_hint();
+        if slot < pools.len() && ptr::eq(pools[slot].info(), info) { Some(slot) } else { None }
+    }
+
+    #[inline(always)]
+    fn quick_pool<'a>(pools: &'a mut [Pool], info: &'static ComponentInfo) -> Option<&'a mut Pool> {
+        match Self::quick_slot(pools, info) {
+            Some(slot) => Some(&mut pools[slot]),
+            None => None,
         }
     }
 
     #[inline(always)]
     pub(super) fn typed_pool<C, T>(&self, declared: &'static Declared<C, T>) -> Option<&Pool> {
-        let (pools, slot) = (self.pools.as_slice(), declared.info.slot_hint());
-        if slot < pools.len() && ptr::eq(pools[slot].info(), &declared.info) {
-            Some(&pools[slot])
-        } else {
-            self.pool_the_slow_way(&declared.info)
+        let pools = self.pools.as_slice();
+        match Self::quick_slot(pools, &declared.info) {
+            Some(slot) => Some(&pools[slot]),
+            None => self.pool_the_slow_way(&declared.info),
         }
     }
 
@@ -71,9 +72,8 @@ impl Storage {
         declared: &'static Declared<C, T>,
         index: u32,
     ) -> Option<(&Pool, NonNull<T>)> {
-        let (pools, slot) = (self.pools.as_slice(), declared.info.slot_hint());
-        let (pool, place) = if slot < pools.len()
-            && ptr::eq(pools[slot].info(), &declared.info)
+        let pools = self.pools.as_slice();
+        let (pool, place) = if let Some(slot) = Self::quick_slot(pools, &declared.info)
             && (index as usize) < pools[slot].sparse.flat.len()
         {
             (&pools[slot], pools[slot].sparse.flat.as_slice()[index as usize])
@@ -129,7 +129,7 @@ impl Storage {
         if !self.entities.contains(id) {
             return Quick::Declined(value);
         }
-        let Some(pool) = Self::quick_pool(self.pools.as_mut_slice(), declared) else {
+        let Some(pool) = Self::quick_pool(self.pools.as_mut_slice(), &declared.info) else {
             return Quick::Declined(value);
         };
         let (len, index) = (pool.values.unfiled.len, id.index as usize);
@@ -174,8 +174,7 @@ impl Storage {
     /// Whether a component's pool exists, and has no watcher and no rule that an addition must pass.
     #[inline]
     pub fn is_unwatched(&self, info: &'static ComponentInfo) -> bool {
-        let pool = self.pools.get(info.slot_hint());
-        pool.is_some_and(|pool| ptr::eq(pool.info(), info) && pool.unwatched_capacity > 0)
+        Self::quick_slot(&self.pools, info).is_some_and(|at| self.pools[at].unwatched_capacity > 0)
     }
 
     /// Like `quick_write` of an unwatched addition, for a clone of a value whose type is erased.
@@ -183,13 +182,12 @@ impl Storage {
     #[inline]
     pub fn quick_add_clone(&mut self, id: RawId, value: ValueRef<'_>) -> bool {
         let info = value.info();
-        let (Some(pool), Some(clone)) = (self.pools.get_mut(info.slot_hint()), info.value.clone)
+        let (Some(pool), Some(clone)) = (Self::quick_pool(&mut self.pools, info), info.value.clone)
         else {
             return false;
         };
         let len = pool.values.unfiled.len;
-        if !ptr::eq(pool.info(), info)
-            || len >= pool.unwatched_capacity
+        if len >= pool.unwatched_capacity
             || !self.entities.contains(id)
             || self.members.bits.get(id.index, pool.bit)
         {
@@ -217,7 +215,7 @@ impl Storage {
         if !self.entities.contains(id) {
             return None;
         }
-        let pool = Self::quick_pool(self.pools.as_mut_slice(), declared)?;
+        let pool = Self::quick_pool(self.pools.as_mut_slice(), &declared.info)?;
         if !pool.unwatched {
             return None;
         }

@@ -112,6 +112,11 @@ impl ValueType {
         self.layout.size()
     }
 
+    #[inline]
+    pub fn needs_drop(&self) -> bool {
+        self.drop.is_some()
+    }
+
     pub fn is_clone(&self) -> bool {
         self.clone.is_some()
     }
@@ -136,6 +141,7 @@ pub(super) unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
             9..=16 => copy_ends::<8>(from, to, size),
             0 => {}
             17..=32 => copy_ends::<16>(from, to, size),
+            1 => copy_ends::<1>(from, to, 1),
             _ => ptr::copy(from, to, size),
         }
     }

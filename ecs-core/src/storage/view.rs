@@ -14,14 +14,12 @@ use crate::storage::component::Declared;
 use std::marker::PhantomData;
 use std::ptr;
 
-/// Where one entity is known to be, which spares other pools a look at their sparse sides.
+/// Where one entity is known to be, which spares that pool a look at its sparse side.
 #[derive(Clone, Copy)]
 pub struct Known {
     /// One of its pools, or null; and its place there.
     pool: *const Pool,
     place: Place,
-    /// Its place in the pools of its family, if that has been seen. Otherwise one that is not filed.
-    filed: Place,
 }
 
 impl Known {
@@ -29,7 +27,7 @@ impl Known {
 
     #[inline(always)]
     pub(super) const fn in_pool(pool: *const Pool, place: Place) -> Self {
-        Self { pool, place, filed: place }
+        Self { pool, place }
     }
 }
 
@@ -68,23 +66,13 @@ impl<T> PoolView<T> {
     /// # Safety
     /// The view must be valid, and `known` true of that entity.
     #[inline(always)]
-    pub(crate) unsafe fn find(self, index: u32, known: &mut Known) -> Option<*mut T> {
-        // SAFETY: the view is valid and of `T`s. A pool with a column in the entity's page has its
-        // value at its place, and the other two places are the pool's own.
+    pub(crate) unsafe fn find(self, index: u32, known: Known) -> Option<*mut T> {
+        // SAFETY: the view is valid and of `T`s, and either place is the pool's own.
         unsafe {
             let pool = self.pool()?;
-            let locate = |place| Some(pool.values.locate(place, size_of::<T>())?.cast().as_ptr());
-            if ptr::eq(pool, known.pool) {
-                return locate(known.place);
-            }
-            if known.filed.is_filed() && pool.values.has_column(known.filed.page()) {
-                return locate(known.filed);
-            }
-            let place = pool.sparse.get(index);
-            if place.is_filed() {
-                known.filed = place;
-            }
-            locate(place)
+            let place =
+                if ptr::eq(pool, known.pool) { known.place } else { pool.sparse.get(index) };
+            Some(pool.values.locate(place, size_of::<T>())?.cast().as_ptr())
         }
     }
 

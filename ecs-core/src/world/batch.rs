@@ -68,7 +68,7 @@ impl World {
                 self.storage.prefetch_destroy(later, ids[at + AHEAD / 2]);
             }
             if self.storage.entities().contains(id) {
-                panics.run(|| self.destroy(id));
+                panics.run(|| self.destroy_prefetched(id));
             }
         }
     }

@@ -359,6 +359,13 @@ impl World {
 
     #[inline(always)]
     pub fn destroy(&mut self, id: RawId) -> Result<(), Box<Error>> {
+        self.storage.prefetch_likely_entries(id);
+        self.destroy_prefetched(id)
+    }
+
+    /// `destroy`, for a loop that asks for its entities' memory ahead.
+    #[inline]
+    pub fn destroy_prefetched(&mut self, id: RawId) -> Result<(), Box<Error>> {
         if !self.watch.hears_destruction()
             && !self.extensions.is_marked(id.index)
             && self.storage.quick_destroy(id)

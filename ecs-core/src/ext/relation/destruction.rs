@@ -58,7 +58,7 @@ pub(super) fn release(world: &mut World, first: RawId, panics: &mut Panics) {
         };
         match kind.on_destroy(&world.storage, holder, target) {
             Some(OnDestroy::Destroy) if !world.extensions.is_marked(holder.index) => {
-                panics.run(|| world.destroy(holder));
+                panics.run(|| world.destroy_prefetched(holder));
             }
             Some(OnDestroy::Destroy) if doomed.insert(holder) => path.push(holder),
             Some(OnDestroy::TakeOut) => {
