@@ -182,14 +182,26 @@ impl<W, N: ?Sized, C: ?Sized, S: ?Sized> List<W, N, C, S> {
         }
     }
 
-    #[inline]
+    /// The phase of every frame has a loop of its own, which need not ask for the phase.
+    fn execute_each(&mut self, contexts: &mut W, info: &mut SystemInfo) -> Ran
+    where
+        N: Node<W>,
+    {
+        if let Some(execute) = self.executor {
+            return execute(&mut self.nodes, contexts, info);
+        }
+        let nodes = &mut self.nodes[..];
+        for child in &mut info.children {
+            take_turn(&mut *nodes[child.at], Phase::Execute, contexts, child)?;
+        }
+        Ok(())
+    }
+
+    /// For any other phase.
     fn run_each(&mut self, phase: Phase, contexts: &mut W, info: &mut SystemInfo) -> Ran
     where
         N: Node<W>,
     {
-        if let (Some(execute), Phase::Execute) = (self.executor, phase) {
-            return execute(&mut self.nodes, contexts, info);
-        }
         let mut turns = (info.children.iter_mut())
             .map(|child| take_turn(&mut *self.nodes[child.at], phase, contexts, child));
         match phase {
@@ -222,12 +234,12 @@ where
                 let count = steps(contexts);
                 (self.after_turn)(phase.name(), contexts, info);
                 (0..count).try_for_each(|_| {
-                    self.run_each(Phase::Execute, contexts, info)?;
+                    self.execute_each(contexts, info)?;
                     self.run_each(Phase::Cleanup, contexts, info)
                 })
             }
             (Some(_), Phase::Cleanup) => Ok(()),
-            (None, Phase::Execute) => self.run_each(Phase::Execute, contexts, info),
+            (None, Phase::Execute) => self.execute_each(contexts, info),
             _ => self.run_each(phase, contexts, info),
         }
     }

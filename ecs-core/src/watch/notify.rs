@@ -154,9 +154,7 @@ impl Watchers {
     pub fn mark_changed(&mut self, storage: &Storage, slot: usize, id: RawId) {
         let wiring = &self.slots[slot].wiring;
         wiring.marks.iter().for_each(|&mark| self.collectors.collect(mark, id));
-        if !wiring.conditional_marks.is_empty() {
-            self.mark_if_matching(storage, slot, id);
-        }
+        self.mark_if_conditional(storage, slot, id);
         self.touch_values(slot, &[id]);
     }
 
@@ -175,6 +173,13 @@ impl Watchers {
     pub fn mark(&mut self, storage: &Storage, pool: &Pool, id: RawId) {
         if !self.mark_for(&pool.hooks, id) {
             self.note_write(storage, pool, id);
+        }
+    }
+
+    #[inline(always)]
+    fn mark_if_conditional(&mut self, storage: &Storage, slot: usize, id: RawId) {
+        if !self.slots[slot].wiring.conditional_marks.is_empty() {
+            self.mark_if_matching(storage, slot, id);
         }
     }
 
@@ -216,7 +221,7 @@ impl Watchers {
         }
         if undecided {
             for &id in ids {
-                slots.clone().for_each(|slot| self.mark_if_matching(storage, slot, id));
+                slots.clone().for_each(|slot| self.mark_if_conditional(storage, slot, id));
             }
         }
     }
