@@ -1,8 +1,8 @@
 //! Drains against a plain comparison of two copies, for values of every length, written in bulk or
-//! one by one, with drains that fail in between.
+//! one by one, with captures and failed drains in between.
 
 use ecs_codegen_tests::support::panic_of;
-use ecs_core::delta::{AnyDelta, AnyJournal, ChangeKind};
+use ecs_core::delta::{AnyDelta, AnyJournal, Capture, ChangeKind};
 use ecs_core::prelude::*;
 use ecs_core::{AnyEntity, ContextSet, SaveError};
 use fastrand::Rng;
@@ -97,6 +97,34 @@ fn drain(journal: &AnyJournal, yard: &mut YardContext) -> Result<AnyDelta, SaveE
     delta.unwrap()
 }
 
+fn journal_of(yard: &mut YardContext) -> AnyJournal {
+    let mut journal = None;
+    YardContext::for_each_context_mut(yard, &mut |mut context| {
+        journal = Some(AnyJournal::new(&mut context))
+    });
+    journal.unwrap().with_old_values()
+}
+
+fn capture(journal: &AnyJournal, yard: &mut YardContext) -> Capture {
+    let mut capture = None;
+    YardContext::for_each_context_mut(yard, &mut |mut context| {
+        capture = journal.capture(&mut context).ok()
+    });
+    capture.unwrap()
+}
+
+fn check_changes(delta: &AnyDelta, before: &BTreeMap<Key, String>, now: &BTreeMap<Key, String>) {
+    let keys = BTreeSet::from_iter(before.keys().chain(now.keys()));
+    let row = |key| (key, before.get(&key).cloned(), now.get(&key).cloned());
+    let expected = keys.into_iter().copied().map(row).filter(|row| row.1 != row.2);
+    let found = delta.changes().map(|it| {
+        let [old, new] = [it.old_value(), it.value()].map(|it| Some(format!("{:?}", it?)));
+        (key(it.component().name(), it.entity()), old, new)
+    });
+    assert!(found.eq(expected));
+    check_size(delta);
+}
+
 fn check_size(delta: &AnyDelta) {
     let (size, changes) = (delta.size(), delta.changes());
     let count = |kind| changes.clone().filter(|it| it.kind() == kind).count();
@@ -110,11 +138,8 @@ fn check_size(delta: &AnyDelta) {
 
 #[test]
 fn a_drain_has_just_what_differs_in_order_however_many_have_failed_before_it() {
-    let (mut yard, mut rng, mut journal) = (YardContext::new(), Rng::with_seed(1), None);
-    YardContext::for_each_context_mut(&mut yard, &mut |mut context| {
-        journal = Some(AnyJournal::new(&mut context))
-    });
-    let journal = journal.unwrap().with_old_values();
+    let (mut yard, mut rng) = (YardContext::new(), Rng::with_seed(1));
+    let journal = journal_of(&mut yard);
     let trap = yard.create_entity().add_trap(0).id();
     (0..300).for_each(|_| _ = create(&mut yard, &mut rng));
     let (mut before, mut failures) = (BTreeMap::new(), [0, 0]);
@@ -129,20 +154,7 @@ fn a_drain_has_just_what_differs_in_order_however_many_have_failed_before_it() {
             PANICS => assert_eq!(panic_of(|| drain(&journal, &mut yard)), "planted"),
             _ => {
                 let (delta, now) = (drain(&journal, &mut yard).unwrap(), texts(&yard));
-                let keys = BTreeSet::from_iter(before.keys().chain(now.keys()));
-                let expected = keys.into_iter().map(|key| (*key, before.get(key), now.get(key)));
-                let expected = expected.filter(|row| row.1 != row.2);
-                let found = delta.changes().map(|it| {
-                    let [old, new] =
-                        [it.old_value(), it.value()].map(|it| Some(format!("{:?}", it?)));
-                    (key(it.component().name(), it.entity()), old, new)
-                });
-                assert!(found.eq(expected.map(|(key, old, new)| (
-                    key,
-                    old.cloned(),
-                    new.cloned()
-                ))));
-                check_size(&delta);
+                check_changes(&delta, &before, &now);
                 before = now;
                 continue;
             }
@@ -150,4 +162,45 @@ fn a_drain_has_just_what_differs_in_order_however_many_have_failed_before_it() {
         failures[usize::from(setting == PANICS)] += 1;
     }
     assert!(failures.iter().all(|&count| count > 5), "{failures:?}");
+}
+
+#[test]
+fn captures_give_their_net_change_however_late_and_however_many_are_compared() {
+    let (mut yard, mut rng) = (YardContext::new(), Rng::with_seed(2));
+    let journal = journal_of(&mut yard);
+    (0..300).for_each(|_| _ = create(&mut yard, &mut rng));
+    let (mut before, mut waiting) = (BTreeMap::new(), Vec::new());
+    for _ in 0..120 {
+        (0..rng.usize(..4)).for_each(|_| change(&mut yard, &mut rng));
+        waiting.push((capture(&journal, &mut yard), texts(&yard)));
+        if rng.u8(..3) == 0 {
+            let (captures, mut states): (Vec<_>, Vec<_>) =
+                waiting.drain(..rng.usize(1..=waiting.len())).unzip();
+            let then = states.pop().unwrap();
+            check_changes(&journal.compare(captures), &before, &then);
+            before = then;
+        }
+    }
+}
+
+#[test]
+fn a_capture_counts_what_was_written_and_is_compared_only_in_its_turn() {
+    let (mut yard, mut other) = (YardContext::new(), YardContext::new());
+    let (journal, foreign) = (journal_of(&mut yard), journal_of(&mut other));
+    let id = yard.create_with((Age(1), Name("n".repeat(5000)))).id();
+    let first = capture(&journal, &mut yard);
+    assert!(first.values() == 2 && (5000..=first.bytes()).contains(&first.heap_bytes()));
+    assert!(capture(&journal, &mut yard).is_empty());
+    let [second, third] = [1, 2].map(|age| {
+        yard.entity_mut(id).replace_age(age);
+        capture(&journal, &mut yard)
+    });
+    assert_eq!((second.values(), second.heap_bytes()), (1, 0));
+
+    assert!(panic_of(|| drain(&journal, &mut yard)).contains("3 of its captures are not compared"));
+    assert!(panic_of(|| journal.compare([third])).contains("before all earlier ones"));
+    let stray = capture(&foreign, &mut other);
+    assert!(panic_of(|| journal.compare([stray])).contains("another journal's"));
+    assert_eq!(journal.compare([first]).size().added, 2);
+    assert!(journal.compare([second]).is_empty());
 }

@@ -87,7 +87,7 @@ pub(crate) struct Writers {
     /// Whether plain postcard could write the one value.
     pub(super) postcard: fn(ValueRef<'_>, &mut Encoder) -> bool,
     pub(super) column: ColumnWriter,
-    pub(super) short: fn(&Column, usize, &mut [u8]),
+    pub(super) pack: fn(&Values, &[super::short::Run], &mut [u8], &mut [u8]) -> usize,
     pub(super) shape: fn(Batch<'_>) -> Shape<'static>,
 }
 
@@ -99,7 +99,7 @@ impl Writers {
                 Canonical(value.expect::<T>(), Rules::new(Target::Postcard)).serialize(to).is_ok()
             },
             column: write_column::<T>,
-            short: super::short::write_run::<T>,
+            pack: super::short::pack::<T>,
             shape: |batch| Shape::of(batch.iter::<T>()),
         }
     }

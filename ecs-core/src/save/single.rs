@@ -8,7 +8,7 @@ use super::codec::{Batch, Encoder, Writers, encoder, put};
 use super::draft::Source;
 use super::names::Scope;
 use super::shape::Shape;
-use super::short::width_for;
+use super::short::Run;
 use super::stack::with_large_stack;
 use super::value::{Data, HiddenItems, Node};
 use super::wire::Wire;
@@ -16,7 +16,7 @@ use super::{SaveError, SaveErrorKind};
 use crate::ComponentInfo;
 use crate::base::id::RawId;
 use crate::storage::component::Sink;
-use crate::storage::{Column, Place, ValueRef, Values};
+use crate::storage::{Column, ValueRef, Values};
 use serde::Deserialize;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -71,27 +71,19 @@ pub(crate) struct Experience {
 }
 
 impl Experience {
-    /// Whether [`write_short`] gives what a [`Writer`] would.
+    /// Whether [`pack`] gives what a [`Writer`] would.
     pub fn is_plain_data(&self) -> bool {
         self.is_plain_data
     }
 }
 
-/// Fills `to` with the short values of `runs`, each a place and a length. Their component must be
-/// plain data. False if some value has a part that postcard would lose.
+/// Packs values of plain data, and returns the bytes that they take in `to`. `None` if some value
+/// has a part that postcard would lose.
 #[inline]
-pub(crate) fn write_short(
-    values: &Values,
-    runs: impl IntoIterator<Item = (Place, usize)>,
-    mut to: &mut [u8],
-) -> bool {
-    let write = values.info().saver().expect("it has been written before").writers.short;
-    let (width, before) = (width_for(values.info().value.size()), HiddenItems::count());
-    for (place, len) in runs {
-        let (column, row) = values.column_of(place);
-        write(column, row, to.split_off_mut(..len * width).expect("it has room for all"));
-    }
-    !before.has_risen()
+pub(crate) fn pack(values: &Values, runs: &[Run], lens: &mut [u8], to: &mut [u8]) -> Option<usize> {
+    let pack = values.info().saver().expect("it has been written before").writers.pack;
+    let before = HiddenItems::count();
+    Some(pack(values, runs, lens, to)).filter(|_| !before.has_risen())
 }
 
 /// Appends values of one component, which has passed [`check_traits`].

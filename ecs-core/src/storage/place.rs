@@ -54,6 +54,13 @@ impl Place {
         (self.0 >> ROW_BITS) as usize
     }
 
+    /// Its page, if it is filed.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub(crate) fn filed_page(self) -> Option<usize> {
+        self.is_filed().then(|| self.page())
+    }
+
     /// The row of a filed place within its page.
     #[inline(always)]
     pub(super) fn page_row(self) -> usize {

@@ -94,7 +94,7 @@ impl Entry<'_> {
     fn explained(self, recording: &Recording) -> Json {
         let (mut json, entity) = (self.to_json(recording), self.entity());
         let reaction = self.turn.reaction.as_ref();
-        let own = reaction.filter(|reaction| reaction.batch.contains(&entity));
+        let own = reaction.filter(|reaction| reaction.batch.iter().any(|it| it == entity));
         json["causes"] = json!(own.map(|reaction| causes(recording, reaction, entity)));
         json
     }
@@ -194,7 +194,7 @@ pub(super) fn turn(
     let offset = page_start(offset, total);
     let rows = entries(position, turn, only).skip(offset).take(PAGE);
     let reaction = turn.reaction.as_ref().map(|reaction| {
-        let member = |&it| json!({ "entity": it, "causes": causes(recording, reaction, it) });
+        let member = |it| json!({ "entity": it, "causes": causes(recording, reaction, it) });
         json!({
             "trigger": reaction.trigger.text,
             "batch_size": reaction.batch.len(),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use ecs_core::delta::{AnyDelta, ChangeKind, DeltaSize, Encoded};
+use ecs_core::delta::{AnyDelta, Capture, ChangeKind, DeltaSize, Encoded};
 use ecs_core::{AnyComponent, ComponentInfo};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -167,6 +167,12 @@ impl Changes {
             )
         })
     }
+}
+
+/// About what the changes of a capture take at most: a row, and an old and a new value, for each
+/// of its values. Its own bytes count an index for each.
+pub(super) fn most_bytes(capture: &Capture) -> usize {
+    2 * capture.bytes() + capture.values() * (size_of::<Row>() - 2 * size_of::<u32>())
 }
 
 fn columns_of(delta: &AnyDelta) -> Vec<Column> {

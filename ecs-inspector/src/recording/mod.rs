@@ -17,6 +17,8 @@ mod changes;
 mod diff;
 mod error;
 mod file;
+mod pending;
+mod reaction;
 mod recorder;
 mod session;
 mod snapshots;
@@ -29,12 +31,12 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use ecs_core::SystemInfo;
-use ecs_core::delta::ChangeKind;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use changes::{Change, Changes, Value};
 pub use diff::Desync;
 pub use error::RecordingError;
+pub(crate) use reaction::{Reaction, Trigger};
 pub use recorder::Recorder;
 pub(crate) use session::{DEFAULT_MEMORY, Session, Settings, Summary};
 pub(crate) use source::Source;
@@ -112,20 +114,6 @@ pub(crate) enum Phase {
     TearDown,
 }
 
-/// Why a reactive system ran.
-pub(crate) struct Reaction {
-    pub trigger: Arc<Trigger>,
-    /// The positions of the turns during which its batch was collected.
-    pub window: Range<u64>,
-    pub batch: Vec<Target>,
-}
-
-pub(crate) struct Trigger {
-    pub text: String,
-    /// The changes that can fire it: the place of a context, a component, and a kind.
-    pub causes: Vec<(usize, String, ChangeKind)>,
-}
-
 impl Author {
     pub(crate) const OUTSIDE: Self = Self { system: None, phase: Phase::Outside };
     pub(crate) const INSPECTOR: Self = Self { system: None, phase: Phase::Inspector };
@@ -151,11 +139,11 @@ impl Turn {
 
     /// The memory that it takes, with its place in the list.
     fn bytes(&self) -> usize {
-        let batch = self.reaction.as_ref().map_or(0, |reaction| reaction.batch.capacity());
+        let batch = self.reaction.as_ref().map_or(0, |reaction| reaction.batch.bytes());
         4 * size_of::<usize>()
             + size_of::<Self>()
             + self.author.system.as_ref().map_or(0, String::capacity)
-            + batch * size_of::<Target>()
+            + batch
             + self.changes.capacity() * size_of::<Changes>()
             + self.changes.iter().map(Changes::heap_bytes).sum::<usize>()
     }
@@ -183,6 +171,13 @@ impl Recording {
     /// The position at the end of a frame.
     pub(crate) fn end_of(&self, frame: u64) -> u64 {
         self.first_position + self.turns.partition_point(|turn| turn.frame <= frame) as u64
+    }
+
+    /// The position before the first turn that is kept and comes no earlier than `moment`.
+    fn position_of(&self, moment: reaction::Moment) -> u64 {
+        let is_earlier =
+            |turn: &Arc<Turn>| (turn.frame, turn.ordinal) < (moment.frame, moment.ordinal);
+        self.first_position + self.turns.partition_point(is_earlier) as u64
     }
 
     pub(crate) fn positions_in(&self, frame: u64) -> Range<u64> {

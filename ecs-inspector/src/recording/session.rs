@@ -1,18 +1,17 @@
 //! A recording while it is being made, within its limit on memory.
 
-use std::collections::{HashMap, VecDeque};
-use std::ops::Range;
+use std::collections::VecDeque;
+use std::iter::from_fn;
 use std::sync::Arc;
 
-use ecs_core::by_name::View;
-use ecs_core::delta::ChangeKind;
-use ecs_core::{
-    AnyContextMut, AnyEntity, ComponentInfo, SystemHandle, SystemInfo, SystemKind, SystemTurn,
-};
+use ecs_core::{AnyContextMut, AnyEntity, ComponentInfo, SystemKind, SystemTurn};
 use serde::Serialize;
 
+use super::pending::{Pending, PendingTurn};
+use super::reaction::{Moment, ReactiveSystems};
 use super::snapshots::Snapshots;
-use super::{About, Author, Changes, Checkpoint, Reaction, Recording, Source, Trigger, Turn};
+use super::source::{Found, compare};
+use super::{About, Author, Changes, Checkpoint, Reaction, Recording, Source, Turn};
 use super::{Phase, RecordingError};
 use crate::game::{self, Contexts};
 use crate::id::Target;
@@ -22,7 +21,13 @@ use crate::value::shielded;
 pub(crate) const DEFAULT_MEMORY: usize = 256 << 20;
 
 /// What each value of the game takes in a journal and in the checkpoint, apart from its bytes.
-const BYTES_PER_VALUE: usize = 72;
+const BYTES_PER_VALUE: usize = 88;
+/// Frames that are dropped unread go together, until one part in this many of the memory is free.
+const DROPPED_AT_ONCE: usize = 8;
+/// More than one, since a frame that creates much says little about the others.
+const TRIALS: u8 = 2;
+/// For this many frames after a look each is compared as it ends, so that the next look is quick.
+const EAGER_FRAMES: u64 = 120;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {
@@ -33,24 +38,25 @@ pub(crate) struct Settings {
 
 pub(crate) struct Session {
     settings: Settings,
+    /// The turns that have been compared, and those that come after them.
     recording: Recording,
+    pending: Pending,
+    /// Before this frame, no turn stays pending.
+    eager_until: u64,
+    /// How many more frames are compared for lack of memory, unless one of them gives back most of
+    /// what it was counted as.
+    trials: u8,
     /// Empty once it has stopped.
     sources: Vec<Source>,
     /// Why it stopped by itself.
     problem: Option<String>,
     ordinal: u32,
-    reactive: HashMap<SystemHandle, Reactive>,
+    reactive: ReactiveSystems,
     snapshots: Snapshots,
     turn_bytes: usize,
-    /// How many recorded values the game has now, and their bytes.
+    /// How many recorded values the game had after the last turn that was compared, and their bytes.
     values: usize,
     value_bytes: usize,
-}
-
-struct Reactive {
-    trigger: Arc<Trigger>,
-    /// That of its latest batch. The next begins where this ends.
-    window: Range<u64>,
 }
 
 /// What the page is told of a recording.
@@ -113,27 +119,27 @@ fn open(
     if sources.is_empty() {
         return Err("there is no such context to record".to_owned());
     }
-    let (state, _) = drain(&mut sources, &mut |visit| contexts.visit(visit))?;
+    let (found, _) = capture(&mut sources, &mut |visit| contexts.visit(visit))?;
+    let state = compare(&sources, found);
     Ok((sources, state))
 }
 
-/// What has changed in these contexts, and how many sources they have.
-fn drain(sources: &mut [Source], contexts: Visit<'_>) -> Result<(Vec<Changes>, usize), String> {
+/// What has been written in these contexts, and how many sources they have.
+fn capture(sources: &mut [Source], contexts: Visit<'_>) -> Result<(Vec<Found>, usize), String> {
     let (mut found, mut count, mut failure) = (Vec::new(), 0, None);
     let mut visit = |mut context: AnyContextMut<'_>| {
         let Some(source) = sources.iter_mut().find(|it| it.is_of(context.as_readonly())) else {
             return;
         };
         count += 1;
-        match source.drain(&mut context) {
-            Ok(changes) if changes.is_empty() => {}
-            Ok(changes) => found.push(changes),
+        match source.capture(&mut context) {
+            Ok(written) if written.is_empty() => {}
+            Ok(written) => found.push(written),
             Err(error) => failure = Some(error.to_string()),
         }
     };
     shielded(|| contexts(&mut visit))
         .map_err(|text| format!("the game's code panicked: {text}"))?;
-    found.sort_unstable_by_key(|changes| changes.context);
     failure.map_or(Ok((found, count)), Err)
 }
 
@@ -168,10 +174,13 @@ impl Session {
         let mut session = Self {
             settings,
             recording,
+            pending: Pending::default(),
+            eager_until: 0,
+            trials: TRIALS,
             sources,
             problem: None,
             ordinal: 0,
-            reactive: HashMap::new(),
+            reactive: ReactiveSystems::default(),
             snapshots: Snapshots::default(),
             turn_bytes: 0,
             values: 0,
@@ -201,7 +210,7 @@ impl Session {
 
     fn bytes(&self) -> usize {
         let state = self.values * BYTES_PER_VALUE + 2 * self.value_bytes;
-        state + self.turn_bytes + self.snapshots.bytes()
+        state + self.turn_bytes + self.pending.bytes + self.snapshots.bytes()
     }
 
     fn is_active(&self) -> bool {
@@ -211,23 +220,50 @@ impl Session {
     fn fail(&mut self, cause: &str) {
         let frame = self.recording.last_frame;
         self.problem = Some(format!("recording stopped in frame {frame}: {cause}"));
+        self.end();
+    }
+
+    fn end(&mut self) {
+        self.compare_until(u64::MAX);
         self.sources.clear();
         self.snapshots = Snapshots::default();
     }
 
-    fn push(&mut self, author: Author, reaction: Option<Reaction>, mut changes: Vec<Changes>) {
-        self.count(&changes);
-        changes.shrink_to_fit();
-        let (frame, ordinal) = (self.recording.last_frame, self.ordinal);
-        let turn = Turn { frame, ordinal, author, reaction, changes };
-        self.turn_bytes += turn.bytes();
-        self.recording.turns.push_back(Arc::new(turn));
+    fn now(&self) -> Moment {
+        Moment { frame: self.recording.last_frame, ordinal: self.ordinal }
     }
 
-    /// What has changed in any context, unless it has stopped or now fails.
-    fn drain_all(&mut self, contexts: &mut dyn Contexts) -> Vec<Changes> {
-        match drain(&mut self.sources, &mut |visit| contexts.visit(visit)) {
-            Ok((changes, count)) if count == self.sources.len() => return changes,
+    /// Moves the pending turns up to the end of `frame` into the recording.
+    fn compare_until(&mut self, frame: u64) {
+        while let Some(turn) = self.pending.pop_until(frame) {
+            let PendingTurn { moment: Moment { frame, ordinal }, author, reaction, found } = turn;
+            let changes = compare(&self.sources, found);
+            if changes.is_empty() {
+                continue;
+            }
+            self.count(&changes);
+            let reaction = reaction.map(|Reaction { trigger, window, batch }| {
+                let [start, end] =
+                    [window.start, window.end].map(|it| self.recording.position_of(it));
+                Reaction { trigger, window: start..end, batch }
+            });
+            let turn = Turn { frame, ordinal, author, reaction, changes };
+            self.turn_bytes += turn.bytes();
+            self.recording.turns.push_back(Arc::new(turn));
+        }
+    }
+
+    /// Leaves no turn pending, for somebody who looks at the recording.
+    fn compare_all(&mut self) {
+        self.eager_until = self.recording.last_frame + EAGER_FRAMES;
+        self.compare_until(u64::MAX);
+        self.make_room();
+    }
+
+    /// What has been written in any context, unless it has stopped or now fails.
+    fn capture_all(&mut self, contexts: &mut dyn Contexts) -> Vec<Found> {
+        match capture(&mut self.sources, &mut |visit| contexts.visit(visit)) {
+            Ok((found, count)) if count == self.sources.len() => return found,
             Ok(_) => self.fail("a context has been replaced by another"),
             Err(cause) => self.fail(&cause),
         }
@@ -236,32 +272,65 @@ impl Session {
 
     /// Records what has changed since the last turn, between two frames.
     pub(crate) fn catch_up(&mut self, author: Author, contexts: &mut dyn Contexts) {
-        let changes = self.drain_all(contexts);
-        if !changes.is_empty() {
-            self.push(author, None, changes);
+        let found = self.capture_all(contexts);
+        if !found.is_empty() {
+            self.pending.push(PendingTurn { moment: self.now(), author, reaction: None, found });
         }
-        self.drop_oldest_frames();
+        if self.recording.last_frame < self.eager_until {
+            self.compare_until(u64::MAX);
+        }
+        self.make_room();
     }
 
-    fn drop_oldest_frames(&mut self) {
-        let mut excess = self.bytes().saturating_sub(self.settings.memory);
-        while excess > 0 && self.is_active() {
-            let recording = &mut self.recording;
-            let oldest = recording.turns.front().map(|turn| turn.frame);
-            let Some(oldest) = oldest.filter(|&oldest| oldest < recording.last_frame) else {
-                let cause = self.too_large("one frame");
-                return self.fail(&cause);
-            };
-            while let Some(turn) = recording.turns.front().filter(|turn| turn.frame == oldest) {
-                self.turn_bytes -= turn.bytes();
-                recording.turns.pop_front();
-                recording.first_position += 1;
+    /// Drops the oldest frames until the rest fit. While pending ones turn out to have changed
+    /// little of what they wrote, it compares those instead.
+    fn make_room(&mut self) {
+        let (memory, current) = (self.settings.memory, self.recording.last_frame);
+        while self.bytes() > memory && self.is_active() {
+            let oldest = self.recording.turns.front().map(|turn| turn.frame);
+            let oldest = oldest.filter(|&oldest| oldest < current);
+            let oldest_pending = self.pending.frame_that_frees(0, current);
+            if let Some(frame) = oldest_pending.filter(|_| self.trials > 0) {
+                let (pending, compared) = (self.pending.bytes, self.turn_bytes);
+                self.compare_until(frame);
+                let saves = 2 * (self.turn_bytes - compared) < pending - self.pending.bytes;
+                self.trials = if saves { TRIALS } else { self.trials - 1 };
+            } else if let Some(frame) = oldest {
+                self.compare_until(frame);
+                self.drop_until(frame);
+            } else if let Some(frame) =
+                self.pending.frame_that_frees(memory / DROPPED_AT_ONCE, current)
+            {
+                self.drop_unread_until(frame);
+            } else if self.pending.bytes > 0 {
+                self.compare_until(current);
+            } else {
+                return self.fail(&self.too_large("one frame"));
             }
-            recording.first_frame = oldest;
-            recording.checkpoint.take_if(|it| it.position < recording.first_position);
-            self.snapshots.drop_before(oldest);
-            excess = self.bytes().saturating_sub(self.settings.memory);
         }
+    }
+
+    /// Drops all up to the end of `frame`, none of which may be pending.
+    fn drop_until(&mut self, frame: u64) {
+        let recording = &mut self.recording;
+        let count = recording.end_of(frame) - recording.first_position;
+        let dropped = recording.turns.drain(..count as usize);
+        self.turn_bytes -= dropped.map(|turn| turn.bytes()).sum::<usize>();
+        recording.first_position += count;
+        recording.first_frame = frame;
+        recording.checkpoint.take_if(|it| it.position < recording.first_position);
+        self.snapshots.drop_before(frame);
+    }
+
+    /// Drops all up to the end of `frame`, all of which must be pending. The sources need only its
+    /// net change, which costs about as much as one frame's.
+    fn drop_unread_until(&mut self, frame: u64) {
+        let found = from_fn(|| self.pending.pop_until(frame)).flat_map(|turn| turn.found);
+        let changes = compare(&self.sources, found);
+        self.count(&changes);
+        self.recording.checkpoint = None;
+        self.trials = TRIALS;
+        self.drop_until(frame);
     }
 
     /// Comes right after [`catch_up`](Self::catch_up). After a pause a snapshot is always taken.
@@ -269,8 +338,12 @@ impl Session {
         let (frame, Settings { memory, .. }) = (self.recording.last_frame, self.settings);
         if self.takes_snapshots() && (was_paused || self.snapshots.is_due(self.recording.frames()))
         {
-            self.snapshots.take(frame, contexts, self.value_bytes, memory / 4);
-            self.drop_oldest_frames();
+            if self.pending.heap_bytes > self.value_bytes / 4 {
+                self.compare_until(frame);
+            }
+            let heap = self.value_bytes + self.pending.heap_bytes;
+            self.snapshots.take(frame, contexts, heap, memory / 4);
+            self.make_room();
         }
         if self.is_active() {
             self.recording.last_frame += 1;
@@ -284,6 +357,7 @@ impl Session {
 
     /// Makes sure of a checkpoint. All changes must have been recorded.
     pub(crate) fn keep_state(&mut self, contexts: &mut dyn Contexts) {
+        self.compare_all();
         if self.recording.checkpoint.is_some() || !self.is_active() {
             return;
         }
@@ -296,7 +370,8 @@ impl Session {
         }
     }
 
-    pub(crate) fn recording(&self) -> &Recording {
+    pub(crate) fn recording(&mut self) -> &Recording {
+        self.compare_all();
         &self.recording
     }
 
@@ -315,8 +390,7 @@ impl Session {
 
     pub(crate) fn stop(&mut self, contexts: &mut dyn Contexts) {
         self.keep_state(contexts);
-        self.sources.clear();
-        self.snapshots = Snapshots::default();
+        self.end();
     }
 
     /// Restores the game to the end of `frame`, and forgets what came after.
@@ -330,16 +404,16 @@ impl Session {
         })?;
         contexts.restore(snapshot);
         self.snapshots.drop_after(frame);
-        let undone = self.drain_all(contexts);
-        self.count(&undone);
+        self.compare_until(u64::MAX);
+        let undone = self.capture_all(contexts);
+        self.count(&compare(&self.sources, undone));
         let recording = &mut self.recording;
-        let Range { start, end } = recording.positions_in(frame);
+        let end = recording.end_of(frame);
         let later = recording.turns.drain((end - recording.first_position) as usize..);
         self.turn_bytes -= later.map(|turn| turn.bytes()).sum::<usize>();
         recording.last_frame = frame;
         recording.checkpoint.take_if(|checkpoint| checkpoint.position > end);
-        // The batches that wait again were collected after each system's turn in that frame.
-        self.reactive.values_mut().for_each(|it| it.window.end = it.window.end.min(start));
+        self.reactive.go_back(frame);
         Ok(())
     }
 
@@ -359,50 +433,6 @@ impl Session {
             ..Summary::of(&self.recording)
         }
     }
-
-    /// Moves a reactive system's window on, if it has just been handed a batch.
-    fn attend(&mut self, system: &SystemInfo, turn: &mut SystemTurn<'_>) {
-        let now = self.recording.positions().end;
-        let reactive = self.reactive.entry(system.handle()).or_insert_with(|| {
-            let trigger = trigger_of(system, turn, &self.recording.about.contexts);
-            Reactive { trigger: trigger.into(), window: 0..0 }
-        });
-        if turn.phase() == "execute" {
-            reactive.window = reactive.window.end..now;
-        }
-    }
-
-    fn reaction(&self, system: &SystemInfo, turn: &SystemTurn<'_>) -> Option<Reaction> {
-        let Reactive { trigger, window } = self.reactive.get(&system.handle())?;
-        let recorded = turn.batch().filter(|&it| self.settings.follows.is_none_or(|one| one == it));
-        let most = if self.settings.follows.is_some() { 1 } else { turn.batch().count() };
-        let (mut batch, mut last) = (Vec::with_capacity(most), ("", None));
-        recorded.for_each(|entity| {
-            // The entities come context by context, so a name is seldom searched for.
-            if !std::ptr::eq(entity.context(), last.0) {
-                last = (entity.context(), Target::of(entity, &self.recording.about.contexts));
-            }
-            batch.extend(last.1.map(|it| Target { id: entity.into(), ..it }));
-        });
-        batch.shrink_to_fit();
-        Some(Reaction { trigger: Arc::clone(trigger), window: window.clone(), batch })
-    }
-}
-
-fn trigger_of(system: &SystemInfo, turn: &mut SystemTurn<'_>, contexts: &[String]) -> Trigger {
-    let mut causes = Vec::new();
-    turn.for_each_context_mut(&mut |context| {
-        let view = View::from(context.as_readonly());
-        let Some(place) = contexts.iter().position(|name| name == view.name()) else { return };
-        for info in view.component_types().map(|component| component.info()) {
-            for kind in [ChangeKind::Added, ChangeKind::Changed, ChangeKind::Removed] {
-                if system.reacts_to(info, kind != ChangeKind::Added, kind != ChangeKind::Removed) {
-                    causes.push((place, info.name().to_owned(), kind));
-                }
-            }
-        }
-    });
-    Trigger { text: system.trigger().unwrap_or_default().to_owned(), causes }
 }
 
 impl Observer for Session {
@@ -410,19 +440,21 @@ impl Observer for Session {
         self.ordinal = self.ordinal.saturating_add(1);
         let reactive = turn.system().filter(|system| system.kind() == SystemKind::Reactive);
         if let Some(system) = reactive {
-            self.attend(system, turn);
+            self.reactive.attend(system, turn, self.now(), &self.recording.about.contexts);
             if turn.phase() == "execute" && turn.batch().next().is_none() {
                 return self.is_active();
             }
         }
-        match drain(&mut self.sources, &mut |visit| turn.for_each_context_mut(visit)) {
-            Ok((changes, _)) if changes.is_empty() => {}
-            Ok((changes, _)) => {
+        match capture(&mut self.sources, &mut |visit| turn.for_each_context_mut(visit)) {
+            Ok((found, _)) if found.is_empty() => {}
+            Ok((found, _)) => {
                 let author = Author::new(turn.system(), turn.phase());
                 let has_batch = matches!(author.phase, Phase::Execute | Phase::Commands);
+                let (follows, contexts) = (self.settings.follows, &self.recording.about.contexts);
+                let system = reactive.filter(|_| has_batch);
                 let reaction =
-                    reactive.filter(|_| has_batch).and_then(|it| self.reaction(it, turn));
-                self.push(author, reaction, changes);
+                    system.and_then(|it| self.reactive.reaction(it, turn, follows, contexts));
+                self.pending.push(PendingTurn { moment: self.now(), author, reaction, found });
             }
             Err(cause) => self.fail(&cause),
         }

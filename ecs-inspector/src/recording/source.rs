@@ -3,7 +3,7 @@
 use std::mem;
 
 use ecs_core::by_name::View;
-use ecs_core::delta::AnyJournal;
+use ecs_core::delta::{AnyJournal, Capture};
 use ecs_core::{AnyComponent, AnyContext, AnyContextMut, AnyEntity, ComponentInfo, SaveError};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -21,6 +21,59 @@ pub(crate) struct Source {
 enum Method {
     Journal(Box<AnyJournal>),
     Comparison(Followed),
+}
+
+/// What a source has found, which may still have to be compared with what it found before.
+pub(super) enum Found {
+    Compared(Changes),
+    /// With the place of its context.
+    Captured(usize, Capture),
+}
+
+impl Found {
+    pub(super) fn is_empty(&self) -> bool {
+        match self {
+            Self::Compared(changes) => changes.is_empty(),
+            Self::Captured(_, capture) => capture.is_empty(),
+        }
+    }
+
+    /// About the memory that it will take if all of it turns out to be changes. It takes less now.
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::Compared(changes) => changes.heap_bytes(),
+                Self::Captured(_, capture) => changes::most_bytes(capture),
+            }
+    }
+
+    pub(super) fn heap_bytes(&self) -> usize {
+        match self {
+            Self::Compared(_) => 0,
+            Self::Captured(_, capture) => capture.heap_bytes(),
+        }
+    }
+}
+
+/// The changes in `found`, which must be the oldest that these sources have yet to compare. A
+/// context's captures give one net change. None is empty.
+pub(super) fn compare(sources: &[Source], found: impl IntoIterator<Item = Found>) -> Vec<Changes> {
+    let (mut all, mut captures) = (Vec::new(), Vec::new());
+    for found in found {
+        match found {
+            Found::Compared(changes) => all.push(changes),
+            Found::Captured(context, capture) => captures.push((context, capture)),
+        }
+    }
+    for source in sources {
+        if let Method::Journal(journal) = &source.method {
+            let own = captures.extract_if(.., |it| it.0 == source.context).map(|it| it.1);
+            let changes = Changes::of_delta(source.context, journal.compare(own));
+            all.extend(Some(changes).filter(|changes| !changes.is_empty()));
+        }
+    }
+    all.shrink_to_fit();
+    all
 }
 
 /// One entity. Comparing its values costs less than a journal, which hears of every entity.
@@ -74,6 +127,16 @@ impl Source {
             Method::Journal(journal) => Changes::of_delta(self.context, journal.drain(context)?),
             Method::Comparison(it) => it.compare(self.context, context.as_readonly().into()),
         })
+    }
+
+    /// Like [`drain`](Self::drain), but leaves to [`compare`] whatever can wait.
+    pub(super) fn capture(&mut self, context: &mut AnyContextMut<'_>) -> Result<Found, SaveError> {
+        match &self.method {
+            Method::Journal(journal) => {
+                Ok(Found::Captured(self.context, journal.capture(context)?))
+            }
+            Method::Comparison(_) => self.drain(context).map(Found::Compared),
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::battle::{self, BattleContext, BattleEntity, Position};
+use crate::battle::{self, BattleContext, BattleEntity, BattleMatcher, Health, Position};
 use crate::harness::Client;
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1.ecsrec");
@@ -140,6 +140,48 @@ fn the_oldest_frames_are_dropped_and_the_rest_still_compare() {
     let found = difference(&early, &record(200)).unwrap();
     assert!(found.ends_with("both hold: BattleEntity(2v1) differs in `health`: 1 against absent"));
     assert!(sound.diff(&record(10)).unwrap_err().to_string().contains("none in common"));
+}
+
+/// Gives the battle a crowd, and has each of it written in each frame.
+fn crowd(step: i32) -> impl FnMut(&mut BattleContext, u64) + Send + 'static {
+    move |game, frame| {
+        if frame == 1 {
+            game.create_batch((0..600).map(|_| (Health(1),)));
+        }
+        game.query_mut::<&mut Health>().for_each(|health| health.0 += step);
+        if step != 0 {
+            let id = game.entities(BattleMatcher::health())[frame as usize % 500 + 1];
+            game.destroy(id);
+            game.create_entity().add_health(frame as i32);
+        }
+    }
+}
+
+#[test]
+fn frames_that_are_dropped_unread_leave_the_rest_as_they_were() {
+    let short = record_with(Recorder::new().memory(1 << 20), 150, crowd(1)).unwrap();
+    assert!((60..130).contains(short.frames().start()), "{short:?}");
+    assert_eq!(difference(&short, &record_with(Recorder::new(), 150, crowd(1)).unwrap()), None);
+}
+
+#[test]
+fn writes_that_change_nothing_cost_no_frames() {
+    let recording = record_with(Recorder::new().memory(1 << 20), 300, crowd(0)).unwrap();
+    assert_eq!(recording.frames(), 0..=300);
+}
+
+#[test]
+fn a_recording_is_the_same_however_often_it_was_looked_at() {
+    let bytes = |looks: bool| {
+        let ((mut game, mut systems), mut recorder) = (battle::new(), Recorder::new());
+        for _ in 0..10 {
+            recorder.frame(&mut game, &mut systems);
+            systems.execute(&mut game);
+            looks.then(|| recorder.recording(&mut game).unwrap());
+        }
+        recorder.recording(&mut game).unwrap().to_bytes().unwrap()
+    };
+    assert!(bytes(true) == bytes(false));
 }
 
 #[test]

@@ -6,11 +6,15 @@ use crate::episode::Episode;
 use crate::kinds::{Mask, kind, kinds_in};
 use crate::ledger;
 use crate::reference::Row;
-use ecs_core::delta::{ChangeKind, Delta, IdMap, Journal};
+use ecs_core::delta::{AnyJournal, Capture, Change, ChangeKind, Delta, IdMap, Journal};
+use ecs_core::{AnyEntity, ContextSet};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Follower {
     journal: Journal<Game>,
+    /// It follows the same, and takes several captures for each of `journal`'s drains.
+    twin: AnyJournal,
+    captures: Vec<Capture>,
     kinds: Mask,
     replica: GameContext,
     ids: IdMap<Game>,
@@ -31,22 +35,36 @@ pub fn journal(episode: &mut Episode) {
     let chosen = if episode.rng.bool() { episode.rng.u128(..) } else { Mask::MAX };
     let kinds = chosen & episode.possible_kinds() & !(1 << Ghost::KIND);
     let names: Vec<_> = kinds_in(kinds).map(|number| kind(number).name).collect();
-    let journal = episode.game.create_journal();
-    let journal = journal.follow_if(move |info| names.contains(&info.type_name()));
+    let is_chosen = move |info: &ecs_core::ComponentInfo| names.contains(&info.type_name());
+    let journal = episode.game.create_journal().follow_if(is_chosen.clone()).with_old_values();
+    let mut twin = None;
+    GameContext::for_each_context_mut(&mut episode.game, &mut |mut context| {
+        twin = Some(AnyJournal::new(&mut context).follow_if(is_chosen.clone()).with_old_values());
+    });
     episode.say(format_args!("journal of {kinds:#x}"));
-    let (replica, ids, rows) = Default::default();
-    let follower =
-        Follower { journal: journal.with_old_values(), kinds, replica, ids, rows, counted: 0 };
+    let (twin, (captures, replica, ids, rows)) = (twin.unwrap(), Default::default());
+    let follower = Follower { journal, twin, captures, kinds, replica, ids, rows, counted: 0 };
     let number = episode.handles.next_number();
     episode.handles.journals.insert(number, follower);
 }
 
 pub fn drain(episode: &mut Episode) {
+    episode.say(format_args!("capture with the journals' twins"));
+    for Follower { twin, captures, .. } in episode.handles.journals.values_mut() {
+        GameContext::for_each_context_mut(&mut episode.game, &mut |mut context| {
+            captures.push(twin.capture(&mut context).unwrap());
+        });
+    }
+    if episode.rng.bool() {
+        ledger::take_drops();
+        return;
+    }
     episode.say(format_args!("drain the journals"));
     let rows: BTreeMap<_, _> = episode.model.living().map(|row| (row.id, row.clone())).collect();
     for follower in episode.handles.journals.values_mut() {
         let live = ledger::live_values();
         let mut delta = follower.journal.drain(&mut episode.game).unwrap();
+        follower.check_twin(&delta);
         if episode.rng.u32(..4) == 0 {
             delta = Delta::from_bytes(&delta.to_bytes()).unwrap();
         }
@@ -63,7 +81,23 @@ pub fn drain(episode: &mut Episode) {
     ledger::take_drops();
 }
 
+/// `None` for a value that is listed only because an id in it has come to life.
+fn plain<'a, Id: Copy + Into<AnyEntity>>(
+    change: Change<'a, Id>,
+) -> Option<(&'static str, AnyEntity, [Option<&'a [u8]>; 2])> {
+    let values = [change.old_value(), change.value()].map(|value| Some(value?.bytes()));
+    (values[0] != values[1]).then(|| (change.component().name(), change.entity().into(), values))
+}
+
 impl Follower {
+    fn check_twin(&mut self, delta: &Delta<Game>) {
+        let net = self.twin.compare(self.captures.drain(..));
+        assert!(net.created().eq(delta.created().map(AnyEntity::from)));
+        assert!(net.destroyed().eq(delta.destroyed().map(AnyEntity::from)));
+        let expected = Vec::from_iter(delta.changes().filter_map(plain));
+        assert_eq!(Vec::from_iter(net.changes().filter_map(plain)), expected);
+    }
+
     /// A link also changes with the sibling before it, so only its other changes are required.
     fn check_listing(&self, delta: &Delta<Game>, rows: &BTreeMap<GameEntity, Row>) {
         let (before, after) = (&self.rows, rows);

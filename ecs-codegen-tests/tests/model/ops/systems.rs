@@ -8,13 +8,18 @@ use crate::kinds::{MAIN, Write, kind};
 use crate::ledger::{self, Site};
 use crate::logic::{Clause, Condition, Fires, trigger};
 use crate::reference::Listener;
+use ecs_core::AnyEntity;
 use ecs_core::prelude::*;
+use std::ops::ControlFlow;
+use std::sync::mpsc::{Receiver, channel};
 
 /// A feature, with the numbers of its collectors in the model.
 pub struct Attached {
     pub feature: Feature<GameContext>,
     pub collectors: Vec<u32>,
     systems: Vec<Reactor>,
+    /// The batches that its observer is told of, if it has one.
+    observed: Option<Receiver<Vec<AnyEntity>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -81,9 +86,17 @@ pub fn reactive(episode: &mut Episode) {
         };
         systems.push(system);
     }
+    let observed = episode.rng.bool().then(|| {
+        let (sender, receiver) = channel();
+        feature.observe(move |turn| {
+            _ = sender.send(turn.batch().collect());
+            ControlFlow::Continue(())
+        });
+        receiver
+    });
     feature.initialize(&mut episode.game);
     let collectors = systems.iter().map(|system| system.by).collect();
-    episode.handles.reactive.push(Attached { feature, collectors, systems });
+    episode.handles.reactive.push(Attached { feature, collectors, systems, observed });
 }
 
 pub fn run_reactive(episode: &mut Episode) {
@@ -92,15 +105,21 @@ pub fn run_reactive(episode: &mut Episode) {
     };
     episode.say(format_args!("execute feature {at}"));
     let (model, attached) = (&mut episode.model, &mut episode.handles.reactive[at]);
+    attached.observed.iter().for_each(|batches| batches.try_iter().for_each(drop));
     attached.feature.execute(&mut episode.game);
+    let mut batches = Vec::new();
     for system in &attached.systems {
         let mut batch = model.deliver(system.by);
         batch.retain(|&id| system.keeps(model.get(id, Age::KIND)));
         let Some(&first) = batch.first() else { continue };
+        batches.push(Vec::from_iter(batch.iter().copied().map(AnyEntity::from)));
         model.calls.push(Call::System { by: system.by, batch });
         if let Some((kind, write)) = system.write {
             let _ = model.write(first, kind, write);
         }
+    }
+    if let Some(observed) = &attached.observed {
+        assert_eq!(Vec::from_iter(observed.try_iter().filter(|it| !it.is_empty())), batches);
     }
 }
 
@@ -152,7 +171,8 @@ fn attach_events(episode: &mut Episode) {
         episode.model.attach(number, vec![clause]);
         number
     });
-    let attached = Attached { feature, collectors: collectors.into(), systems: Vec::new() };
+    let attached =
+        Attached { feature, collectors: collectors.into(), systems: Vec::new(), observed: None };
     episode.handles.events = Some(attached);
     episode.plan.kinds |= 1 << Echo::KIND | 1 << Hit::KIND;
 }

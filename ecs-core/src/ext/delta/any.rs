@@ -1,7 +1,7 @@
 //! Deltas for tools, which may keep many and read few.
 
 use super::Change;
-use super::net::Drained;
+use super::comparer::Compared;
 use super::table::Table;
 use crate::AnyEntity;
 use std::fmt;
@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 /// smaller, and has cost less to make.
 #[derive(Clone)]
 pub struct AnyDelta {
-    drained: Drained,
+    compared: Compared,
     table: OnceLock<Table>,
 }
 
@@ -37,35 +37,35 @@ pub struct DeltaSize {
 }
 
 impl AnyDelta {
-    pub(super) fn new(drained: Drained) -> Self {
-        Self { drained, table: OnceLock::new() }
+    pub(super) fn new(compared: Compared) -> Self {
+        Self { compared, table: OnceLock::new() }
     }
 
     fn table(&self) -> &Table {
-        self.table.get_or_init(|| self.drained.to_table())
+        self.table.get_or_init(|| self.compared.to_table())
     }
 
     /// See [`Delta::is_empty`](super::Delta::is_empty).
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.drained.entities.is_empty() && self.size().changes == 0
+        self.compared.entities.is_empty() && self.size().changes == 0
     }
 
     /// Counts its [`changes`](Self::changes) without reading them.
     #[must_use]
     pub fn size(&self) -> DeltaSize {
-        self.drained.size
+        self.compared.size
     }
 
     /// See [`Delta::created`](super::Delta::created).
     pub fn created(&self) -> impl ExactSizeIterator<Item = AnyEntity> + Clone {
-        let entities = &self.drained.entities;
+        let entities = &self.compared.entities;
         entities.created.iter().map(|&id| entities.entity(id))
     }
 
     /// See [`Delta::destroyed`](super::Delta::destroyed).
     pub fn destroyed(&self) -> impl ExactSizeIterator<Item = AnyEntity> + Clone {
-        let entities = &self.drained.entities;
+        let entities = &self.compared.entities;
         entities.destroyed.iter().map(|&id| entities.entity(id))
     }
 

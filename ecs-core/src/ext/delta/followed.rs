@@ -1,234 +1,165 @@
-//! Compares the touched values of one component with its shadow, logs what differs, and brings the
-//! shadow up to date.
+//! Copies the touched values of one component as bytes.
 //!
-//! Plain data that an entity had before goes a block at a time, as short values. Whatever is left
-//! goes one by one through a [`Writer`], which also reads values back.
+//! Plain data goes a block at a time. Whatever is left goes one by one through a [`Writer`], which
+//! also reads values back.
 
-use super::ChangeKind;
-use super::log::{ChangeLog, ChangeLogWriter};
-use super::shadow::{BLOCK, Shadow, shadow_for};
+use super::capture::{BLOCK, Block, Single, Singles, Written};
 use crate::base::id::RawId;
-use crate::save::short::width_for;
+use crate::save::short::{LONG, Run, width_for};
 use crate::save::single::{self, Experience, Writer};
 use crate::storage::{Place, Pool, Storage};
 use crate::watch::{Handle, Touched};
 use crate::{ComponentInfo, SaveError};
 use std::mem;
-use std::num::NonZeroU32;
+use std::sync::Arc;
 
 pub(super) struct Followed {
     pub component: &'static ComponentInfo,
     pub touch_log: Handle,
-    shadow: Box<dyn Shadow>,
     experience: Experience,
 }
 
-/// For each index, the generation of the entity that lived there at the last drain, or zero.
-#[derive(Default)]
-pub(super) struct Living(pub Vec<u32>);
-
-impl Living {
-    #[inline]
-    pub fn at(&self, index: u32) -> Option<RawId> {
-        Some(RawId { index, generation: NonZeroU32::new(*self.0.get(index as usize)?)? })
-    }
-}
-
-/// The context at a drain.
-#[derive(Clone, Copy)]
-pub(super) struct Moment<'a> {
-    pub storage: &'a Storage,
-    pub living: &'a Living,
-    /// Some entity lives at an index at which another did at the last drain.
-    pub has_reused_index: bool,
-}
-
-/// The memory of one drain.
+/// The memory that one capture leaves to the next.
 #[derive(Default)]
 pub(super) struct Spare {
-    pub log: ChangeLogWriter,
     /// The indices that are left to go one by one.
     singly: Vec<u32>,
-    ids: Vec<RawId>,
-    bytes: Vec<u8>,
-    rows: Vec<Row>,
-}
-
-#[derive(Clone, Copy)]
-struct Row {
-    /// An id inside it has come to life, so a replica needs the value even if its bytes are the same.
-    leads_to_created: bool,
-    /// Where its value ends in the bytes, if the entity has one.
-    end: Option<usize>,
+    indices: Vec<u32>,
+    runs: Vec<Run>,
+    packed: Vec<u8>,
+    /// By page: the entities of each of its blocks, when that was last copied. It is checked before
+    /// each use.
+    pub pages: Vec<Vec<Arc<[u32]>>>,
 }
 
 impl Followed {
     pub fn new(component: &'static ComponentInfo, touch_log: Handle) -> Self {
-        let (shadow, experience) = (shadow_for(component), Experience::default());
-        Self { component, touch_log, shadow, experience }
+        Self { component, touch_log, experience: Experience::default() }
     }
 
-    /// How many holders it had at the last drain.
-    pub fn holders(&self) -> usize {
-        self.shadow.indices().len()
-    }
-
-    /// Runs user code. If that fails or panics, the shadow has changed by just what is logged.
-    pub fn compare(
+    /// Runs user code. If that fails or panics, it can be called again.
+    pub fn capture(
         &mut self,
         touched: Touched<'_>,
-        now: Moment<'_>,
+        storage: &Storage,
         spare: &mut Spare,
-    ) -> Result<(), SaveError> {
-        let pool = &now.storage.pools()[self.component.slot()];
+    ) -> Result<Written, SaveError> {
+        let (component, pool) = (self.component, &storage.pools()[self.component.slot()]);
         if pool.len() > 0 {
-            single::check_traits(self.component)?;
+            single::check_traits(component)?;
         }
         spare.singly.clear();
-        let is_plain = self.experience.is_plain_data();
+        let (is_plain, mut blocks) = (self.experience.is_plain_data(), Vec::new());
         match touched {
-            Touched::Indices(indices) if is_plain => self.compare_some(indices, pool, now, spare),
+            Touched::Indices(indices) if is_plain => spare.pack_some(indices, pool, &mut blocks),
             Touched::Indices(indices) => spare.singly.extend(indices),
-            Touched::All if is_plain => self.compare_all(pool, now, spare),
+            Touched::All if is_plain => spare.pack_all(pool, storage, &mut blocks),
             Touched::All => {
-                now.storage.holders_of(pool).ids().for_each(|id| spare.singly.push(id.index));
+                storage.holders_of(pool).ids().for_each(|id| spare.singly.push(id.index));
             }
         }
-        self.compare_singly(pool, now, spare)?;
-        if matches!(touched, Touched::All) && self.holders() > pool.len() {
-            spare.singly.clear();
-            spare.singly.extend(self.shadow.indices().iter().filter(|&&at| !pool.contains(at)));
-            self.compare_singly(pool, now, spare)?;
-        }
-        self.shadow.shrink_if_mostly_empty();
-        Ok(())
+        let singles = self.write_singly(&mut spare.singly, pool).map_err(|(index, error)| {
+            let error = error.in_component(component.name);
+            storage.entities().at(index).into_iter().fold(error, SaveError::on_entity)
+        })?;
+        spare.singly.clear();
+        spare.singly.shrink_to(1 << 16);
+        let all_holders = matches!(touched, Touched::All).then(|| pool.len());
+        Ok(Written { component, all_holders, blocks, singles })
     }
 
-    fn compare_all(&mut self, pool: &Pool, now: Moment<'_>, spare: &mut Spare) {
-        for (first, ids) in now.storage.holders_of(pool).runs() {
-            for (nth, ids) in ids.chunks(BLOCK).enumerate() {
-                if now.has_reused_index && ids.iter().any(|&id| now.living.at(id.index) != Some(id))
-                {
-                    self.compare_some(ids.iter().map(|id| &id.index), pool, now, spare);
-                } else {
-                    self.compare_block(ids, [(first.plus(nth * BLOCK), ids.len())], pool, spare);
-                }
-            }
-        }
-    }
-
-    fn compare_some<'a>(
+    fn write_singly(
         &mut self,
-        indices: impl IntoIterator<Item = &'a u32>,
+        indices: &mut [u32],
         pool: &Pool,
-        now: Moment<'_>,
-        spare: &mut Spare,
-    ) {
-        let (mut ids, mut indices) = (mem::take(&mut spare.ids), indices.into_iter().peekable());
-        while indices.peek().is_some() {
-            ids.clear();
-            for &index in indices.by_ref().take(BLOCK) {
-                match now.living.at(index) {
-                    Some(id) if now.storage.entities().contains(id) && pool.contains(index) => {
-                        ids.push(id);
-                    }
-                    _ => spare.singly.push(index),
-                }
-            }
-            self.compare_block(
-                &ids,
-                ids.iter().map(|id| (pool.place_of(id.index), 1)),
-                pool,
-                spare,
-            );
-        }
-        spare.ids = ids;
-    }
-
-    /// No other entity had the index of any of `ids` at the last drain. Their values lie in `runs`,
-    /// each a place and a length.
-    fn compare_block(
-        &mut self,
-        ids: &[RawId],
-        runs: impl IntoIterator<Item = (Place, usize)>,
-        pool: &Pool,
-        Spare { log, singly, bytes, .. }: &mut Spare,
-    ) {
-        let len = ids.len() * width_for(self.component.value.size());
-        bytes.resize(bytes.len().max(len), 0);
-        if single::write_short(pool.values(), runs, &mut bytes[..len]) {
-            self.shadow.update(ids, &bytes[..len], log, singly);
-        } else {
-            singly.extend(ids.iter().map(|id| id.index));
-        }
-    }
-
-    fn compare_singly(
-        &mut self,
-        pool: &Pool,
-        Moment { storage, living, .. }: Moment<'_>,
-        Spare { log, singly, bytes, rows, .. }: &mut Spare,
-    ) -> Result<(), SaveError> {
-        if singly.is_empty() {
-            return Ok(());
+    ) -> Result<Singles, (u32, SaveError)> {
+        if indices.is_empty() {
+            return Ok(Singles::default());
         }
         // So that an error names the same entity in every run.
-        singly.sort_unstable();
-        (_, _) = (rows.clear(), bytes.clear());
-        let entities = storage.entities();
-        let is_created = |&id: &RawId| entities.contains(id) && living.at(id.index) != Some(id);
-        let values = singly.iter().map(|&index| (index, pool.value(index)));
-        let written = Writer::new(self.component, &mut self.experience, mem::take(bytes))
-            .write_all(values, |_, end, ids| {
-                rows.push(Row { end, leads_to_created: ids.iter().any(is_created) });
-            });
-        *bytes = written.map_err(|(index, error)| {
-            let error = error.in_component(self.component.name);
-            entities.at(index).into_iter().fold(error, SaveError::on_entity)
+        indices.sort_unstable();
+        let (mut rows, mut ids, mut end) = (Vec::with_capacity(indices.len()), Vec::new(), 0);
+        let values = indices.iter().map(|&index| (index, pool.value(index)));
+        let writer = Writer::new(self.component, &mut self.experience, Vec::new());
+        let bytes = writer.write_all(values, |index, value_end, ids_inside| {
+            ids.extend_from_slice(ids_inside);
+            end = value_end.unwrap_or(end);
+            rows.push(Single { index, has_value: value_end.is_some(), end, ids_end: ids.len() });
         })?;
-
-        let mut start = 0;
-        for (&index, &Row { end, leads_to_created }) in singly.iter().zip(&*rows) {
-            let old = living.at(index).zip(self.shadow.get(index));
-            let new =
-                entities.at(index).zip(end.map(|end| &bytes[mem::replace(&mut start, end)..end]));
-            match (old, new) {
-                _ if old == new && !leads_to_created => continue,
-                (Some((before, old)), Some((now, new))) if before == now => {
-                    log.push(now, Some(old), Some(new));
-                }
-                _ => {
-                    old.inspect(|&(before, old)| log.push(before, Some(old), None));
-                    new.inspect(|&(now, new)| log.push(now, None, Some(new)));
-                }
-            }
-            self.shadow.set(index, new.map(|(_, new)| new));
-        }
-        Ok(())
-    }
-
-    /// Takes the shadow back to before the changes of `log`.
-    pub fn undo(&mut self, log: &ChangeLog) {
-        // An index can have an addition and a removal, and then its old value stays.
-        let is_added = |kind| kind == ChangeKind::Added;
-        for entry in log.entries().filter(|entry| is_added(entry.kind)) {
-            self.shadow.set(entry.id.index, None);
-        }
-        for entry in log.entries().filter(|entry| !is_added(entry.kind)) {
-            self.shadow.set(entry.id.index, Some(entry.old));
-        }
+        Ok(Singles { rows, bytes, ids })
     }
 }
 
-impl Spare {
-    /// Gives back the memory of an earlier drain that was far larger than this one.
-    pub fn trim(&mut self) {
-        fn trim<T>(list: &mut Vec<T>) {
-            list.shrink_to((4 * list.len()).max((1 << 20) / size_of::<T>()));
-        }
+/// It has no early exit, so that it vectorises.
+fn have_indices(ids: &[RawId], indices: &[u32]) -> bool {
+    let pairs = ids.iter().zip(indices);
+    ids.len() == indices.len() && pairs.fold(0, |bits, (id, index)| bits | (id.index ^ index)) == 0
+}
 
-        trim(&mut self.rows);
-        trim(&mut self.bytes);
-        trim(&mut self.singly);
+impl Spare {
+    fn pack_all(&mut self, pool: &Pool, storage: &Storage, to: &mut Vec<Block>) {
+        let runs = storage.holders_of(pool).runs();
+        to.reserve_exact(runs.clone().map(|(_, ids)| ids.len().div_ceil(BLOCK)).sum());
+        for (first, ids) in runs {
+            let mut known =
+                first.filed_page().map(|page| mem::take(self.page(page))).unwrap_or_default();
+            known.resize_with(ids.len().div_ceil(BLOCK), Arc::default);
+            for ((nth, ids), indices) in ids.chunks(BLOCK).enumerate().zip(&mut known) {
+                if !have_indices(ids, indices) {
+                    *indices = ids.iter().map(|id| id.index).collect();
+                }
+                self.runs.clear();
+                self.runs.push((first.plus(nth * BLOCK), ids.len()));
+                to.extend(self.pack(Arc::clone(indices), pool));
+            }
+            if let Some(page) = first.filed_page() {
+                self.pages[page] = known;
+            }
+        }
+    }
+
+    fn page(&mut self, page: usize) -> &mut Vec<Arc<[u32]>> {
+        self.pages.resize(self.pages.len().max(page + 1), Vec::new());
+        &mut self.pages[page]
+    }
+
+    fn pack_some(&mut self, touched: &[u32], pool: &Pool, to: &mut Vec<Block>) {
+        for touched in touched.chunks(BLOCK) {
+            self.indices.clear();
+            self.runs.clear();
+            for &index in touched {
+                match pool.place_of(index) {
+                    Place::NONE => self.singly.push(index),
+                    place => {
+                        self.indices.push(index);
+                        self.runs.push((place, 1));
+                    }
+                }
+            }
+            if !self.indices.is_empty() {
+                to.extend(self.pack(self.indices[..].into(), pool));
+            }
+        }
+    }
+
+    /// The values of `indices` lie in `runs`. Those that cannot be packed are left to go one by one.
+    fn pack(&mut self, indices: Arc<[u32]>, pool: &Pool) -> Option<Block> {
+        let room = indices.len() * (1 + width_for(pool.info().value.size()));
+        self.packed.resize(self.packed.len().max(room), 0);
+        let (lens, values) = self.packed.split_at_mut(indices.len());
+        let end = single::pack(pool.values(), &self.runs, lens, values);
+        let range = |(least, most): (u8, u8), &len: &u8| (least.min(len), most.max(len));
+        let (least, most) = lens.iter().fold((LONG, 0), range);
+        let Some(end) = end.filter(|_| least != LONG) else {
+            self.singly.extend(&*indices);
+            return None;
+        };
+        if most == LONG {
+            let long = indices.iter().zip(&*lens).filter(|&(_, &len)| len == LONG);
+            self.singly.extend(long.map(|(&index, _)| index));
+        }
+        let len = (least == most).then_some(most);
+        let bytes = self.packed[len.map_or(0, |_| indices.len())..indices.len() + end].into();
+        Some(Block { indices, len, bytes })
     }
 }

@@ -1,8 +1,10 @@
 //! The handles by which a user drains a context's changes.
 
-use super::net::Follower;
-use super::{AnyDelta, Delta};
+use super::comparer::{Compared, Comparer};
+use super::follower::Follower;
+use super::{AnyDelta, Capture, Delta};
 use crate::storage::component::info_of;
+use crate::world::World;
 use crate::{AnyContextMut, Component, ComponentInfo, Context, SaveError, Store};
 use std::fmt;
 use std::marker::PhantomData;
@@ -68,12 +70,48 @@ impl<C> fmt::Debug for Journal<C> {
 
 /// A [`Journal`] of a context whose type is not known, for tools.
 #[must_use = "a journal ends when it is dropped"]
-pub struct AnyJournal(Mutex<Follower>);
+pub struct AnyJournal(Mutex<Halves>);
+
+/// The two halves of a drain.
+struct Halves {
+    follower: Follower,
+    comparer: Comparer,
+    /// How many of the follower's captures have been compared.
+    compared: u64,
+}
+
+impl Halves {
+    #[track_caller]
+    fn drain(&mut self, world: &mut World) -> Result<Compared, SaveError> {
+        let waiting = self.follower.captures - self.compared;
+        assert!(
+            waiting == 0,
+            "cannot drain a journal while {waiting} of its captures are not compared"
+        );
+        let capture = Some(self.follower.capture(world)?).filter(|capture| !capture.is_empty());
+        Ok(self.compare(capture.as_slice()))
+    }
+
+    /// None of `captures` may be empty.
+    #[track_caller]
+    fn compare(&mut self, captures: &[Capture]) -> Compared {
+        for (next, capture) in (self.compared..).zip(captures) {
+            assert!(
+                capture.journal == self.follower.serial,
+                "cannot compare another journal's capture"
+            );
+            assert!(capture.number == next, "cannot compare a capture before all earlier ones");
+        }
+        self.compared += captures.len() as u64;
+        self.comparer.compare(captures)
+    }
+}
 
 impl AnyJournal {
     /// See [`Store::create_journal`].
     pub fn new(context: &mut AnyContextMut<'_>) -> Self {
-        Self(Mutex::new(Follower::new(context.0)))
+        let (follower, comparer) = (Follower::new(context.0), Comparer::new(context.0.name));
+        Self(Mutex::new(Halves { follower, comparer, compared: 0 }))
     }
 
     /// See [`Journal::follow_if`].
@@ -81,33 +119,83 @@ impl AnyJournal {
         self,
         is_chosen: impl Fn(&'static ComponentInfo) -> bool + Send + 'static,
     ) -> Self {
-        self.lock().choose(Box::new(is_chosen));
+        self.lock().follower.choose(Box::new(is_chosen));
         self
     }
 
     /// See [`Journal::with_old_values`].
     pub fn with_old_values(self) -> Self {
-        self.lock().gives_old_values = true;
+        self.lock().comparer.gives_old_values = true;
         self
     }
 
     /// Whether this is the context that the journal was made for.
     #[must_use]
     pub fn is_of(&self, context: crate::AnyContext<'_>) -> bool {
-        self.lock().is_of(context.0)
+        self.lock().follower.is_of(context.0)
     }
 
     /// See [`Journal::drain`].
     ///
     /// # Errors
     /// As there.
+    ///
+    /// # Panics
+    /// As there, and if one of its captures has yet to be compared.
     #[track_caller]
     pub fn drain(&self, context: &mut AnyContextMut<'_>) -> Result<AnyDelta, SaveError> {
         self.lock().drain(context.0).map(AnyDelta::new)
     }
 
-    /// A drain that panics has changed nothing.
-    fn lock(&self) -> MutexGuard<'_, Follower> {
+    /// The first half of a drain: copies the values that were written, and leaves it to
+    /// [`compare`](Self::compare) to find which of them differ. That is most of the work, so this
+    /// suits a tool that keeps much and reads little.
+    ///
+    /// ```
+    /// # use ecs_core::prelude::*;
+    /// # use ecs_core::{ContextSet, delta::AnyJournal};
+    /// # context!(Game);
+    /// # #[derive(Component, serde::Serialize, serde::Deserialize)]
+    /// # #[context(Game)]
+    /// # struct Health(i32);
+    /// let (mut game, mut journal, mut captures) = (GameContext::new(), None, Vec::new());
+    /// let orc = game.create_entity().id();
+    /// for health in [3, 2, 1] {
+    ///     game.entity_mut(orc).replace_health(health);
+    ///     GameContext::for_each_context_mut(&mut game, &mut |mut context| {
+    ///         let journal = journal.get_or_insert_with(|| AnyJournal::new(&mut context));
+    ///         captures.push(journal.capture(&mut context).unwrap());
+    ///     });
+    /// }
+    /// let delta = journal.unwrap().compare(captures);
+    /// let values = delta.changes().filter_map(|change| change.value()?.get::<Health>());
+    /// assert!(values.map(|health| health.0).eq([1]));
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`Journal::drain`].
+    ///
+    /// # Panics
+    /// If `context` is not the one that the journal was made for.
+    #[track_caller]
+    pub fn capture(&self, context: &mut AnyContextMut<'_>) -> Result<Capture, SaveError> {
+        self.lock().follower.capture(context.0)
+    }
+
+    /// The second half of a drain: the net change over one capture, or over several in a row, which
+    /// costs less than comparing each. It needs no context, and runs none of the game's code.
+    ///
+    /// # Panics
+    /// Unless these are the journal's oldest captures that have yet to be compared, in their order.
+    /// Empty ones do not count.
+    #[track_caller]
+    pub fn compare(&self, captures: impl IntoIterator<Item = Capture>) -> AnyDelta {
+        let captures = Vec::from_iter(captures.into_iter().filter(|capture| !capture.is_empty()));
+        AnyDelta::new(self.lock().compare(&captures))
+    }
+
+    /// A call that panics has changed nothing.
+    fn lock(&self) -> MutexGuard<'_, Halves> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

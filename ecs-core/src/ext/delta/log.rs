@@ -1,4 +1,4 @@
-//! What a drain finds of one component, in the form that is quickest to write and smallest to keep.
+//! What a comparison finds of one component, in the form that is quickest to write and smallest to keep.
 //!
 //! Its rows are in no order, and are sorted only when somebody reads them.
 //!
@@ -24,7 +24,7 @@ const CHUNK: usize = 8 * 1024;
 
 #[derive(Clone)]
 pub(super) struct ChangeLog {
-    pub component: &'static ComponentInfo,
+    component: &'static ComponentInfo,
     /// Each holds whole rows.
     chunks: Vec<Box<[u8]>>,
 }
@@ -180,7 +180,7 @@ fn take_row<'a>(bytes: &mut &'a [u8]) -> Entry<'a> {
 }
 
 impl ChangeLog {
-    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+    fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         self.chunks.iter().flat_map(|chunk| {
             let mut rest = &chunk[..];
             std::iter::from_fn(move || (!rest.is_empty()).then(|| take_row(&mut rest)))

@@ -1,28 +1,37 @@
-//! A journal's copy of one component's values, as they were at the last drain.
+//! A journal's copy of one component's values, as they were at the last comparison.
 
+use super::capture::{BLOCK, Block};
+use super::lives::{Life, Lives, id_of};
 use super::log::ChangeLogWriter;
 use crate::ComponentInfo;
-use crate::base::id::RawId;
-use crate::save::short::{LONG, len_of, width_for};
+use crate::save::short::{LONG, len_of, unpack, width_for};
 use crate::storage::SparseMap;
-
-/// The most values in one `update`.
-pub(super) const BLOCK: usize = 128;
 
 /// By entity index. The order of its rows decides nothing.
 pub(super) trait Shadow: Send {
     fn indices(&self) -> &[u32];
-    fn get(&self, index: u32) -> Option<&[u8]>;
-    fn set(&mut self, index: u32, value: Option<&[u8]>);
-    /// Takes the short `values` of `ids`, and logs those that differ. Where a value or its old one is
-    /// not short, or there is no old one, it only adds the index to `singly`.
+
+    /// Takes the `value` at an index, and logs it if it differs. One that `leads_to_created` holds
+    /// an id that has come to life, so a replica needs it even if its bytes are the same.
     fn update(
         &mut self,
-        ids: &[RawId],
-        values: &[u8],
+        index: u32,
+        life: Life,
+        value: Option<&[u8]>,
+        leads_to_created: bool,
         log: &mut ChangeLogWriter,
-        singly: &mut Vec<u32>,
     );
+
+    /// `update` for each value of a block whose index the pass of `lives` has yet to visit. That
+    /// must have visited those whose length is `LONG`.
+    fn update_block(
+        &mut self,
+        block: &Block,
+        lives: &mut Lives,
+        log: &mut ChangeLogWriter,
+        spare: &mut [Vec<u8>; 2],
+    );
+
     fn shrink_if_mostly_empty(&mut self);
 }
 
@@ -48,17 +57,7 @@ fn differ<const WIDTH: usize>(a: &[u8; WIDTH], b: &[u8; WIDTH]) -> bool {
     words.fold(0, |bits, (a, b)| bits | (u64::from_ne_bytes(*a) ^ u64::from_ne_bytes(*b))) != 0
 }
 
-#[cold]
-#[inline(never)]
-fn push_cold(singly: &mut Vec<u32>, index: u32) {
-    singly.push(index);
-}
-
-impl<const WIDTH: usize> Shadow for ShadowOf<WIDTH> {
-    fn indices(&self) -> &[u32] {
-        self.short.indices()
-    }
-
+impl<const WIDTH: usize> ShadowOf<WIDTH> {
     fn get(&self, index: u32) -> Option<&[u8]> {
         match self.short.get(index)? {
             value if value[0] == LONG => self.long.get(index).map(Vec::as_slice),
@@ -87,30 +86,68 @@ impl<const WIDTH: usize> Shadow for ShadowOf<WIDTH> {
             None => self.short.insert(index, short),
         }
     }
+}
 
+impl<const WIDTH: usize> Shadow for ShadowOf<WIDTH> {
+    fn indices(&self) -> &[u32] {
+        self.short.indices()
+    }
+
+    #[inline(never)]
     fn update(
         &mut self,
-        ids: &[RawId],
-        values: &[u8],
+        index: u32,
+        life: Life,
+        value: Option<&[u8]>,
+        leads_to_created: bool,
         log: &mut ChangeLogWriter,
-        singly: &mut Vec<u32>,
     ) {
-        let (values, (rows, kept)) = (values.as_chunks::<WIDTH>().0, self.short.rows_and_values());
-        let (mut differing, mut count) = ([(0, 0); BLOCK], 0);
-        for (position, (id, new)) in (0..).zip(ids.iter().zip(values)) {
-            let row = rows.get(id.index);
-            match kept.get(row as usize) {
-                Some(old) if old[0] != LONG && new[0] != LONG => {
-                    // Written either way, since nothing would predict a branch on `differ`.
-                    differing[count % BLOCK] = (position, row);
-                    count += usize::from(differ(old, new));
-                }
-                _ => push_cold(singly, id.index),
+        let old = id_of(index, life.before).zip(self.get(index));
+        let new = id_of(index, life.after).zip(value);
+        match (old, new) {
+            _ if old == new && !leads_to_created => return,
+            (Some((before, old)), Some((now, new))) if before == now => {
+                log.push(now, Some(old), Some(new));
+            }
+            _ => {
+                old.inspect(|&(before, old)| log.push(before, Some(old), None));
+                new.inspect(|&(now, new)| log.push(now, None, Some(new)));
             }
         }
-        let change =
-            |&(at, row): &(u32, u32)| (ids[at as usize], row as usize, &values[at as usize]);
-        log.push_short(kept, differing[..count].iter().map(change));
+        self.set(index, new.map(|(_, new)| new));
+    }
+
+    fn update_block(
+        &mut self,
+        Block { indices, len, bytes }: &Block,
+        lives: &mut Lives,
+        log: &mut ChangeLogWriter,
+        spare: &mut [Vec<u8>; 2],
+    ) {
+        let values = match *len {
+            Some(len) => unpack::<WIDTH>(&[len; BLOCK][..indices.len()], bytes, spare),
+            None => unpack(&bytes[..indices.len()], &bytes[indices.len()..], spare),
+        };
+        let (mut differing, mut count) = ([(0, 0, 0); BLOCK], 0);
+        for (position, (&index, new)) in (0u32..).zip(indices.iter().zip(values)) {
+            let Some(&mut life) = lives.visit(index) else { continue };
+            let (rows, kept) = self.short.rows_and_values();
+            let row = rows.get(index);
+            match kept.get(row as usize) {
+                Some(old) if old[0] != LONG && life.before == life.after => {
+                    // Written either way, since nothing would predict a branch on `differ`.
+                    differing[count % BLOCK] = (position, life.after, row);
+                    count += usize::from(differ(old, new));
+                }
+                // This removes no row, so those in `differing` stay where they are.
+                _ => self.update(index, life, Some(&new[1..=len_of(new)]), false, log),
+            }
+        }
+        let change = |&(position, generation, row): &(u32, u32, u32)| {
+            let id = id_of(indices[position as usize], generation).expect("a holder lives");
+            (id, row as usize, &values[position as usize])
+        };
+        log.push_short(self.short.rows_and_values().1, differing[..count].iter().map(change));
     }
 
     fn shrink_if_mostly_empty(&mut self) {
