@@ -17,11 +17,9 @@ mod changes;
 mod diff;
 mod error;
 mod file;
-mod pending;
 mod reaction;
 mod recorder;
 mod session;
-mod snapshots;
 mod source;
 mod state;
 

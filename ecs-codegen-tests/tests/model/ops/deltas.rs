@@ -81,10 +81,11 @@ pub fn drain(episode: &mut Episode) {
     ledger::take_drops();
 }
 
+/// A component's name, an entity, and the bytes before and after.
+type Difference<'a> = (&'static str, AnyEntity, [Option<&'a [u8]>; 2]);
+
 /// `None` for a value that is listed only because an id in it has come to life.
-fn plain<'a, Id: Copy + Into<AnyEntity>>(
-    change: Change<'a, Id>,
-) -> Option<(&'static str, AnyEntity, [Option<&'a [u8]>; 2])> {
+fn difference<Id: Copy + Into<AnyEntity>>(change: Change<'_, Id>) -> Option<Difference<'_>> {
     let values = [change.old_value(), change.value()].map(|value| Some(value?.bytes()));
     (values[0] != values[1]).then(|| (change.component().name(), change.entity().into(), values))
 }
@@ -94,8 +95,8 @@ impl Follower {
         let net = self.twin.compare(self.captures.drain(..));
         assert!(net.created().eq(delta.created().map(AnyEntity::from)));
         assert!(net.destroyed().eq(delta.destroyed().map(AnyEntity::from)));
-        let expected = Vec::from_iter(delta.changes().filter_map(plain));
-        assert_eq!(Vec::from_iter(net.changes().filter_map(plain)), expected);
+        let expected = Vec::from_iter(delta.changes().filter_map(difference));
+        assert_eq!(Vec::from_iter(net.changes().filter_map(difference)), expected);
     }
 
     /// A link also changes with the sibling before it, so only its other changes are required.

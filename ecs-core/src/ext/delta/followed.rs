@@ -49,6 +49,12 @@ impl Followed {
             single::check_traits(component)?;
         }
         spare.singly.clear();
+        if matches!(touched, Touched::All) && pool.len() > BLOCK && !self.experience.is_plain_data()
+        {
+            // One value may show that all can go in blocks. An error is met again below.
+            let first = storage.holders_of(pool).ids().next().map(|id| id.index);
+            _ = self.write_singly({ first }.as_mut_slice(), pool);
+        }
         let (is_plain, mut blocks) = (self.experience.is_plain_data(), Vec::new());
         match touched {
             Touched::Indices(indices) if is_plain => spare.pack_some(indices, pool, &mut blocks),

@@ -5,9 +5,9 @@
 
 use std::collections::VecDeque;
 
-use super::Author;
-use super::reaction::{Moment, Reaction};
-use super::source::Found;
+use crate::recording::Author;
+use crate::recording::reaction::{Moment, Reaction};
+use crate::recording::source::Found;
 
 /// A turn, unless it turns out to have changed nothing.
 pub(super) struct PendingTurn {

@@ -1,15 +1,19 @@
-//! A recording while it is being made, within its limit on memory.
+//! A recording while it is being made.
+
+mod limit;
+mod pending;
+mod snapshots;
 
 use std::collections::VecDeque;
-use std::iter::from_fn;
 use std::sync::Arc;
 
 use ecs_core::{AnyContextMut, AnyEntity, ComponentInfo, SystemKind, SystemTurn};
 use serde::Serialize;
 
-use super::pending::{Pending, PendingTurn};
+use self::limit::TRIALS;
+use self::pending::{Pending, PendingTurn};
+use self::snapshots::Snapshots;
 use super::reaction::{Moment, ReactiveSystems};
-use super::snapshots::Snapshots;
 use super::source::{Found, compare};
 use super::{About, Author, Changes, Checkpoint, Reaction, Recording, Source, Turn};
 use super::{Phase, RecordingError};
@@ -20,12 +24,6 @@ use crate::value::shielded;
 
 pub(crate) const DEFAULT_MEMORY: usize = 256 << 20;
 
-/// What each value of the game takes in a journal and in the checkpoint, apart from its bytes.
-const BYTES_PER_VALUE: usize = 88;
-/// Frames that are dropped unread go together, until one part in this many of the memory is free.
-const DROPPED_AT_ONCE: usize = 8;
-/// More than one, since a frame that creates much says little about the others.
-const TRIALS: u8 = 2;
 /// For this many frames after a look each is compared as it ends, so that the next look is quick.
 const EAGER_FRAMES: u64 = 120;
 
@@ -193,26 +191,6 @@ impl Session {
         Ok(session)
     }
 
-    fn too_large(&self, what: &str) -> String {
-        let [needed, limit] = [self.bytes(), self.settings.memory].map(|it| it.div_ceil(1024));
-        format!(
-            "{what} takes {needed} KiB, and the limit is {limit} KiB; \
-             raise the limit, or follow one entity"
-        )
-    }
-
-    fn count(&mut self, changes: &[Changes]) {
-        for (values, bytes) in changes.iter().map(Changes::growth) {
-            self.values = self.values.saturating_add_signed(values);
-            self.value_bytes = self.value_bytes.saturating_add_signed(bytes);
-        }
-    }
-
-    fn bytes(&self) -> usize {
-        let state = self.values * BYTES_PER_VALUE + 2 * self.value_bytes;
-        state + self.turn_bytes + self.pending.bytes + self.snapshots.bytes()
-    }
-
     fn is_active(&self) -> bool {
         !self.sources.is_empty()
     }
@@ -280,57 +258,6 @@ impl Session {
             self.compare_until(u64::MAX);
         }
         self.make_room();
-    }
-
-    /// Drops the oldest frames until the rest fit. While pending ones turn out to have changed
-    /// little of what they wrote, it compares those instead.
-    fn make_room(&mut self) {
-        let (memory, current) = (self.settings.memory, self.recording.last_frame);
-        while self.bytes() > memory && self.is_active() {
-            let oldest = self.recording.turns.front().map(|turn| turn.frame);
-            let oldest = oldest.filter(|&oldest| oldest < current);
-            let oldest_pending = self.pending.frame_that_frees(0, current);
-            if let Some(frame) = oldest_pending.filter(|_| self.trials > 0) {
-                let (pending, compared) = (self.pending.bytes, self.turn_bytes);
-                self.compare_until(frame);
-                let saves = 2 * (self.turn_bytes - compared) < pending - self.pending.bytes;
-                self.trials = if saves { TRIALS } else { self.trials - 1 };
-            } else if let Some(frame) = oldest {
-                self.compare_until(frame);
-                self.drop_until(frame);
-            } else if let Some(frame) =
-                self.pending.frame_that_frees(memory / DROPPED_AT_ONCE, current)
-            {
-                self.drop_unread_until(frame);
-            } else if self.pending.bytes > 0 {
-                self.compare_until(current);
-            } else {
-                return self.fail(&self.too_large("one frame"));
-            }
-        }
-    }
-
-    /// Drops all up to the end of `frame`, none of which may be pending.
-    fn drop_until(&mut self, frame: u64) {
-        let recording = &mut self.recording;
-        let count = recording.end_of(frame) - recording.first_position;
-        let dropped = recording.turns.drain(..count as usize);
-        self.turn_bytes -= dropped.map(|turn| turn.bytes()).sum::<usize>();
-        recording.first_position += count;
-        recording.first_frame = frame;
-        recording.checkpoint.take_if(|it| it.position < recording.first_position);
-        self.snapshots.drop_before(frame);
-    }
-
-    /// Drops all up to the end of `frame`, all of which must be pending. The sources need only its
-    /// net change, which costs about as much as one frame's.
-    fn drop_unread_until(&mut self, frame: u64) {
-        let found = from_fn(|| self.pending.pop_until(frame)).flat_map(|turn| turn.found);
-        let changes = compare(&self.sources, found);
-        self.count(&changes);
-        self.recording.checkpoint = None;
-        self.trials = TRIALS;
-        self.drop_until(frame);
     }
 
     /// Comes right after [`catch_up`](Self::catch_up). After a pause a snapshot is always taken.
