@@ -202,7 +202,7 @@ impl<W, N: ?Sized, C: ?Sized, S: ?Sized> List<W, N, C, S> {
     where
         N: Node<W>,
     {
-        let mut turns = (info.children.iter_mut())
+        let mut turns = (info.children.iter_mut().filter(|child| child.has_phases))
             .map(|child| take_turn(&mut *self.nodes[child.at], phase, contexts, child));
         match phase {
             // One system's failure must not keep the others from letting go of what they hold.
