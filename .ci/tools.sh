@@ -8,6 +8,13 @@ retry() {
     "$@" || { sleep 5 && "$@"; } || { sleep 30 && "$@"; }
 }
 
+# Prints the path of `scaling`, `ecs-recording` or `browser-game`. With these flags it
+# is what `cargo test --workspace --all-features` has built already.
+built() {
+    cargo build --workspace --all-features --bin scaling --bin ecs-recording --example browser-game \
+        --message-format=json-render-diagnostics | sed -n 's/.*"executable":"\([^"]*\/'"$1"'\)".*/\1/p'
+}
+
 # Installs Debian packages.
 apt_install() {
     local as_root=(env DEBIAN_FRONTEND=noninteractive)
