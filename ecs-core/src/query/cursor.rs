@@ -9,7 +9,7 @@ use super::data::Fetch;
 use super::filter::Test;
 use super::run::Run;
 use crate::base::id::RawId;
-use crate::storage::{AHEAD, Audience, Lead, PageBits, Span, Storage, Walk};
+use crate::storage::{Audience, Lead, PROBES_AHEAD, PageBits, Span, Storage, Walk};
 use std::num::NonZeroU32;
 
 /// A run, and perhaps a bit for each of its rows, which is set for those that are excluded.
@@ -117,8 +117,8 @@ impl<C, Q: Fetch<C>, F: Test> Cursor<C, Q, F> {
                 let row = self.span.row;
                 self.span.row += 1;
                 let (known, ids) = self.span.locate(row, Q::REQUIRES);
-                if Q::REQUIRES && row + AHEAD < self.probe_end {
-                    Q::prefetch(&self.data, (*ids.add(AHEAD)).index, known);
+                if Q::REQUIRES && row + PROBES_AHEAD < self.probe_end {
+                    Q::prefetch(&self.data, (*ids.add(PROBES_AHEAD)).index, known);
                 }
                 if let Some(first) = self.span.id(row, Q::REQUIRES)
                     && F::passes(&self.filter, first.index)

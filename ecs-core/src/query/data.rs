@@ -61,9 +61,10 @@ pub trait Fetch<C> {
     const REQUIRES: bool = false;
     const WRITES: bool = false;
     const HAS_MUT: bool = false;
-    /// Whether it writes small values that fill whole vector registers only several at a time, as
-    /// three floats do.
-    const ODD_SIZED: bool = false;
+    /// Whether its loop is quicker if it visits several rows in each round. That holds if it writes
+    /// small values that fill vector registers only several at a time, as three floats do. It also
+    /// holds if it fetches ids, since such a loop seldom vectorises, and is then not unrolled either.
+    const IN_BLOCKS: bool = false;
 
     fn borrow(borrows: &mut Borrows, optional: bool);
 
@@ -139,6 +140,7 @@ impl<C: Context> Fetch<C> for Entity<C> {
     type State = ();
     type Rows = ();
     const ACCESS: Access = Access::All(&[]);
+    const IN_BLOCKS: bool = true;
 
     #[inline(always)]
     fn borrow(_: &mut Borrows, _: bool) {}
@@ -180,7 +182,7 @@ macro_rules! fetch_component {
             const REQUIRES: bool = true;
             const WRITES: bool = $write;
             const HAS_MUT: bool = $lazy;
-            const ODD_SIZED: bool =
+            const IN_BLOCKS: bool =
                 $write && matches!(size_of::<T>(), 1..=64) && !size_of::<T>().is_power_of_two();
 
             #[inline(always)]
@@ -419,7 +421,7 @@ macro_rules! fetch_tuple {
             const REQUIRES: bool = $($part::REQUIRES)||+;
             const WRITES: bool = $($part::WRITES)||+;
             const HAS_MUT: bool = $($part::HAS_MUT)||+;
-            const ODD_SIZED: bool = $($part::ODD_SIZED)||+;
+            const IN_BLOCKS: bool = $($part::IN_BLOCKS)||+;
 
             #[inline(always)]
             fn borrow(borrows: &mut Borrows, optional: bool) {

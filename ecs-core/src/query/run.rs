@@ -7,8 +7,8 @@ use crate::base::id::RawId;
 use crate::storage::PageBits;
 use std::cell::Cell;
 
-/// Odd-sized values are visited this many at a time. The optimiser unrolls a small body over such
-/// a block, and then finds whole vectors in it.
+/// The rows in a block; see `Fetch::IN_BLOCKS`. The optimiser unrolls a small body over a block, and
+/// may then find whole vectors in it.
 const BLOCK: usize = 4;
 
 /// One or more matches. It is valid as long as the cursor that found it.
@@ -97,7 +97,7 @@ impl<C: Context, Q: QueryData<C>> Run<C, Q> {
                 #[inline(always)]
                 move |rows| {
                     let (run, mut offset) = (Self { rows, ..self }, 0);
-                    while Q::ODD_SIZED && offset < len / BLOCK * BLOCK {
+                    while Q::IN_BLOCKS && offset < len / BLOCK * BLOCK {
                         let mut step = 0;
                         while step < BLOCK {
                             sum = visit(sum, run.item(&data, offset + step, Report::Silent));

@@ -4,7 +4,7 @@
 use super::Storage;
 use super::place::PAGE_ROWS;
 use super::pool::Pool;
-use super::prefetch::AHEAD;
+use super::prefetch::PROBES_AHEAD;
 use super::sparse::NONE;
 use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Acquire, Release};
@@ -86,7 +86,7 @@ impl Storage {
         // Room for every page, so that no later frame allocates when the holders have spread.
         words.reserve(self.entities.len() / 64 + pages.len());
         for (nth, id) in pool.unfiled.iter().enumerate() {
-            if let Some(later) = pool.unfiled.get(nth + AHEAD) {
+            if let Some(later) = pool.unfiled.get(nth + PROBES_AHEAD) {
                 lead.sparse.prefetch(later.index);
             }
             // Most holders are in the lead too, which then tells their place in one step.

@@ -63,7 +63,7 @@ pub(crate) use pack::PackSpec;
 pub(crate) use parts::{IsComponent, MAX_PARTS, PartRef, Parts, Receiver};
 pub(crate) use place::Place;
 pub(crate) use pool::{Holders, Pool};
-pub(crate) use prefetch::{AHEAD, prefetch_at};
+pub(crate) use prefetch::{AHEAD, PROBES_AHEAD, prefetch_at};
 pub(crate) use quick::Quick;
 #[cfg(feature = "serde")]
 pub(crate) use scratch::{BlankTables, UsedIds};

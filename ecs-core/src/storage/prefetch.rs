@@ -11,6 +11,8 @@ use crate::storage::component::Declared;
 
 /// How many entities ahead a loop asks for their memory.
 pub(crate) const AHEAD: usize = 12;
+/// The same for a loop that only looks up a place for each, and so takes less time over it.
+pub(crate) const PROBES_AHEAD: usize = 32;
 
 /// How many creations ahead the entries of a reused index are asked for.
 const CREATIONS_AHEAD: usize = 3;
