@@ -2,7 +2,7 @@
 
 use crate::base::panics::Panics;
 use crate::storage::ThreadBound;
-use crate::world::{Staged, World, WorldImage};
+use crate::world::{Prepared, World, WorldImage};
 use crate::{Context, ContextSet, Error, Store};
 use std::fmt;
 use std::marker::PhantomData;
@@ -62,13 +62,13 @@ impl<W> Snapshot<W> {
     #[track_caller]
     pub(crate) fn restore<S: ContextSet>(&self, set: &mut S) {
         // All that can panic comes first, for every context, so that a panic changes none.
-        let (mut parts, mut staged) = (self.whole_parts("restore"), AllStaged::default());
-        S::for_each_context_mut(set, &mut |context| staged.add(context.0, parts.next()));
+        let (mut parts, mut prepared) = (self.whole_parts("restore"), AllPrepared::default());
+        S::for_each_context_mut(set, &mut |context| prepared.add(context.0, parts.next()));
         let (mut parts, mut panics) = (self.parts.iter().map(ThreadBound::get), Panics::default());
-        let mut staged = staged.into_iter();
+        let mut prepared = prepared.into_iter();
         S::for_each_context_mut(set, &mut |context| {
-            let staged = staged.next().expect("the same contexts are visited each time");
-            context.0.restore(part_for(context.0, parts.next()), staged, &mut panics);
+            let prepared = prepared.next().expect("the same contexts are visited each time");
+            context.0.restore(part_for(context.0, parts.next()), prepared, &mut panics);
         });
         panics.resume();
     }
@@ -85,20 +85,20 @@ impl Drop for Whole<'_> {
     }
 }
 
-/// What each context has staged. The first is inline, so that one context allocates nothing.
+/// What each context has prepared. The first is inline, so that one context allocates nothing.
 #[derive(Default)]
-struct AllStaged(Option<Staged>, Vec<Staged>);
+struct AllPrepared(Option<Prepared>, Vec<Prepared>);
 
-impl AllStaged {
+impl AllPrepared {
     fn add(&mut self, world: &mut World, part: Option<&WorldImage>) {
-        let contents = world.stage(part_for(world, part));
+        let contents = world.prepare(part_for(world, part));
         match self.0 {
             None => self.0 = Some(contents),
             Some(_) => self.1.push(contents),
         }
     }
 
-    fn into_iter(self) -> impl Iterator<Item = Staged> {
+    fn into_iter(self) -> impl Iterator<Item = Prepared> {
         self.0.into_iter().chain(self.1)
     }
 }

@@ -2,6 +2,7 @@
 //! step, and learns from it which states it has reached.
 
 use super::Storage;
+use super::bits::bits_of;
 use super::churn::Kind;
 use super::members::RARE;
 use super::place::{PAGE_ROWS, Place};
@@ -14,6 +15,8 @@ impl Storage {
     /// If the storage is inconsistent.
     pub fn audit(&self) -> Vec<(&'static str, bool)> {
         self.audit_families();
+        self.audit_bits();
+        self.census.signatures.audit(self);
         (0..).zip(&self.pools).for_each(|(slot, pool)| self.audit_pool(slot, pool));
         let mut memberships = 0;
         self.entities.iter().for_each(|id| self.members.for_each(id.index, |_| memberships += 1));
@@ -57,6 +60,16 @@ impl Storage {
         ]
     }
 
+    fn audit_bits(&self) {
+        let (mut quick_destroy_bits, mut stable) = (0, 0);
+        for (slot, pool) in (0..).zip(&self.pools).filter(|(_, pool)| pool.bit != RARE) {
+            assert!(bits_of(pool.word_bit).all(|number| self.members.slots[number] == slot));
+            quick_destroy_bits |= if pool.can_quick_destroy { pool.word_bit } else { 0 };
+            stable |= if pool.churn.is_stable() { pool.word_bit } else { 0 };
+        }
+        assert_eq!((self.quick_destroy_bits, self.stable), (quick_destroy_bits, stable));
+    }
+
     fn audit_families(&self) {
         let mut members = 0;
         for (number, family) in (0..).zip(&self.families.list) {
@@ -88,6 +101,8 @@ impl Storage {
         assert_eq!(values.filed, values.pages.iter().map(|column| column.len).sum::<usize>());
         assert_eq!(values.unfiled.len, pool.unfiled.len());
         assert!(pool.quick_capacity <= values.unfiled.capacity().min(pool.unfiled.capacity()));
+        assert!(pool.unwatched_capacity <= pool.quick_capacity);
+        assert!(pool.bit != RARE || (pool.quick_capacity == 0 && !pool.unwatched));
         assert_eq!(pool.sparse.flat.len(), if pool.bit == RARE { 0 } else { self.reach });
 
         let mut holders = 0;

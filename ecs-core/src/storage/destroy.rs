@@ -62,7 +62,7 @@ impl Storage {
         self.entities.release(id);
         let Some(first) = bits_of(word).next() else { return true };
         let (slots, pools) = (self.members.slots.as_ptr(), self.pools.as_mut_ptr());
-        // It has as many bits as the entity has pools left.
+        // It loses some bit for each pool that the entity leaves, which is quicker than counting them.
         let mut left = word;
         // SAFETY: each bit of `quick_destroy_bits` is that of a common pool, whose slot is listed
         // under it. The word names exactly the pools that hold the entity, its family's among them.

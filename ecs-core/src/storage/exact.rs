@@ -51,7 +51,7 @@ impl Storage {
             by_name: _,
             packs: _,
             census: _,
-            staged: _,
+            prepared: _,
             order: _,
             departed: _,
         } = self;

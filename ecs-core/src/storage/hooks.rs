@@ -35,7 +35,7 @@ pub(crate) struct Hooks {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Interest {
     pub additions: bool,
-    /// Only for a component that cannot be changed in place.
+    /// A change in place is not heard, and yet loops that write the component get slower.
     pub replacements: bool,
     pub removals: bool,
 }

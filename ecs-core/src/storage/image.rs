@@ -152,22 +152,22 @@ impl Storage {
 
     /// The half of a restore that runs user code: clones the image's values. The storage must have
     /// a pool for each of the image's.
-    pub fn stage_image(&mut self, image: &Image) {
+    pub fn prepare_image(&mut self, image: &Image) {
         assert!(image.whole && image.pools.len() <= self.pools.len());
-        let missing = self.pools.iter().skip(self.staged.len());
-        self.staged.extend(missing.map(|pool| Values::new(pool.info())));
+        let missing = self.pools.iter().skip(self.prepared.len());
+        self.prepared.extend(missing.map(|pool| Values::new(pool.info())));
         for &slot in &self.by_name {
             match image.pools.get(slot as usize) {
-                Some(saved) => self.staged[slot as usize].clone_from(&saved.values),
-                None => self.staged[slot as usize].clear(),
+                Some(saved) => self.prepared[slot as usize].clone_from(&saved.values),
+                None => self.prepared[slot as usize].clear(),
             }
         }
     }
 
     /// Drops the values that `restore_image` has replaced.
-    pub fn drop_staged(&mut self, panics: &mut Panics) {
+    pub fn drop_prepared(&mut self, panics: &mut Panics) {
         for &slot in &self.by_name {
-            panics.run(|| self.staged.get_mut(slot as usize).map(Values::clear));
+            panics.run(|| self.prepared.get_mut(slot as usize).map(Values::clear));
         }
     }
 
@@ -177,7 +177,7 @@ impl Storage {
             && image.births.branch_of(id.index) == self.births.branch_of(id.index)
     }
 
-    /// Becomes the image, which must have been staged.
+    /// Becomes the image, which must have been prepared.
     ///
     /// An entity that lives on keeps its transient components. `left_behind` gets the others'.
     pub fn restore_image(
@@ -186,10 +186,10 @@ impl Storage {
         mut left_behind: impl FnMut(usize, RawId, OwnedValue<'_>),
     ) {
         assert!(image.whole && image.pools.len() <= self.pools.len());
-        assert!(self.staged.len() == self.pools.len());
-        for (slot, staged) in self.staged.iter().enumerate() {
+        assert!(self.prepared.len() == self.pools.len());
+        for (slot, prepared) in self.prepared.iter().enumerate() {
             let saved = image.pools.get(slot).map(|saved| &saved.values);
-            assert!(saved.map_or(staged.len() == 0, |saved| staged.has_places_of(saved)));
+            assert!(saved.map_or(prepared.len() == 0, |saved| prepared.has_places_of(saved)));
         }
 
         let fate = |&id: &RawId| (id, self.lives_on_in(image, id));
@@ -208,7 +208,7 @@ impl Storage {
         for (slot, pool) in self.pools.iter_mut().enumerate() {
             let empty = PoolImage::new(pool.info());
             let saved = image.pools.get(slot).unwrap_or(&empty);
-            mem::swap(&mut pool.values, &mut self.staged[slot]);
+            mem::swap(&mut pool.values, &mut self.prepared[slot]);
             pool.unfiled.clone_from(&saved.unfiled);
             (pool.bit, pool.churn, pool.rare_inserts) =
                 (saved.bit, saved.churn, saved.rare_inserts);
@@ -227,7 +227,7 @@ impl Storage {
             let mut lost = (slot, Vec::new(), Column::new(self.pools[slot].info()));
             let mut ids = ids.into_iter();
             let pool = &mut self.pools[slot];
-            self.staged[slot].unfiled.drain(|value| {
+            self.prepared[slot].unfiled.drain(|value| {
                 match ids.next().expect("an id for each value") {
                     (id, true) => {
                         pool.push(id, value);

@@ -114,7 +114,7 @@ pub(crate) struct Storage {
     packs: Vec<pack::Chain>,
     census: filing::Census,
     /// By slot: the values that a restore has cloned, and afterwards those that it has replaced.
-    staged: Vec<values::Values>,
+    prepared: Vec<values::Values>,
     /// Memory kept for reordering pools, and for an entity's slots.
     order: Vec<u32>,
     /// Memory kept for the values of an entity being destroyed; empty between calls.
@@ -297,7 +297,7 @@ impl Storage {
         self.members.rare.shrink_to_fit(self.entities.iter().map(|id| id.index));
         self.shrink_families();
         self.pools.iter_mut().for_each(Pool::shrink_to_fit);
-        (self.order, self.census, self.staged) = Default::default();
+        (self.order, self.census, self.prepared) = Default::default();
     }
 
     /// The bytes that ids and membership take, apart from the pools.

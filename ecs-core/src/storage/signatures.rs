@@ -61,6 +61,15 @@ impl Signatures {
         signature
     }
 
+    /// # Panics
+    /// If it remembers a signature for a word that now stands for other pools.
+    pub fn audit(&self, storage: &Storage) {
+        for &(word, signature) in &self.by_word {
+            let bits = self.slots(signature).iter().map(|&at| storage.pools[at as usize].word_bit);
+            assert_eq!(bits.fold(0, |word, bit| word | bit), word);
+        }
+    }
+
     /// Must follow any change to which pool has which member bit.
     pub fn forget_words(&mut self) {
         self.by_word.clear();

@@ -75,7 +75,7 @@ impl<W: ContextSet + 'static, Form, F: TaskFn<W, Form>> IntoSystem<W, TaskForm<F
 }
 
 /// One execute phase of one feature.
-struct Run<'a, W, N: ?Sized> {
+struct Execution<'a, W, N: ?Sized> {
     nodes: &'a mut [Box<N>],
     contexts: &'a mut W,
     deferring: bool,
@@ -92,7 +92,7 @@ pub(super) fn execute<W: ContextSet + 'static, N: Node<W> + ?Sized>(
     info: &mut SystemInfo,
 ) -> Ran {
     let (deferring, mut panics) = (info.defers_commands, Panics::default());
-    let mut run = Run {
+    let mut run = Execution {
         nodes,
         contexts,
         deferring,
@@ -127,7 +127,7 @@ fn call_observed(info: &mut SystemInfo, call: Call<'_>) -> Result<(), Failure> {
     observed(Phase::Execute, info, |_| call())
 }
 
-impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Run<'_, W, N> {
+impl<W: ContextSet + 'static, N: Node<W> + ?Sized> Execution<'_, W, N> {
     fn is_well(&self) -> bool {
         self.ran.is_ok() && !self.panics.any()
     }

@@ -1,7 +1,7 @@
 //! Tells the watchers of entities that a load has put into the storage whole.
 
 use super::notify::Crossing;
-use super::wiring::{Observer, Role};
+use super::wiring::{Monitor, Role};
 use super::{GroupChange, Watchers};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
@@ -24,20 +24,20 @@ impl Watchers {
                 let (watch, indices) =
                     (&self.slots[slot as usize], self.indices.of_mut(slot as usize));
                 indices.iter_mut().for_each(|index| index.refile(storage, id, panics));
-                touched.extend(watch.wiring.structure.iter().map(|&observer| (observer, at)));
+                touched.extend(watch.wiring.structure.iter().map(|&monitor| (monitor, at)));
             }
-            touched.extend(self.of_empty.iter().map(|&observer| (observer, u32::MAX)));
+            touched.extend(self.of_empty.iter().map(|&monitor| (monitor, u32::MAX)));
             touched.sort_unstable();
-            touched.dedup_by_key(|&mut (observer, _)| observer);
+            touched.dedup_by_key(|&mut (monitor, _)| monitor);
             let word = storage.word(id.index);
-            for (observer, at) in touched.drain(..) {
-                let Observer { condition, role, .. } = &self.observers[observer];
+            for (monitor, at) in touched.drain(..) {
+                let Monitor { condition, role, .. } = &self.monitors[monitor];
                 if !matches!(role, Role::Absence { .. })
                     && condition.matches(storage, id.index, word)
                 {
                     let cause = slots.get(at as usize).map(|&slot| self.slots[slot as usize].info);
                     let crossing = Crossing { storage, id, entering: true, cause };
-                    self.cross(observer, crossing, &|_| false, panics);
+                    self.cross(monitor, crossing, &|_| false, panics);
                 }
             }
             self.callbacks.schedule_lifecycle(GroupChange::Entered);

@@ -7,7 +7,7 @@
 //! That call must come before any other change to a component that has an index or a callback.
 //! An index then sees the same values whether or not a read made it catch up earlier.
 
-use super::wiring::{Observer, Role};
+use super::wiring::{Monitor, Role};
 use super::{GroupChange, Watchers};
 use crate::base::id::RawId;
 use crate::base::panics::Panics;
@@ -75,7 +75,7 @@ impl Watchers {
         self.indices.of_mut(slot).iter_mut().for_each(|index| index.refile_later(id));
         self.follow_layout(storage);
         for &reader in &self.slots[slot].wiring.readers {
-            if let Observer { condition, role: Role::Index(place), .. } = &self.observers[reader]
+            if let Monitor { condition, role: Role::Index(place), .. } = &self.monitors[reader]
                 && condition.matches(storage, id.index, storage.word(id.index))
                 && let Some(entry) = &mut self.match_indices[*place]
             {
@@ -111,7 +111,7 @@ impl Watchers {
         self.indices.of_mut(slot).iter_mut().for_each(|index| index.catch_up(storage, panics));
         let mut calls_back = false;
         for &reader in &self.slots[slot].wiring.readers {
-            match self.observers[reader].role {
+            match self.monitors[reader].role {
                 Role::Index(place) => (self.match_indices[place].iter_mut())
                     .for_each(|entry| entry.index.catch_up(storage, panics)),
                 _ => calls_back = true,
@@ -128,7 +128,7 @@ impl Watchers {
         let (watch, last_serial) =
             (&self.slots[slot], self.backlog.last_serial.unwrap_or(u64::MAX));
         for &reader in &watch.wiring.readers {
-            if let Observer { condition, role: Role::Group(group), .. } = &self.observers[reader]
+            if let Monitor { condition, role: Role::Group(group), .. } = &self.monitors[reader]
                 && condition.matches(storage, id.index, storage.word(id.index))
             {
                 let subscribers = &self.groups[*group].subscribers;

@@ -173,7 +173,7 @@ impl Watchers {
             vacant_touch_logs: _,
             lifecycle_logs: _,
             events: _,
-            observers: _,
+            monitors: _,
             of_empty: _,
             wired: _,
             wiring_changes: _,
@@ -205,7 +205,7 @@ impl Watchers {
 
         let mut groups = Vec::from_iter(groups);
         groups.sort_unstable_by_key(|&(matcher, _)| matcher);
-        for (matcher, GroupState { members, unclaimed, subscribers: _, observer: _ }) in groups {
+        for (matcher, GroupState { members, unclaimed, subscribers: _, monitor: _ }) in groups {
             check_lasting(&format!("the group of `{matcher:?}`"), matcher, storage)?;
             let members = members.values().iter().map(|id| id.index).collect();
             export.groups.push((Term::of(matcher), members, *unclaimed));

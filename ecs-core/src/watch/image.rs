@@ -84,7 +84,7 @@ impl Watchers {
 
     /// The half of a restore that runs user code, and changes nothing. Unless the image is
     /// this context's `own`, every watcher counts as made since.
-    pub fn stage_image(&self, image: &WatchImage, own: bool) -> Contents {
+    pub fn prepare_image(&self, image: &WatchImage, own: bool) -> Contents {
         let Contents { indices, match_indices, removed } = &image.contents;
         Contents {
             indices: indices
@@ -98,13 +98,13 @@ impl Watchers {
         }
     }
 
-    /// Catches up with a storage that has just been restored. `staged` gets the old contents.
+    /// Catches up with a storage that has just been restored. `prepared` gets the old contents.
     pub fn restore_image(
         &mut self,
         storage: &mut Storage,
         image: &WatchImage,
         own: bool,
-        staged: &mut Contents,
+        prepared: &mut Contents,
         panics: &mut Panics,
     ) {
         for (at, (matcher, group)) in self.groups.iter_mut().enumerate() {
@@ -128,7 +128,7 @@ impl Watchers {
         for (slot, pool) in storage.pools_by_name() {
             let watch = &mut self.slots[slot];
             for (at, index) in self.indices.of_mut(slot).iter_mut().enumerate() {
-                match staged.indices.iter_mut().find(|saved| (saved.0, saved.1) == (slot, at)) {
+                match prepared.indices.iter_mut().find(|saved| (saved.0, saved.1) == (slot, at)) {
                     Some((.., saved)) => index.exchange(saved),
                     None => index.rebuild(storage, &Expr::has(pool.info()), panics),
                 }
@@ -136,7 +136,7 @@ impl Watchers {
             let Some(removed) = watch.removed.as_mut().filter(|_| !pool.info().transient) else {
                 continue;
             };
-            match staged.removed.iter_mut().find(|saved| saved.serial == removed.serial) {
+            match prepared.removed.iter_mut().find(|saved| saved.serial == removed.serial) {
                 Some(saved) => {
                     std::mem::swap(&mut removed.ids, &mut saved.ids);
                     std::mem::swap(&mut removed.values, &mut saved.values);
@@ -144,7 +144,7 @@ impl Watchers {
                 None => removed.clear(panics),
             }
         }
-        let saved = &mut staged.match_indices;
+        let saved = &mut prepared.match_indices;
         saved.sort_unstable_by_key(|saved| saved.0);
         for entry in self.match_indices.iter_mut().flatten() {
             match saved.binary_search_by_key(&entry.serial, |saved| saved.0) {

@@ -57,7 +57,7 @@ use removed::RemovedValues;
 use std::sync::Arc;
 use touched::TouchLog;
 use vacancies::Vacancies;
-use wiring::{Observer, Wiring};
+use wiring::{Monitor, Wiring};
 
 #[derive(Default)]
 struct GroupState {
@@ -67,8 +67,8 @@ struct GroupState {
     unclaimed: bool,
     /// Positions among the callbacks' subscribers.
     subscribers: Vec<usize>,
-    /// Its position among the observers.
-    observer: usize,
+    /// Its position among the monitors.
+    monitor: usize,
 }
 
 /// An index over a matcher.
@@ -106,8 +106,8 @@ pub(crate) struct Watchers {
     callbacks: Callbacks,
     backlog: Backlog,
     events: Events,
-    observers: Vec<Observer>,
-    /// The observers that match an entity with no components.
+    monitors: Vec<Monitor>,
+    /// The monitors that match an entity with no components.
     of_empty: Vec<usize>,
     /// The slots that have wiring.
     wired: Vec<usize>,
@@ -118,7 +118,7 @@ pub(crate) struct Watchers {
     hears_destruction: bool,
     /// The storage's layout when the conditions were compiled.
     layout: u64,
-    /// How many destructions the observers have heard of.
+    /// How many destructions the monitors have heard of.
     destructions: u64,
 }
 
@@ -139,7 +139,7 @@ impl Watchers {
             callbacks: Callbacks::default(),
             backlog: Backlog::default(),
             events: Events::default(),
-            observers: Vec::new(),
+            monitors: Vec::new(),
             of_empty: Vec::new(),
             wired: Vec::new(),
             wiring_changes: 0,
@@ -333,7 +333,7 @@ impl Watchers {
 
     fn add_subscriber(&mut self, storage: &mut Storage, topic: Topic, callback: Callback) -> u64 {
         // Callbacks may come and go with no write, and so no sweep, between them.
-        if self.callbacks.unsubscribed > self.callbacks.subscribers.len() / 2 + self.observers.len()
+        if self.callbacks.unsubscribed > self.callbacks.subscribers.len() / 2 + self.monitors.len()
         {
             self.callbacks.sweep();
             self.rewire(storage);

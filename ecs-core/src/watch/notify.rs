@@ -3,7 +3,7 @@
 //! Nothing here calls a callback: calls are only scheduled, so that the write path can make them
 //! once every watcher is up to date.
 
-use super::wiring::{Observer, Role};
+use super::wiring::{Monitor, Role};
 use super::{GroupChange, Watchers};
 use crate::ComponentInfo;
 use crate::base::id::RawId;
@@ -13,13 +13,13 @@ use crate::storage::{Audience, Hooks, OwnedValue, Pool, Storage, ValueRef};
 /// From this many entities on, a condition is tried on their family before it is on each.
 const LONG_RUN: usize = 8;
 
-/// The key that `stage` found taken, with its holder.
+/// The key that `prepare` found taken, with its holder.
 pub(crate) struct Taken {
     pub holder: Option<RawId>,
     pub key: Option<Box<str>>,
 }
 
-/// An entity on its way into or out of an observer's matches.
+/// An entity on its way into or out of a monitor's matches.
 #[derive(Clone, Copy)]
 pub(super) struct Crossing<'a> {
     pub storage: &'a Storage,
@@ -32,7 +32,7 @@ impl Watchers {
     /// Prepares the component's indices for `value`, which runs the key's `Hash`, `Eq` and
     /// `Clone`. If that panics or is refused, nothing has changed. Else `commit` must follow.
     #[inline]
-    pub fn stage(
+    pub fn prepare(
         &mut self,
         storage: &Storage,
         slot: usize,
@@ -44,13 +44,13 @@ impl Watchers {
             return Ok(());
         }
         let mut panics = Panics::default();
-        let staged =
-            panics.run(|| indices.iter_mut().try_for_each(|index| index.stage(storage, id, value)));
-        if !matches!(staged, Some(Ok(()))) {
-            indices.iter_mut().for_each(|index| index.unstage(&mut panics));
+        let prepared = panics
+            .run(|| indices.iter_mut().try_for_each(|index| index.prepare(storage, id, value)));
+        if !matches!(prepared, Some(Ok(()))) {
+            indices.iter_mut().for_each(|index| index.unprepare(&mut panics));
         }
         panics.resume();
-        staged.unwrap_or(Ok(()))
+        prepared.unwrap_or(Ok(()))
     }
 
     #[inline]
@@ -80,8 +80,8 @@ impl Watchers {
         let before = |other| if other == slot { !gained } else { storage.has(other, id.index) };
         let cause = Some(self.slots[slot].info);
         for at in 0..self.slots[slot].wiring.structure.len() {
-            let observer = self.slots[slot].wiring.structure[at];
-            let Observer { condition, role, .. } = &self.observers[observer];
+            let monitor = self.slots[slot].wiring.structure[at];
+            let Monitor { condition, role, .. } = &self.monitors[monitor];
             let (with, without) = match (condition.mask.test(with), condition.mask.test(without)) {
                 (Some(with), Some(without)) => (with, without),
                 _ => {
@@ -92,7 +92,7 @@ impl Watchers {
             };
             if with != without {
                 let entering = with == gained;
-                self.cross(observer, Crossing { storage, id, entering, cause }, &before, panics);
+                self.cross(monitor, Crossing { storage, id, entering, cause }, &before, panics);
             } else if let (true, &Role::Index(place)) = (with, role) {
                 // Its key may read a component that is optional in its matcher.
                 self.refile(place, storage, id, panics);
@@ -110,13 +110,13 @@ impl Watchers {
     #[inline]
     pub(super) fn cross(
         &mut self,
-        observer: usize,
+        monitor: usize,
         crossing: Crossing<'_>,
         had: &impl Fn(usize) -> bool,
         panics: &mut Panics,
     ) {
         let Crossing { storage, id, entering, cause } = crossing;
-        match self.observers[observer].role {
+        match self.monitors[monitor].role {
             Role::Group(group) => {
                 let group = &mut self.groups[group];
                 let change = if entering {
@@ -232,8 +232,8 @@ impl Watchers {
         self.mark_changed(storage, slot, id);
         for at in 0..self.slots[slot].wiring.readers.len() {
             self.follow_layout(storage);
-            let Observer { condition, role, .. } =
-                &self.observers[self.slots[slot].wiring.readers[at]];
+            let Monitor { condition, role, .. } =
+                &self.monitors[self.slots[slot].wiring.readers[at]];
             match *role {
                 _ if !condition.matches(storage, id.index, storage.word(id.index)) => {}
                 Role::Index(place) => self.refile(place, storage, id, panics),
@@ -276,10 +276,10 @@ impl Watchers {
         self.destructions += 1;
         let (word, has) = (storage.word(id.index), |slot| storage.has(slot, id.index));
         let leave = |watch: &mut Self, at: usize, cause, panics: &mut Panics| {
-            let observer = &mut watch.observers[at];
-            if std::mem::replace(&mut observer.heard, watch.destructions) != watch.destructions
-                && !matches!(observer.role, Role::Presence { .. })
-                && observer.condition.matches(storage, id.index, word)
+            let monitor = &mut watch.monitors[at];
+            if std::mem::replace(&mut monitor.heard, watch.destructions) != watch.destructions
+                && !matches!(monitor.role, Role::Presence { .. })
+                && monitor.condition.matches(storage, id.index, word)
             {
                 watch.cross(at, Crossing { storage, id, entering: false, cause }, &has, panics);
             }

@@ -11,7 +11,7 @@ use crate::matcher::trigger::Fires;
 use crate::storage::{Audience, Hooks, Interest, Mask, Storage, Word};
 
 /// Something that follows which entities match.
-pub(super) struct Observer {
+pub(super) struct Monitor {
     pub condition: Condition,
     pub role: Role,
     /// The last destruction that it heard of, so that it hears of each once.
@@ -63,13 +63,13 @@ pub(super) enum Role {
 
 #[derive(Default)]
 pub(super) struct Wiring {
-    /// The observers whose matchers name the component.
+    /// The monitors whose matchers name the component.
     pub structure: Vec<usize>,
     /// The clauses that fire whenever its value is written.
     pub marks: Vec<Mark>,
     /// Those that fire if the entity also matches.
     pub conditional_marks: Vec<(Mark, Condition)>,
-    /// The observers that need its new value: indices, and groups with subscribers.
+    /// The monitors that need its new value: indices, and groups with subscribers.
     pub readers: Vec<usize>,
     /// The keys of the touch logs that follow who has it, and of those that follow its values.
     pub structure_logs: Vec<usize>,
@@ -84,7 +84,7 @@ impl Watchers {
             self.slots[slot].wiring = Wiring::default();
             storage.set_hooks(slot, Hooks::default());
         }
-        self.observers.clear();
+        self.monitors.clear();
         self.of_empty.clear();
         self.lifecycle_logs.clear();
         self.callbacks.created.clear();
@@ -99,7 +99,7 @@ impl Watchers {
         }
         (0..self.slots.len()).for_each(|slot| self.update_hooks(storage, slot));
         self.update_lifecycle_flags();
-        self.observers.shrink_to(4 * self.observers.len() + 16);
+        self.monitors.shrink_to(4 * self.monitors.len() + 16);
     }
 
     /// Tells a pool what its wiring asks of a write.
@@ -172,7 +172,7 @@ impl Watchers {
     fn compile(&mut self, storage: &Storage) {
         self.layout = storage.layout();
         let compile = |condition: &mut Condition| condition.mask = condition.matcher.mask(storage);
-        self.observers.iter_mut().for_each(|observer| compile(&mut observer.condition));
+        self.monitors.iter_mut().for_each(|monitor| compile(&mut monitor.condition));
         for &slot in &self.wired {
             let marks = &mut self.slots[slot].wiring.conditional_marks;
             marks.iter_mut().for_each(|(_, condition)| compile(condition));
@@ -182,9 +182,9 @@ impl Watchers {
     pub(super) fn wire_group(&mut self, storage: &mut Storage, group: usize) {
         let (matcher, state) = self.groups.get_index_mut(group).expect("groups are never removed");
         state.subscribers.clear();
-        state.observer = self.observers.len();
+        state.monitor = self.monitors.len();
         let matcher = matcher.clone();
-        self.observe(storage, matcher, Role::Group(group));
+        self.add_monitor(storage, matcher, Role::Group(group));
     }
 
     pub(super) fn wire_subscriber(&mut self, storage: &mut Storage, at: usize) {
@@ -193,8 +193,8 @@ impl Watchers {
                 let state = &mut self.groups[group];
                 state.subscribers.push(at);
                 if state.subscribers.len() == 1 {
-                    let observer = state.observer;
-                    self.add_reader(storage, observer);
+                    let monitor = state.monitor;
+                    self.add_reader(storage, monitor);
                 }
             }
             Topic::Created => self.callbacks.created.push(at),
@@ -205,8 +205,8 @@ impl Watchers {
 
     pub(super) fn wire_index(&mut self, storage: &mut Storage, place: usize) {
         if let Some(index) = &self.match_indices[place] {
-            self.observe(storage, index.matcher.clone(), Role::Index(place));
-            self.add_reader(storage, self.observers.len() - 1);
+            self.add_monitor(storage, index.matcher.clone(), Role::Index(place));
+            self.add_reader(storage, self.monitors.len() - 1);
         }
     }
 
@@ -245,33 +245,33 @@ impl Watchers {
             }
             if clause.fires == Fires::Removed {
                 let gated = (clause.gated != clause.matcher).then_some(clause.gated);
-                self.observe(storage, clause.matcher, Role::Absence { mark, gated });
+                self.add_monitor(storage, clause.matcher, Role::Absence { mark, gated });
             } else {
                 let fires = clause.on_entry();
-                self.observe(storage, clause.gated, Role::Presence { mark, fires });
+                self.add_monitor(storage, clause.gated, Role::Presence { mark, fires });
             }
         }
     }
 
-    fn observe(&mut self, storage: &mut Storage, matcher: Expr, role: Role) {
+    fn add_monitor(&mut self, storage: &mut Storage, matcher: Expr, role: Role) {
         self.follow_layout(storage);
-        let observer = self.observers.len();
+        let monitor = self.monitors.len();
         for slot in slots_of(&matcher) {
-            self.slots[slot].wiring.structure.push(observer);
+            self.slots[slot].wiring.structure.push(monitor);
             self.update_hooks(storage, slot);
         }
         if matcher.matches_empty() {
-            self.of_empty.push(observer);
+            self.of_empty.push(monitor);
             self.update_lifecycle_flags();
         }
         let condition = Condition::new(matcher, storage);
-        self.observers.push(Observer { condition, role, heard: 0 });
+        self.monitors.push(Monitor { condition, role, heard: 0 });
     }
 
-    /// Has an observer told of each new value of the components that its matcher names.
-    fn add_reader(&mut self, storage: &mut Storage, observer: usize) {
-        for slot in slots_of(&self.observers[observer].condition.matcher) {
-            self.slots[slot].wiring.readers.push(observer);
+    /// Has a monitor told of each new value of the components that its matcher names.
+    fn add_reader(&mut self, storage: &mut Storage, monitor: usize) {
+        for slot in slots_of(&self.monitors[monitor].condition.matcher) {
+            self.slots[slot].wiring.readers.push(monitor);
             self.update_hooks(storage, slot);
         }
     }

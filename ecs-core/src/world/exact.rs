@@ -75,10 +75,10 @@ impl World {
     }
 
     /// The half of `adopt` that may panic, and changes nothing that can be seen.
-    pub fn stage_import(&mut self, import: &Import) {
+    pub fn prepare_import(&mut self, import: &Import) {
         self.add_new_pools();
         self.sweep();
-        self.stage_extensions(&import.extensions);
+        self.prepare_extensions(&import.extensions);
     }
 
     pub fn adopt(&mut self, import: Import, panics: &mut Panics) {

@@ -25,6 +25,7 @@ pub(crate) type ExtensionExport = Vec<(String, Vec<u8>)>;
 /// A `check_` method may refuse, and changes nothing. All checks come before any `before_` method,
 /// which cannot refuse, and may write through the world: callbacks' commands wait meanwhile.
 pub(crate) trait Extension: Sync {
+    /// It must differ from every other extension's, or only one of the two is called.
     fn name(&self) -> &'static str;
 
     /// The context has made a pool for a component that [names this extension](Attached).
@@ -38,7 +39,8 @@ pub(crate) trait Extension: Sync {
     /// A living entity is about to get `value`. If this panics, it does not.
     fn before_write(&self, world: &mut World, id: RawId, value: &mut OwnedValue<'_>) {}
 
-    /// Follows every `before_write`, even if a panic has stopped the write.
+    /// Follows every `before_write`, even if a panic has stopped the write. It also follows, alone,
+    /// the taking of a dead target out of a relation.
     fn after_write(&self, world: &mut World, id: RawId, component: &'static ComponentInfo) {}
 
     /// Whether an entity that lives on may lose a followed component.
@@ -90,7 +92,7 @@ pub(crate) trait Extension: Sync {
     fn save(&self, world: &World, image: &mut ExtensionImage) {}
 
     /// The half of a restore that may panic, and must change nothing that can be seen.
-    fn stage(&self, world: &mut World, image: &ExtensionImage) {}
+    fn prepare(&self, world: &mut World, image: &ExtensionImage) {}
 
     /// The storage and the watchers have been restored, and no entity is marked. `is_own` is
     /// false for a snapshot of another context.
@@ -110,7 +112,7 @@ pub(crate) trait Extension: Sync {
     }
 
     /// Turns a file's export, which is not to be trusted, into an image of this very context.
-    /// `stage` and `restore` follow.
+    /// `prepare` and `restore` follow.
     #[cfg(feature = "serde")]
     fn import(&self, world: &World, saved: ExtensionExport) -> Result<ExtensionImage, String> {
         crate::watch::pair_up::<(), _>([], saved).map(|_| None)

@@ -1,8 +1,8 @@
 //! One context's part of a snapshot.
 //!
 //! The storage, the watchers and each extension follow one protocol. *Save* copies the state.
-//! *Stage* runs all the user code of a restore, such as `Clone`, and changes nothing. *Restore*
-//! puts the staged state in place, and cannot fail.
+//! *Prepare* runs all the user code of a restore, such as `Clone`, and changes nothing. *Restore*
+//! puts the prepared state in place, and cannot fail.
 
 use super::World;
 use super::extension::{Extension, ExtensionImage};
@@ -37,8 +37,8 @@ fn image_of<'a>(extension: &dyn Extension, images: &'a ExtensionImages) -> &'a E
     saved.map_or(&None, |saved| &saved.1)
 }
 
-/// What `World::stage` has prepared, apart from what the storage and the extensions keep.
-pub(crate) struct Staged(WatchContents);
+/// What `World::prepare` has prepared, apart from what the storage and the extensions keep.
+pub(crate) struct Prepared(WatchContents);
 
 impl World {
     /// An image for `save` to fill.
@@ -75,23 +75,30 @@ impl World {
         image.extensions.iter_mut().for_each(|(extension, saved)| extension.save(self, saved));
     }
 
-    pub fn stage(&mut self, image: &WorldImage) -> Staged {
+    pub fn prepare(&mut self, image: &WorldImage) -> Prepared {
         assert!(image.context == self.context);
         if image.storage.pool_count() > self.storage.pools().len() {
             self.add_new_pools();
         }
         self.sweep();
-        self.storage.stage_image(&image.storage);
-        self.stage_extensions(&image.extensions);
-        Staged(self.watch.stage_image(&image.watch, self.is_source_of(image)))
+        self.storage.prepare_image(&image.storage);
+        self.prepare_extensions(&image.extensions);
+        Prepared(self.watch.prepare_image(&image.watch, self.is_source_of(image)))
     }
 
-    pub(super) fn stage_extensions(&mut self, images: &ExtensionImages) {
+    pub(super) fn prepare_extensions(&mut self, images: &ExtensionImages) {
         images.iter().for_each(|saved| self.extensions.enlist(saved.0));
-        self.each_extension(|extension, world| extension.stage(world, image_of(extension, images)));
+        self.each_extension(|extension, world| {
+            extension.prepare(world, image_of(extension, images))
+        });
     }
 
-    pub fn restore(&mut self, image: &WorldImage, Staged(mut staged): Staged, panics: &mut Panics) {
+    pub fn restore(
+        &mut self,
+        image: &WorldImage,
+        Prepared(mut prepared): Prepared,
+        panics: &mut Panics,
+    ) {
         let is_own = self.is_source_of(image);
         let Self { storage, watch, .. } = self;
         let owners = watch.listener_owners();
@@ -100,10 +107,10 @@ impl World {
         storage.restore_image(&image.storage, |slot, id, value| {
             panics.drop(watch.offer(slot, id, value));
         });
-        watch.restore_image(storage, &image.watch, is_own, &mut staged, panics);
+        watch.restore_image(storage, &image.watch, is_own, &mut prepared, panics);
         self.finish_restore(&image.extensions, is_own, departing, panics);
-        self.storage.drop_staged(panics);
-        panics.drop(staged);
+        self.storage.drop_prepared(panics);
+        panics.drop(prepared);
     }
 
     /// Follows the restore of the storage and the watchers. The `departing` lose their listeners.

@@ -15,7 +15,7 @@ mod write;
 pub(crate) use check::{Proposed, Recipients};
 #[cfg(feature = "serde")]
 pub(crate) use exact::{Export, Import};
-pub(crate) use image::{Staged, WorldImage};
+pub(crate) use image::{Prepared, WorldImage};
 #[cfg(feature = "serde")]
 pub(crate) use install::{Incoming, Refusal};
 pub(crate) use queue::{Action, Queue, Target};

@@ -171,7 +171,7 @@ impl World {
         let write = Proposed { component, values: &[value.as_ref()], to: Recipients::Entity(id) };
         let is_followed =
             if present { hooks.interest.replacements } else { hooks.interest.additions };
-        // Unless an extension acts first, staging the key finds a duplicate with no second search.
+        // Unless an extension acts first, preparing the key finds a duplicate with no second search.
         if let Err(error) = if is_followed { self.check(&write) } else { self.check_unique(&write) }
         {
             return refuse(error, value);
@@ -213,7 +213,7 @@ impl World {
         self.sweep();
         let (component, mut panics) = (value.info(), Panics::default());
         self.catch_up_before(slot, &mut panics);
-        if let Err(taken) = self.watch.stage(&self.storage, slot, id, value.as_ref()) {
+        if let Err(taken) = self.watch.prepare(&self.storage, slot, id, value.as_ref()) {
             let refused = refuse(self.duplicate_key(Some(id), component, taken), value);
             self.finish(panics);
             return refused;

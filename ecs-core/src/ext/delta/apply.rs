@@ -126,9 +126,9 @@ impl Plan {
         for Planned { losers, writes } in self.columns.iter().rev() {
             remove_from(world, losers, &writes.values, panics);
         }
-        let mut places = Vec::new();
+        let mut positions = Vec::new();
         for Planned { writes, .. } in self.columns {
-            places.extend(hierarchy::places(&writes.holders, &writes.values));
+            positions.extend(hierarchy::positions(&writes.holders, &writes.values));
             writes.carry_out(world, &self.destroyed, panics);
         }
         for &id in &self.destroyed {
@@ -136,7 +136,7 @@ impl Plan {
                 panics.run(|| world.destroy(id));
             }
         }
-        hierarchy::put_in_order(world, &places);
+        hierarchy::put_in_order(world, &positions);
         world.defaults.settle();
     }
 }

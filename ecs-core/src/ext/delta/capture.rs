@@ -10,7 +10,7 @@ pub(super) const BLOCK: usize = 256;
 
 /// The values that were written between two moments, as bytes, and not yet compared with those
 /// before. See [`AnyJournal::capture`](super::AnyJournal::capture).
-#[must_use = "its journal must compare it before any later one"]
+#[must_use = "its journal can give no more deltas until it has compared this"]
 pub struct Capture {
     /// Which journal made it, and how many it had made before that were not empty.
     pub(super) journal: u64,

@@ -101,6 +101,8 @@ impl Comparer {
             }
             written.blocks.iter().for_each(|block| shadow.update_block(block, lives, log, spare));
             let Some(holders) = written.all_holders else { continue };
+            // Any index that is still unvisited has lost the component. If no later capture has
+            // added or removed a value, the count says whether there is one.
             if nth > 0 || shadow.indices().len() > holders {
                 let unvisited = |&index: &u32| Some((index, *lives.visit(index)?));
                 let lost = Vec::from_iter(shadow.indices().iter().filter_map(unvisited));

@@ -52,8 +52,8 @@ impl Followed {
         if matches!(touched, Touched::All) && pool.len() > BLOCK && !self.experience.is_plain_data()
         {
             // One value may show that all can go in blocks. An error is met again below.
-            let first = storage.holders_of(pool).ids().next().map(|id| id.index);
-            _ = self.write_singly({ first }.as_mut_slice(), pool);
+            let mut first = storage.holders_of(pool).ids().next().map(|id| id.index);
+            _ = self.write_singly(first.as_mut_slice(), pool);
         }
         let (is_plain, mut blocks) = (self.experience.is_plain_data(), Vec::new());
         match touched {

@@ -19,7 +19,7 @@ type Choice = Box<dyn Fn(&'static ComponentInfo) -> bool + Send>;
 
 pub(super) struct Follower {
     /// No other journal of this process has it.
-    pub serial: u64,
+    pub identity: u64,
     /// How many captures it has made that were not empty.
     pub captures: u64,
     /// If there is none, all components that are not transient are followed.
@@ -44,7 +44,7 @@ impl Follower {
         world.sweep();
         let scope = TouchScope { structure: vec![], values: vec![], lifecycle: true };
         Self {
-            serial: JOURNALS.fetch_add(1, Ordering::Relaxed),
+            identity: JOURNALS.fetch_add(1, Ordering::Relaxed),
             captures: 0,
             choices: Vec::new(),
             known: 0,
@@ -116,7 +116,7 @@ impl Follower {
         written.shrink_to_fit();
         let (touched, extent) = (watch.touches(lifecycle_log), storage.entities().extent());
         let capture = Capture {
-            journal: self.serial,
+            journal: self.identity,
             number: self.captures,
             followed: Arc::clone(&self.components),
             generations: generations(touched, storage.entities()),

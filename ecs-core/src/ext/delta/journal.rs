@@ -97,7 +97,7 @@ impl Halves {
     fn compare(&mut self, captures: &[Capture]) -> Compared {
         for (next, capture) in (self.compared..).zip(captures) {
             assert!(
-                capture.journal == self.follower.serial,
+                capture.journal == self.follower.identity,
                 "cannot compare another journal's capture"
             );
             assert!(capture.number == next, "cannot compare a capture before all earlier ones");
@@ -187,14 +187,15 @@ impl AnyJournal {
     ///
     /// # Panics
     /// Unless these are the journal's oldest captures that have yet to be compared, in their order.
-    /// Empty ones do not count.
+    /// Empty ones do not count. The captures are then lost, and a journal that has lost one can give
+    /// no more deltas: make a new one.
     #[track_caller]
     pub fn compare(&self, captures: impl IntoIterator<Item = Capture>) -> AnyDelta {
         let captures = Vec::from_iter(captures.into_iter().filter(|capture| !capture.is_empty()));
         AnyDelta::new(self.lock().compare(&captures))
     }
 
-    /// A call that panics has changed nothing.
+    /// A panic leaves both halves consistent.
     fn lock(&self) -> MutexGuard<'_, Halves> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -40,8 +40,8 @@ impl Lives {
         };
         self.begin_pass();
         for capture in captures.iter().rev() {
-            let beyond = capture.extent..if capture.has_all_generations { extent } else { 0 };
-            let beyond = beyond.map(|index| (index as u32, 0));
+            let end = if capture.has_all_generations { extent } else { capture.extent };
+            let beyond = (capture.extent..end).map(|index| (index as u32, 0));
             for (index, generation) in capture.generations.iter().copied().chain(beyond) {
                 if let Some(life) = self.visit(index) {
                     note(index, life, generation);

@@ -18,7 +18,7 @@ mod upkeep;
 pub use child_of::ChildOf;
 pub(super) use child_of::Link;
 #[cfg(feature = "serde")]
-pub(super) use reorder::{parent_in, places, put_in_order};
+pub(super) use reorder::{parent_in, positions, put_in_order};
 
 use crate::base::id::RawId;
 use crate::error::OrRaise;

@@ -9,26 +9,29 @@ use crate::world::World;
 use foldhash::HashMap;
 
 /// A child, and the sibling that it is to follow. With none, it is to come first.
-pub(crate) type Place = (RawId, Option<RawId>);
+pub(crate) type Position = (RawId, Option<RawId>);
 
 /// `None` for any other component than `ChildOf`.
 pub(crate) fn parent_in(value: ValueRef<'_>) -> Option<RawId> {
     Link::of(value).map(|link| link.parent)
 }
 
-/// The places that `values` name for `holders`; none if they are not `ChildOf`s.
-pub(crate) fn places<'a>(holders: &'a [RawId], values: &'a Column) -> impl Iterator<Item = Place> {
+/// The positions that `values` name for `holders`; none if they are not `ChildOf`s.
+pub(crate) fn positions<'a>(
+    holders: &'a [RawId],
+    values: &'a Column,
+) -> impl Iterator<Item = Position> {
     (0..holders.len()).map_while(|row| Some((holders[row], Link::of(values.get(row))?.after)))
 }
 
-/// Moves each child to its place, together with the children behind it that have no place of their
-/// own. A place behind an entity that is not a sibling is passed over.
-pub(crate) fn put_in_order(world: &mut World, places: &[Place]) {
+/// Moves each child to its position, together with the children behind it that have none of
+/// their own. A position behind an entity that is not a sibling is passed over.
+pub(crate) fn put_in_order(world: &mut World, positions: &[Position]) {
     let (tree, entities) = (tree_of(world), world.storage.entities());
     let parent_of =
         |id: RawId| if entities.contains(id) { tree.node(id.index).parent } else { NONE };
     let (mut wanted, mut disordered) = (HashMap::default(), Vec::new());
-    for &(child, after) in places {
+    for &(child, after) in positions {
         let (parent, previous) = (parent_of(child), after.map_or(NONE, |after| after.index));
         if parent != NONE && after.is_none_or(|after| parent_of(after) == parent) {
             wanted.insert(child.index, previous);
@@ -64,7 +67,7 @@ fn ordered(children: &[u32], wanted: &HashMap<u32, u32>) -> Vec<u32> {
             None => {}
         }
     }
-    // Every run is tried in the end, so places that go round in a circle lose no child.
+    // Every run is tried in the end, so positions that go round in a circle lose no child.
     let mut pending: Vec<_> = firsts.into_iter().chain(0..runs.len()).rev().collect();
     let (mut is_placed, mut order) = (vec![false; runs.len()], Vec::new());
     while let Some(position) = pending.pop() {

@@ -1,7 +1,7 @@
 //! The messages of one type, and who is to get them.
 
 use super::cursors::Cursors;
-use super::image::{AnyBacklog, Backlog};
+use super::image::{AnyContents, Contents};
 use crate::base::panics::Panics;
 use crate::base::serial_list::SerialList;
 use crate::storage::Confined;
@@ -22,9 +22,9 @@ pub(super) enum Turn {
 }
 
 pub(super) struct Channel<M> {
-    pub backlog: Backlog<M>,
+    pub contents: Contents<M>,
     /// Where a restore makes its copies. It is empty at other times.
-    pub staged: Backlog<M>,
+    pub prepared: Contents<M>,
     pub cursors: Cursors,
     /// A handler is taken out while it runs.
     pub subscribers: SerialList<Option<Handler<M>>>,
@@ -42,15 +42,15 @@ pub(super) trait AnyChannel: Any {
     #[cfg(feature = "serde")]
     fn describe(&self) -> crate::by_name::MessageType;
     fn shrink_to_fit(&mut self);
-    /// Copies the backlog into `image`, which is reused if it is of this type.
-    fn save(&self, image: Option<Box<dyn AnyBacklog>>) -> Box<dyn AnyBacklog>;
+    /// Copies the contents into `image`, which is reused if it is of this type.
+    fn save(&self, image: Option<Box<dyn AnyContents>>) -> Box<dyn AnyContents>;
     fn cursors(&self) -> &Cursors;
     /// The name of its type, if anybody has yet to get a message.
     #[cfg(feature = "serde")]
     fn pending_type(&self) -> Option<&'static str>;
     /// The half of a restore that runs user code, and changes nothing.
-    fn stage(&mut self, image: Option<&dyn AnyBacklog>);
-    /// Puts the staged backlog in place. `positions` are those of the readers that it was saved
+    fn prepare(&mut self, image: Option<&dyn AnyContents>);
+    /// Puts the prepared contents in place. `positions` are those of the readers that it was saved
     /// with, by ascending serial.
     fn commit(&mut self, positions: &[(u64, usize)]);
 }
@@ -58,8 +58,8 @@ pub(super) trait AnyChannel: Any {
 impl<M: Clone + 'static> Channel<M> {
     pub fn boxed() -> Box<dyn AnyChannel> {
         Box::new(Self {
-            backlog: Backlog::default(),
-            staged: Backlog::default(),
+            contents: Contents::default(),
+            prepared: Contents::default(),
             cursors: Cursors::default(),
             subscribers: SerialList::default(),
             courier: None,
@@ -72,7 +72,7 @@ impl<M: Clone + 'static> Channel<M> {
         if self.cursors.has_dropped_readers() {
             self.trim();
         }
-        let Backlog { log, urgent: first, queued } = &mut self.backlog;
+        let Contents { log, urgent: first, queued } = &mut self.contents;
         let waiting: &mut VecDeque<_> = if urgent { first } else { queued };
         match (self.cursors.is_empty(), self.subscribers.is_empty()) {
             (true, true) => messages.for_each(drop),
@@ -92,10 +92,10 @@ impl<M: Clone + 'static> Channel<M> {
 
     /// Forgets the readers that are gone, and drops what all the others have read.
     pub fn trim(&mut self) {
-        let held = self.backlog.log.len();
+        let held = self.contents.log.len();
         let read = self.cursors.take_read(held);
-        self.backlog.log.drain(..read);
-        give_back_excess(&mut self.backlog.log, held);
+        self.contents.log.drain(..read);
+        give_back_excess(&mut self.contents.log, held);
     }
 }
 
@@ -111,8 +111,8 @@ pub(super) fn give_back_excess<M>(messages: &mut Vec<M>, needed: usize) {
 
 impl<M: Clone + 'static> AnyChannel for Channel<M> {
     fn next_turn(&self) -> Option<(Turn, Courier)> {
-        let urgent = self.backlog.urgent.front().map(|(age, _)| Turn::Urgent(*age));
-        let queued = self.backlog.queued.front().map(|(age, _)| Turn::Queued(*age));
+        let urgent = self.contents.urgent.front().map(|(age, _)| Turn::Urgent(*age));
+        let queued = self.contents.queued.front().map(|(age, _)| Turn::Queued(*age));
         urgent.or(queued).zip(self.courier)
     }
 
@@ -127,16 +127,16 @@ impl<M: Clone + 'static> AnyChannel for Channel<M> {
 
     fn shrink_to_fit(&mut self) {
         self.trim();
-        self.backlog.log.shrink_to_fit();
-        self.backlog.urgent.shrink_to_fit();
-        self.backlog.queued.shrink_to_fit();
-        self.staged = Backlog::default();
+        self.contents.log.shrink_to_fit();
+        self.contents.urgent.shrink_to_fit();
+        self.contents.queued.shrink_to_fit();
+        self.prepared = Contents::default();
     }
 
-    fn save(&self, image: Option<Box<dyn AnyBacklog>>) -> Box<dyn AnyBacklog> {
+    fn save(&self, image: Option<Box<dyn AnyContents>>) -> Box<dyn AnyContents> {
         let reused = image.and_then(|image| (image as Box<dyn Any>).downcast().ok());
-        let mut copy: Box<Backlog<M>> = reused.unwrap_or_default();
-        copy.copy_from(&self.backlog);
+        let mut copy: Box<Contents<M>> = reused.unwrap_or_default();
+        copy.copy_from(&self.contents);
         copy
     }
 
@@ -146,25 +146,25 @@ impl<M: Clone + 'static> AnyChannel for Channel<M> {
 
     #[cfg(feature = "serde")]
     fn pending_type(&self) -> Option<&'static str> {
-        let Backlog { log, urgent, queued } = &self.backlog;
+        let Contents { log, urgent, queued } = &self.contents;
         let is_unread = self.cursors.live_positions().iter().any(|&(_, at)| at < log.len());
         (is_unread || !urgent.is_empty() || !queued.is_empty()).then(std::any::type_name::<M>)
     }
 
-    fn stage(&mut self, image: Option<&dyn AnyBacklog>) {
+    fn prepare(&mut self, image: Option<&dyn AnyContents>) {
         match image.and_then(|image| (image as &dyn Any).downcast_ref()) {
-            Some(saved) => self.staged.copy_from(saved),
-            None => self.staged.clear(),
+            Some(saved) => self.prepared.copy_from(saved),
+            None => self.prepared.clear(),
         }
     }
 
     fn commit(&mut self, positions: &[(u64, usize)]) {
-        std::mem::swap(&mut self.backlog, &mut self.staged);
+        std::mem::swap(&mut self.contents, &mut self.prepared);
         self.cursors.move_all(|serial, _| {
             let saved = positions.binary_search_by_key(&serial, |saved| saved.0);
-            saved.map_or(self.backlog.log.len(), |at| positions[at].1)
+            saved.map_or(self.contents.log.len(), |at| positions[at].1)
         });
-        self.staged.clear();
+        self.prepared.clear();
         self.trim();
     }
 }

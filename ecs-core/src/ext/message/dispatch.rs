@@ -115,8 +115,8 @@ pub(super) fn deliver_next<C: Context, M: Message<C>>(owner: &mut dyn Any, panic
         messages.channel_mut(position)
     }
 
-    let Channel { backlog, subscribers, .. } = channel_in::<C, M>(owner);
-    let next = backlog.urgent.pop_front().or_else(|| backlog.queued.pop_front());
+    let Channel { contents, subscribers, .. } = channel_in::<C, M>(owner);
+    let next = contents.urgent.pop_front().or_else(|| contents.queued.pop_front());
     let Some((_, message)) = next else { return };
     let (mut called, last) = (0, subscribers.highest_serial());
     while called < last {

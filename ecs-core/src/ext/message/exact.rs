@@ -2,7 +2,7 @@
 
 use super::channel::Channel;
 use super::dispatch::deliver_next;
-use super::image::{AnyBacklog, Backlog, MessagesImage};
+use super::image::{AnyContents, Contents, MessagesImage};
 use super::{Message, Messages, messages_of};
 use crate::base::type_name::short_name;
 use crate::save::exact::{decode, encode};
@@ -47,16 +47,16 @@ fn describe<M: 'static>(messages: &Messages, position: usize) -> String {
     format!("a registered message `{name}` (readers: {readers}, subscribers: {subscribers})")
 }
 
-/// The backlog, and the positions of the readers in order of creation.
+/// The contents, and the positions of the readers in order of creation.
 fn export<M: Serialize + DeserializeOwned + 'static>(
     messages: &Messages,
     position: usize,
 ) -> Result<Vec<u8>, String> {
-    let Channel::<M> { backlog, cursors, staged: _, subscribers: _, courier: _, sent: _ } =
+    let Channel::<M> { contents, cursors, prepared: _, subscribers: _, courier: _, sent: _ } =
         messages.channel(position);
     let positions: Vec<_> = cursors.live_positions().into_iter().map(|reader| reader.1).collect();
-    let bytes = encode(&(backlog, positions))?;
-    let is_same = encode(&decode::<(Backlog<M>, Vec<usize>)>(&bytes)?)? == bytes;
+    let bytes = encode(&(contents, positions))?;
+    let is_same = encode(&decode::<(Contents<M>, Vec<usize>)>(&bytes)?)? == bytes;
     is_same.then_some(bytes).ok_or_else(|| "it would load as another value".into())
 }
 
@@ -66,12 +66,12 @@ fn import<M: DeserializeOwned + Clone + 'static>(
     bytes: &[u8],
     image: &mut MessagesImage,
 ) -> Result<(), String> {
-    let (backlog, positions): (Backlog<M>, Vec<usize>) = decode(bytes)?;
+    let (contents, positions): (Contents<M>, Vec<usize>) = decode(bytes)?;
     let (channel, permit) = (messages.channel::<M>(position), messages.channels[position].permit());
     let readers = channel.cursors.live_positions();
-    let ages = backlog.urgent.iter().chain(&backlog.queued).map(|(age, _)| *age);
+    let ages = contents.urgent.iter().chain(&contents.queued).map(|(age, _)| *age);
     image.posted = ages.fold(image.posted, u64::max);
-    let is_in_log = |&position: &usize| position <= backlog.log.len();
+    let is_in_log = |&position: &usize| position <= contents.log.len();
     if positions.len() != readers.len()
         || !positions.iter().all(is_in_log)
         || image.posted > 1 << 60
@@ -79,8 +79,8 @@ fn import<M: DeserializeOwned + Clone + 'static>(
         return Err("its positions are impossible".into());
     }
     image.readers.extend(readers.into_iter().map(|reader| reader.0).zip(positions));
-    let backlog = Confined::new(permit, Box::new(backlog) as Box<dyn AnyBacklog>);
-    image.backlogs.push((TypeId::of::<M>(), Some(backlog)));
+    let contents = Confined::new(permit, Box::new(contents) as Box<dyn AnyContents>);
+    image.contents.push((TypeId::of::<M>(), Some(contents)));
     Ok(())
 }
 

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 
 /// The messages of one type that somebody has yet to get.
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Backlog<M> {
+pub(super) struct Contents<M> {
     /// For the readers, from the first that one of them has not read.
     pub log: Vec<M>,
     /// For the subscribers, each with its age: those of `send_now`, and those of `send`.
@@ -18,13 +18,13 @@ pub(super) struct Backlog<M> {
     pub queued: VecDeque<(u64, M)>,
 }
 
-impl<M> Default for Backlog<M> {
+impl<M> Default for Contents<M> {
     fn default() -> Self {
         Self { log: Vec::new(), urgent: VecDeque::new(), queued: VecDeque::new() }
     }
 }
 
-impl<M: Clone> Backlog<M> {
+impl<M: Clone> Contents<M> {
     pub fn clear(&mut self) {
         self.log.clear();
         self.urgent.clear();
@@ -38,24 +38,24 @@ impl<M: Clone> Backlog<M> {
     }
 }
 
-pub(super) trait AnyBacklog: Any {
+pub(super) trait AnyContents: Any {
     /// An empty channel for this type of message.
     fn new_channel(&self) -> Box<dyn AnyChannel>;
 }
 
-impl<M: Clone + 'static> AnyBacklog for Backlog<M> {
+impl<M: Clone + 'static> AnyContents for Contents<M> {
     fn new_channel(&self) -> Box<dyn AnyChannel> {
         Channel::<M>::boxed()
     }
 }
 
-type SavedBacklog = Confined<Box<dyn AnyBacklog>>;
+type SavedContents = Confined<Box<dyn AnyContents>>;
 
 #[derive(Default)]
 pub(super) struct MessagesImage {
     pub posted: u64,
-    /// A backlog is `None` only while it is being copied.
-    pub backlogs: Vec<(TypeId, Option<SavedBacklog>)>,
+    /// A channel's contents are `None` only while they are being copied.
+    pub contents: Vec<(TypeId, Option<SavedContents>)>,
     /// Each reader's serial and position, by ascending serial.
     pub readers: Vec<(u64, usize)>,
 }
@@ -64,7 +64,7 @@ impl MessagesImage {
     /// An empty one if the context had no messages.
     pub fn within(image: &ExtensionImage) -> &Self {
         static EMPTY: MessagesImage =
-            MessagesImage { posted: 0, backlogs: Vec::new(), readers: Vec::new() };
+            MessagesImage { posted: 0, contents: Vec::new(), readers: Vec::new() };
         image.as_ref().and_then(|image| image.downcast_ref()).unwrap_or(&EMPTY)
     }
 }
@@ -73,8 +73,8 @@ impl Messages {
     pub fn save_image(&self, image: &mut MessagesImage) {
         image.posted = self.posted;
         image.readers.clear();
-        image.backlogs.resize_with(self.channels.len(), || (TypeId::of::<()>(), None));
-        for ((&message, channel), saved) in self.channels.iter().zip(&mut image.backlogs) {
+        image.contents.resize_with(self.channels.len(), || (TypeId::of::<()>(), None));
+        for ((&message, channel), saved) in self.channels.iter().zip(&mut image.contents) {
             let copy = channel.save(saved.1.take().map(Confined::into_inner));
             *saved = (message, Some(Confined::new(channel.permit(), copy)));
             image.readers.extend(channel.cursors().positions());
@@ -83,15 +83,15 @@ impl Messages {
     }
 
     /// The half of a restore that runs user code, and changes nothing.
-    pub fn stage_image(&mut self, image: &MessagesImage) {
-        self.channels.values_mut().for_each(|channel| channel.stage(None));
-        for (message, backlog) in &image.backlogs {
-            let Some(backlog) = backlog else { continue };
+    pub fn prepare_image(&mut self, image: &MessagesImage) {
+        self.channels.values_mut().for_each(|channel| channel.prepare(None));
+        for (message, contents) in &image.contents {
+            let Some(contents) = contents else { continue };
             let channel = self
                 .channels
                 .entry(*message)
-                .or_insert_with(|| Confined::new(backlog.permit(), backlog.new_channel()));
-            channel.stage(Some(&***backlog));
+                .or_insert_with(|| Confined::new(contents.permit(), contents.new_channel()));
+            channel.prepare(Some(&***contents));
         }
     }
 

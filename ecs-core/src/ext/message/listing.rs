@@ -7,15 +7,15 @@ use crate::by_name::{MessageType, View};
 
 impl<M> Channel<M> {
     pub fn counts(&self) -> MessageType {
-        let backlog = &self.backlog;
+        let contents = &self.contents;
         let slowest = self.cursors.positions().map(|(_, position)| position).min();
         MessageType {
             name: short_name(std::any::type_name::<M>()),
             sent: self.sent,
             readers: self.cursors.positions().count(),
-            unread: slowest.map_or(0, |position| backlog.log.len() - position),
+            unread: slowest.map_or(0, |position| contents.log.len() - position),
             subscribers: self.subscribers.iter().count(),
-            undelivered: backlog.urgent.len() + backlog.queued.len(),
+            undelivered: contents.urgent.len() + contents.queued.len(),
         }
     }
 }

@@ -83,8 +83,8 @@ impl Extension for Messaging {
         messages.save_image(image.downcast_mut().expect("this made it"));
     }
 
-    fn stage(&self, world: &mut World, image: &ExtensionImage) {
-        messages_of(world).stage_image(MessagesImage::within(image));
+    fn prepare(&self, world: &mut World, image: &ExtensionImage) {
+        messages_of(world).prepare_image(MessagesImage::within(image));
     }
 
     fn restore(
@@ -150,7 +150,7 @@ impl Messages {
     fn clear(&mut self, panics: &mut Panics) {
         for channel in self.channels.values_mut() {
             panics.run(|| {
-                channel.stage(None);
+                channel.prepare(None);
                 channel.commit(&[]);
             });
         }

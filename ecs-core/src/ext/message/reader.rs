@@ -50,7 +50,7 @@ impl<C: Context> Store<C> {
         let (position, serial) = (messages_of(world).open::<C, M>(), world.watch.next_serial());
         let handle = Handle::unwatched(world.watch.token(), position);
         let channel = messages_of(world).channel_mut::<M>(position);
-        let cursor = channel.cursors.add(serial, channel.backlog.log.len());
+        let cursor = channel.cursors.add(serial, channel.contents.log.len());
         if channel.cursors.has_dropped_readers() {
             channel.trim();
         }
@@ -96,7 +96,7 @@ impl<C: Context, M: Message<C>> Reader<C, M> {
         let position = self.handle.key(token, "message reader");
         let channel =
             extensions.state::<Messages>().expect("it has a reader").channel::<M>(position);
-        &channel.backlog.log[channel.cursors.position(&self.cursor)..]
+        &channel.contents.log[channel.cursors.position(&self.cursor)..]
     }
 
     /// Counts the unread messages as read.
@@ -104,7 +104,7 @@ impl<C: Context, M: Message<C>> Reader<C, M> {
     pub fn clear(&self, context: &mut Store<C>) {
         let channel = self.channel(context);
         let channel = messages_of(context.world_mut()).channel_mut::<M>(channel);
-        channel.cursors.advance(&self.cursor, channel.backlog.log.len());
+        channel.cursors.advance(&self.cursor, channel.contents.log.len());
         channel.trim();
     }
 }

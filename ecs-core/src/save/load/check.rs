@@ -1,12 +1,12 @@
 //! Refuses a save that breaks a rule of its context: unique components, primary keys, or an extension's.
 
-use super::staged::Staged;
+use super::converted::Converted;
 use crate::Error;
 use crate::save::{SaveError, SaveErrorKind};
 use crate::storage::{Column, Entities, Rows, ValueRef};
 use crate::world::{Incoming, Proposed, Recipients, World};
 
-impl Staged {
+impl Converted {
     /// Refuses what `world` could not hold. With `beside`, its present entities count too.
     pub fn check(&self, world: &World, beside: bool) -> Result<(), SaveError> {
         self.check_rules(world, beside.then(|| world.storage.entities()))?;

@@ -1,6 +1,6 @@
 //! Moves an accepted save into its context. Nothing here can refuse it.
 
-use super::staged::{Ids, Staged};
+use super::converted::{Converted, Ids};
 use crate::base::panics::Panics;
 use crate::save::LoadOptions;
 use crate::save::names::Names;
@@ -9,7 +9,7 @@ use crate::storage::Entities;
 use crate::world::World;
 use std::mem;
 
-impl Staged {
+impl Converted {
     /// Moves the entities into `world`, and tells its watchers.
     pub fn install(&mut self, world: &mut World, panics: &mut Panics) {
         match mem::replace(&mut self.ids, Ids::Table(Entities::default())) {

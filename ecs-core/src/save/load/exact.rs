@@ -1,7 +1,7 @@
 //! The load of an exact save. Each context is built and checked on the side, and then takes the
 //! place of the present one as in a restore.
 
-use super::staged::Staged;
+use super::converted::Converted;
 use crate::base::panics::Panics;
 use crate::save::draft::{Draft, Read, Reading};
 use crate::save::names::Names;
@@ -50,13 +50,13 @@ pub(super) fn prepare(
 ) -> Result<Vec<(Import, Loaded)>, SaveError> {
     let prepare = |(draft, names): (Draft<'_>, _), export| {
         let world = draft.world;
-        let mut staged = Staged::new(draft, names, false)?;
-        world.complete_install(&mut staged.columns);
-        staged.check(world, false)?;
+        let mut converted = Converted::new(draft, names, false)?;
+        world.complete_install(&mut converted.columns);
+        converted.check(world, false)?;
         let mut scratch = World::new(world.context, world.name, world.locality);
-        scratch.as_one(|scratch, panics| staged.install(scratch, panics));
+        scratch.as_one(|scratch, panics| converted.install(scratch, panics));
         match world.import(mem::take(&mut scratch.storage), export) {
-            Ok(import) => Ok((import, staged.into_report(world))),
+            Ok(import) => Ok((import, converted.into_report(world))),
             Err(cause) => Err(SaveError::invalid(explain(cause))),
         }
     };
@@ -68,7 +68,7 @@ pub(super) fn prepare(
 }
 
 pub(super) fn commit(mut worlds: Vec<&mut World>, prepared: Vec<(Import, Loaded)>) -> Vec<Loaded> {
-    worlds.iter_mut().zip(&prepared).for_each(|(world, (import, _))| world.stage_import(import));
+    worlds.iter_mut().zip(&prepared).for_each(|(world, (import, _))| world.prepare_import(import));
     let (imports, loaded): (Vec<_>, _) = prepared.into_iter().unzip();
     let mut panics = Panics::default();
     worlds.into_iter().zip(imports).for_each(|(world, import)| world.adopt(import, &mut panics));

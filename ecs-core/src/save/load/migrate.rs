@@ -1,6 +1,6 @@
 //! Runs the user's migration steps on the entities of an older save.
 
-use super::staged::{Ids, Staged};
+use super::converted::{Converted, Ids};
 use crate::base::id::RawId;
 use crate::save::{LoadOptions, SaveError, SaveErrorKind};
 use crate::storage::BlankTables;
@@ -12,7 +12,7 @@ use std::mem;
 /// file's entities. Further entities get new indices.
 const IDS_FOR_STEPS: usize = 256;
 
-impl Staged {
+impl Converted {
     /// The bound entities that must be alive in the steps' context: none, unless an extension would
     /// refuse the save without them.
     fn stand_ins(&self, world: &World, options: &LoadOptions) -> Result<Vec<RawId>, SaveError> {

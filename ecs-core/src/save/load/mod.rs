@@ -2,9 +2,9 @@
 
 mod check;
 mod commit;
+mod converted;
 mod exact;
 mod migrate;
-mod staged;
 
 pub(super) use check::check_keys;
 pub(super) use exact::rehearse;
@@ -14,7 +14,7 @@ use super::state::check_distinct;
 use super::{LoadOptions, LoadReport, SaveError};
 use crate::base::panics::Panics;
 use crate::world::World;
-use staged::Staged;
+use converted::Converted;
 use std::mem;
 
 /// The save names at most `most` ids.
@@ -45,22 +45,22 @@ pub(super) fn run(
     };
     let Read { contexts, version, skipped } = read;
 
-    let mut staged = Vec::new();
+    let mut converted = Vec::new();
     for ((draft, names), tables) in contexts.into_iter().zip(&mut tables) {
         let world = draft.world;
-        let stage = || {
-            let mut staged = Staged::new(draft, names, options.additive)?;
-            world.complete_install(&mut staged.columns);
-            staged.migrate(world, options, version, tables)?;
-            staged.check(world, options.additive).map(|()| staged)
+        let convert = || {
+            let mut converted = Converted::new(draft, names, options.additive)?;
+            world.complete_install(&mut converted.columns);
+            converted.migrate(world, options, version, tables)?;
+            converted.check(world, options.additive).map(|()| converted)
         };
-        staged.push(stage().map_err(|error: SaveError| error.in_context(world.name))?);
+        converted.push(convert().map_err(|error: SaveError| error.in_context(world.name))?);
     }
 
     let (mut panics, mut contexts) = (Panics::default(), Vec::new());
-    for ((world, staged), tables) in worlds.into_iter().zip(staged).zip(tables) {
+    for ((world, converted), tables) in worlds.into_iter().zip(converted).zip(tables) {
         world.spare.tables = tables;
-        contexts.extend(panics.run(|| staged.commit(world, options)));
+        contexts.extend(panics.run(|| converted.commit(world, options)));
     }
     panics.resume();
     Ok(LoadReport { version, skipped, contexts, why_not_exact })

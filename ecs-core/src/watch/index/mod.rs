@@ -37,9 +37,9 @@ pub(crate) type StoredIndex = Confined<Tagged<dyn AnyIndex>>;
 #[cfg_attr(not(feature = "serde"), expect(dead_code, reason = "only the inspector searches"))]
 pub(crate) trait AnyIndex: Any {
     /// Does all that can fail in filing an entity under the key in `value`.
-    fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken>;
-    fn unstage(&mut self, panics: &mut Panics);
-    /// The entity now has the value that was staged.
+    fn prepare(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken>;
+    fn unprepare(&mut self, panics: &mut Panics);
+    /// The entity now has the value that was prepared.
     fn commit(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
     /// Files an entity under the keys that it has now.
     fn refile(&mut self, storage: &Storage, id: RawId, panics: &mut Panics);
@@ -234,7 +234,7 @@ struct KeyIndex<K, H: Holders> {
     lag: Lag<K, H>,
     /// What readers see while there are unfiled entities: a copy with those tried again.
     repaired: OnceLock<Box<Contents<K, H>>>,
-    staged: Option<Spot<K>>,
+    prepared: Option<Spot<K>>,
     printer: KeyPrinter<K>,
     parser: KeyParser<K>,
 }
@@ -249,7 +249,7 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
     ) -> StoredIndex {
         let (contents, repaired) = (Contents { buckets, unfiled: Vec::new() }, OnceLock::new());
         let lag = Lag::new();
-        let index = Self { name, source, contents, lag, repaired, staged: None, printer, parser };
+        let index = Self { name, source, contents, lag, repaired, prepared: None, printer, parser };
         Confined::new(permit, Tagged::new(Box::new(index) as Box<dyn AnyIndex>, |index| index))
     }
 
@@ -322,25 +322,25 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> KeyIndex<K, H> {
 }
 
 impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
-    fn stage(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken> {
+    fn prepare(&mut self, storage: &Storage, id: RawId, value: ValueRef<'_>) -> Result<(), Taken> {
         self.retry_others(storage, id);
         let Source::Field { field, .. } = &self.source else { return Ok(()) };
         let mut owned = None;
         self.contents.buckets.prefetch(id);
         let key = field(value, &mut owned);
         let spot = self.contents.buckets.find_spot(id, key);
-        self.staged = Some(spot.map_err(|holder| self.taken(key, Some(holder)))?);
+        self.prepared = Some(spot.map_err(|holder| self.taken(key, Some(holder)))?);
         Ok(())
     }
 
-    fn unstage(&mut self, panics: &mut Panics) {
-        if let Some(spot) = self.staged.take() {
+    fn unprepare(&mut self, panics: &mut Panics) {
+        if let Some(spot) = self.prepared.take() {
             self.contents.buckets.abandon(spot, panics);
         }
     }
 
     fn commit(&mut self, storage: &Storage, id: RawId, panics: &mut Panics) {
-        if let Some(spot) = self.staged.take() {
+        if let Some(spot) = self.prepared.take() {
             self.contents.buckets.move_to(id, spot, panics);
             self.contents.finish_change(id);
         } else if matches!(self.source, Source::Closure { .. }) {

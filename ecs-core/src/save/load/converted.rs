@@ -20,7 +20,7 @@ pub(super) enum Ids {
 }
 
 /// All that one context is to get.
-pub(super) struct Staged {
+pub(super) struct Converted {
     pub ids: Ids,
     /// In order of name.
     pub columns: Vec<Rows>,
@@ -31,7 +31,7 @@ pub(super) struct Staged {
     pub dangling: Vec<(Written, RawId)>,
 }
 
-impl Staged {
+impl Converted {
     pub fn new(draft: Draft<'_>, mut names: Names, additive: bool) -> Result<Self, SaveError> {
         let mut columns: Vec<_> = draft.columns.into_values().collect();
         if let Some(table) = draft.exact {
