@@ -169,10 +169,10 @@ impl Changes {
     }
 }
 
-/// About what the changes of a capture take at most: a row, and an old and a new value, for each
-/// of its values. Its own bytes count an index for each.
-pub(super) fn most_bytes(capture: &Capture) -> usize {
-    2 * capture.bytes() + capture.values() * (size_of::<Row>() - 2 * size_of::<u32>())
+/// About what a capture's changes take if each of its values has changed: a row, and an old and a
+/// new value with their tags. Its own bytes count an index for each, and no tag.
+pub(super) fn bytes_if_all_changed(capture: &Capture) -> usize {
+    2 * capture.bytes() + capture.values() * (size_of::<Row>() + 2 - 2 * size_of::<u32>())
 }
 
 fn columns_of(delta: &AnyDelta) -> Vec<Column> {

@@ -34,6 +34,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use changes::{Change, Changes, Value};
 pub use diff::Desync;
 pub use error::RecordingError;
+use reaction::Moment;
 pub(crate) use reaction::{Reaction, Trigger};
 pub use recorder::Recorder;
 pub(crate) use session::{DEFAULT_MEMORY, Session, Settings, Summary};
@@ -172,9 +173,8 @@ impl Recording {
     }
 
     /// The position before the first turn that is kept and comes no earlier than `moment`.
-    fn position_of(&self, moment: reaction::Moment) -> u64 {
-        let is_earlier =
-            |turn: &Arc<Turn>| (turn.frame, turn.ordinal) < (moment.frame, moment.ordinal);
+    fn position_of(&self, moment: Moment) -> u64 {
+        let is_earlier = |it: &Arc<Turn>| Moment { frame: it.frame, ordinal: it.ordinal } < moment;
         self.first_position + self.turns.partition_point(is_earlier) as u64
     }
 

@@ -11,7 +11,7 @@ use super::changes::{self, Changes, Column, Form};
 
 type Choice = Box<dyn Fn(&'static ComponentInfo) -> bool + Send>;
 
-/// Its first [`drain`](Self::drain) has all that is there.
+/// What it finds first is all that is there.
 pub(crate) struct Source {
     /// The place of the context.
     context: usize,
@@ -43,7 +43,7 @@ impl Found {
         size_of::<Self>()
             + match self {
                 Self::Compared(changes) => changes.heap_bytes(),
-                Self::Captured(_, capture) => changes::most_bytes(capture),
+                Self::Captured(_, capture) => changes::bytes_if_all_changed(capture),
             }
     }
 

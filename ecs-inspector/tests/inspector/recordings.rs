@@ -171,6 +171,43 @@ fn writes_that_change_nothing_cost_no_frames() {
 }
 
 #[test]
+fn nor_do_such_writes_if_they_are_seldom_or_if_one_frame_has_very_many() {
+    let mut sweep = crowd(0);
+    let seldom = move |game: &mut BattleContext, frame| {
+        if frame % 10 == 1 {
+            sweep(game, frame);
+        }
+    };
+    let recording = record_with(Recorder::new().memory(1 << 20), 700, seldom).unwrap();
+    assert_eq!(recording.frames(), 0..=700);
+
+    let ((mut game, mut systems), mut recorder) = (battle::new(), Recorder::new().memory(1 << 20));
+    game.create_batch((0..2000).map(|_| (Health(1),)));
+    for _ in 0..25 {
+        systems = systems.add(|game: &mut BattleContext| {
+            game.query_mut::<&mut Health>().for_each(|_| ());
+        });
+    }
+    for _ in 0..5 {
+        recorder.frame(&mut game, &mut systems);
+        systems.execute(&mut game);
+    }
+    assert_eq!(recorder.recording(&mut game).unwrap().frames(), 0..=5);
+}
+
+#[test]
+fn a_game_that_outgrows_the_memory_stops_the_recording_in_that_frame() {
+    let grow = |game: &mut BattleContext, frame| {
+        if frame <= 20 {
+            game.create_batch((0..1000).map(|_| (Health(1),)));
+        }
+    };
+    let error = record_with(Recorder::new().memory(1 << 20), 100, grow).unwrap_err();
+    let frame = error.split(['e', ':']).find_map(|it| it.trim().parse::<u32>().ok());
+    assert!(frame.is_some_and(|frame| (8..=12).contains(&frame)), "{error}");
+}
+
+#[test]
 fn a_recording_is_the_same_however_often_it_was_looked_at() {
     let bytes = |looks: bool| {
         let ((mut game, mut systems), mut recorder) = (battle::new(), Recorder::new());

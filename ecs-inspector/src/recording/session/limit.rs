@@ -8,9 +8,15 @@ use crate::recording::source::compare;
 
 /// What each value of the game takes in a journal and in the checkpoint, apart from its bytes.
 const BYTES_PER_VALUE: usize = 88;
+/// The same with its bytes, for a small value whose turn is pending.
+const BYTES_PER_NEW_VALUE: usize = BYTES_PER_VALUE + 32;
 /// Frames that are dropped unread go together, until one part in this many of the memory is free.
 const DROPPED_AT_ONCE: usize = 8;
-/// More than one, since a frame that creates much says little about the others.
+/// A *trial* compares the oldest pending frames that take this many bytes, to see whether they
+/// changed much less than they wrote.
+const TRIAL_BYTES: usize = 256 * 1024;
+/// How many trials in a row must fail before frames are dropped. It is more than one, since a frame
+/// that creates much says little about the others.
 pub(super) const TRIALS: u8 = 2;
 
 impl Session {
@@ -31,28 +37,26 @@ impl Session {
 
     pub(super) fn bytes(&self) -> usize {
         let state = self.values * BYTES_PER_VALUE + 2 * self.value_bytes;
-        state + self.turn_bytes + self.pending.bytes + self.snapshots.bytes()
+        let growth = self.present_values.saturating_sub(self.values) * BYTES_PER_NEW_VALUE;
+        state + growth + self.turn_bytes + self.pending.bytes + self.snapshots.bytes()
     }
 
-    /// Drops the oldest frames until the rest fit. While pending ones turn out to have changed
-    /// little of what they wrote, it compares those instead.
+    /// Drops the oldest frames until the rest fit. A pending turn counts as if all that it wrote had
+    /// changed, so where comparing may make room, that comes first.
     pub(super) fn make_room(&mut self) {
         let (memory, current) = (self.settings.memory, self.recording.last_frame);
         while self.bytes() > memory && self.is_active() {
             let oldest = self.recording.turns.front().map(|turn| turn.frame);
-            let oldest = oldest.filter(|&oldest| oldest < current);
-            let oldest_pending = self.pending.frame_that_frees(0, current);
-            if let Some(frame) = oldest_pending.filter(|_| self.trials > 0) {
-                let (pending, compared) = (self.pending.bytes, self.turn_bytes);
-                self.compare_until(frame);
-                let saves = 2 * (self.turn_bytes - compared) < pending - self.pending.bytes;
-                self.trials = if saves { TRIALS } else { self.trials - 1 };
-            } else if let Some(frame) = oldest {
+            let pending_until = |bytes| self.pending.frame_that_reaches(bytes, current);
+            if self.pending.bytes_in(current) > memory / DROPPED_AT_ONCE {
+                // No frame is to be dropped for a mere estimate of the one that must stay.
+                self.compare_until(current);
+            } else if let Some(frame) = pending_until(TRIAL_BYTES).filter(|_| self.trials > 0) {
+                self.try_comparing_until(frame);
+            } else if let Some(frame) = oldest.filter(|&oldest| oldest < current) {
                 self.compare_until(frame);
                 self.drop_until(frame);
-            } else if let Some(frame) =
-                self.pending.frame_that_frees(memory / DROPPED_AT_ONCE, current)
-            {
+            } else if let Some(frame) = pending_until(memory / DROPPED_AT_ONCE) {
                 self.drop_unread_until(frame);
             } else if self.pending.bytes > 0 {
                 self.compare_until(current);
@@ -60,6 +64,14 @@ impl Session {
                 return self.fail(&self.too_large("one frame"));
             }
         }
+    }
+
+    /// A trial, which succeeds if those frames take less than half of what they were counted as.
+    fn try_comparing_until(&mut self, frame: u64) {
+        let (pending, compared) = (self.pending.bytes, self.turn_bytes);
+        self.compare_until(frame);
+        let succeeds = 2 * (self.turn_bytes - compared) < pending - self.pending.bytes;
+        self.trials = if succeeds { TRIALS } else { self.trials - 1 };
     }
 
     /// Drops all up to the end of `frame`, none of which may be pending.

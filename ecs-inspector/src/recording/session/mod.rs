@@ -7,6 +7,7 @@ mod snapshots;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use ecs_core::by_name::View;
 use ecs_core::{AnyContextMut, AnyEntity, ComponentInfo, SystemKind, SystemTurn};
 use serde::Serialize;
 
@@ -41,8 +42,7 @@ pub(crate) struct Session {
     pending: Pending,
     /// Before this frame, no turn stays pending.
     eager_until: u64,
-    /// How many more frames are compared for lack of memory, unless one of them gives back most of
-    /// what it was counted as.
+    /// How many more trials may fail before frames are dropped; see `limit.rs`.
     trials: u8,
     /// Empty once it has stopped.
     sources: Vec<Source>,
@@ -55,6 +55,8 @@ pub(crate) struct Session {
     /// How many recorded values the game had after the last turn that was compared, and their bytes.
     values: usize,
     value_bytes: usize,
+    /// How many it had when the last frame ended, if it is all recorded.
+    present_values: usize,
 }
 
 /// What the page is told of a recording.
@@ -98,7 +100,7 @@ fn is_compared(info: &ComponentInfo) -> bool {
     !info.is_transient() && (info.can_serialize() || info.is_debug())
 }
 
-/// New sources, and the whole state as their first drain has it.
+/// New sources, and the whole state, which is what they find first.
 fn open(
     contexts: &mut dyn Contexts,
     follows: Option<AnyEntity>,
@@ -183,6 +185,7 @@ impl Session {
             turn_bytes: 0,
             values: 0,
             value_bytes: 0,
+            present_values: 0,
         };
         session.count(&state);
         if session.bytes() > settings.memory {
@@ -254,6 +257,11 @@ impl Session {
         if !found.is_empty() {
             self.pending.push(PendingTurn { moment: self.now(), author, reaction: None, found });
         }
+        if self.records_all() {
+            let types = contexts.views().into_iter().flat_map(View::component_types);
+            let recorded = types.filter(|it| is_journaled(it.info()));
+            self.present_values = recorded.map(|it| it.holder_count()).sum();
+        }
         if self.recording.last_frame < self.eager_until {
             self.compare_until(u64::MAX);
         }
@@ -265,7 +273,8 @@ impl Session {
         let (frame, Settings { memory, .. }) = (self.recording.last_frame, self.settings);
         if self.takes_snapshots() && (was_paused || self.snapshots.is_due(self.recording.frames()))
         {
-            if self.pending.heap_bytes > self.value_bytes / 4 {
+            // Pending turns leave the size of a snapshot in doubt.
+            if self.pending.heap_bytes > self.value_bytes / 4 || self.snapshots.problem.is_some() {
                 self.compare_until(frame);
             }
             let heap = self.value_bytes + self.pending.heap_bytes;
@@ -279,7 +288,11 @@ impl Session {
     }
 
     fn takes_snapshots(&self) -> bool {
-        self.settings.takes_snapshots && self.settings.follows.is_none() && self.is_active()
+        self.settings.takes_snapshots && self.records_all()
+    }
+
+    fn records_all(&self) -> bool {
+        self.settings.follows.is_none() && self.is_active()
     }
 
     /// Makes sure of a checkpoint. All changes must have been recorded.
@@ -341,6 +354,7 @@ impl Session {
         recording.last_frame = frame;
         recording.checkpoint.take_if(|checkpoint| checkpoint.position > end);
         self.reactive.go_back(frame);
+        (self.eager_until, self.present_values) = (frame + EAGER_FRAMES, self.values);
         Ok(())
     }
 

@@ -17,20 +17,18 @@ pub(super) struct PendingTurn {
     pub found: Vec<Found>,
 }
 
-impl PendingTurn {
-    fn bytes(&self) -> usize {
-        2 * size_of::<Self>()
-            + self.author.system.as_ref().map_or(0, String::capacity)
-            + self.reaction.as_ref().map_or(0, |reaction| reaction.batch.bytes())
-            + self.found.iter().map(Found::bytes).sum::<usize>()
-    }
+/// A turn with its parts of [`Pending`]'s sums.
+struct Counted {
+    turn: PendingTurn,
+    bytes: usize,
+    heap_bytes: usize,
 }
 
 #[derive(Default)]
 pub(super) struct Pending {
-    /// The oldest first, each with its part of `bytes` and of `heap_bytes`.
-    turns: VecDeque<(PendingTurn, [usize; 2])>,
-    /// About the memory that they will take at most, once they are compared.
+    /// The oldest first.
+    turns: VecDeque<Counted>,
+    /// About the memory that they will take as turns, if all that they wrote has changed.
     pub bytes: usize,
     /// The most by which they can have raised what the game's values own on the heap.
     pub heap_bytes: usize,
@@ -39,31 +37,41 @@ pub(super) struct Pending {
 impl Pending {
     pub(super) fn push(&mut self, mut turn: PendingTurn) {
         turn.found.shrink_to_fit();
-        let sizes = [turn.bytes(), turn.found.iter().map(Found::heap_bytes).sum()];
-        self.bytes += sizes[0];
-        self.heap_bytes += sizes[1];
-        self.turns.push_back((turn, sizes));
+        let bytes = 2 * size_of::<Counted>()
+            + turn.author.system.as_ref().map_or(0, String::capacity)
+            + turn.reaction.as_ref().map_or(0, |reaction| reaction.batch.bytes())
+            + turn.found.iter().map(Found::bytes).sum::<usize>();
+        let heap_bytes = turn.found.iter().map(Found::heap_bytes).sum();
+        self.bytes += bytes;
+        self.heap_bytes += heap_bytes;
+        self.turns.push_back(Counted { turn, bytes, heap_bytes });
     }
 
     /// The oldest, if it is of `frame` or an earlier one.
     pub(super) fn pop_until(&mut self, frame: u64) -> Option<PendingTurn> {
-        self.turns.front().filter(|(turn, _)| turn.moment.frame <= frame)?;
-        let (turn, sizes) = self.turns.pop_front()?;
-        self.bytes -= sizes[0];
-        self.heap_bytes -= sizes[1];
+        self.turns.front().filter(|it| it.turn.moment.frame <= frame)?;
+        let Counted { turn, bytes, heap_bytes } = self.turns.pop_front()?;
+        self.bytes -= bytes;
+        self.heap_bytes -= heap_bytes;
         Some(turn)
     }
 
     /// The first frame by whose end they take `bytes`, or else their last. Only frames before
     /// `current` count.
-    pub(super) fn frame_that_frees(&self, bytes: usize, current: u64) -> Option<u64> {
+    pub(super) fn frame_that_reaches(&self, bytes: usize, current: u64) -> Option<u64> {
         let (mut sum, mut frame) = (0, None);
-        for (turn, sizes) in self.turns.iter().take_while(|it| it.0.moment.frame < current) {
-            (sum, frame) = (sum + sizes[0], Some(turn.moment.frame));
+        for it in self.turns.iter().take_while(|it| it.turn.moment.frame < current) {
+            (sum, frame) = (sum + it.bytes, Some(it.turn.moment.frame));
             if sum >= bytes {
                 break;
             }
         }
         frame
+    }
+
+    /// The part of `bytes` that is of the last frame, which is `current`.
+    pub(super) fn bytes_in(&self, current: u64) -> usize {
+        let own = self.turns.iter().rev().take_while(|it| it.turn.moment.frame == current);
+        own.map(|it| it.bytes).sum()
     }
 }
