@@ -1,5 +1,6 @@
 //! What an observer is told, and which writes a system says that it reacts to.
 
+use ecs_codegen_tests::support::panic_of;
 use ecs_core::prelude::*;
 use std::ops::ControlFlow;
 use std::sync::mpsc;
@@ -103,4 +104,23 @@ fn a_system_says_which_writes_can_trigger_it() {
         }
         assert_eq!(found.join(" "), expected);
     }
+}
+
+#[test]
+fn the_batch_of_a_turn_that_panicked_is_not_told_with_the_next() {
+    #[reactive(added(Health))]
+    fn check(game: &mut GameContext, batch: &[GameEntity]) {
+        assert!(game.entity(batch[0]).health().0 > 0, "planted");
+    }
+
+    let mut both = Both::default();
+    let mut systems = Feature::<Both>::new("game").add(check);
+    systems.initialize(&mut both);
+    let lines = observe(&mut systems);
+    both.game.create_entity().add_health(0);
+    assert_eq!(panic_of(|| systems.execute(&mut both)), "planted");
+    both.game.create_entity().add_health(1);
+    systems.execute(&mut both);
+    let own = Vec::from_iter(lines.try_iter().filter(|line| line.starts_with("check")));
+    assert_eq!(own, ["check execute Game+Ui [GameEntity(1v1)]"]);
 }

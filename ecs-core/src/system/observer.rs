@@ -70,6 +70,7 @@ pub(super) fn before_phase<W: ContextSet>(
     root: &mut SystemInfo,
 ) {
     if root.observed.is_some() {
+        root.forget_unheard_batches();
         call_observers(phase, contexts, root, false);
         root.drop_unused_observers();
     }
@@ -141,6 +142,13 @@ impl fmt::Debug for SystemTurn<'_> {
 }
 
 impl SystemInfo {
+    /// A system that panics ends its turn before the observers hear of its batch.
+    #[cold]
+    fn forget_unheard_batches(&mut self) {
+        self.observed.iter_mut().for_each(|observed| observed.has_new_batch = false);
+        self.children.iter_mut().for_each(Self::forget_unheard_batches);
+    }
+
     /// Whether a write to `component` can fire a reactive system's trigger, if the entity `had` the
     /// component before it and `has` it afterwards. It is false until the feature has attached.
     #[must_use]
