@@ -313,3 +313,37 @@ fn a_damaged_section_or_edited_entities_are_refused() {
     let as_an_editor_saves_it = format!("\u{feff}{}", json.replace('\n', "\r\n"));
     assert!(loader.game.load(as_an_editor_saves_it).unwrap().is_exact());
 }
+
+#[test]
+fn keys_with_the_same_holders_and_the_same_hash_keep_their_own_orders() {
+    context!(Shop);
+
+    #[derive(Component, Serialize, Deserialize)]
+    #[context(Shop)]
+    struct Tags(Vec<u8>);
+
+    #[derive(Clone, PartialEq, Eq)]
+    struct Colliding(u8);
+
+    impl std::hash::Hash for Colliding {
+        fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+    }
+
+    let shop = || {
+        let mut shop = ShopContext::new();
+        let keys = |it: ShopEntityRef| Vec::from_iter(it.tags().0.iter().copied().map(Colliding));
+        let index = shop.create_multi_key_index(ShopMatcher::tags(), keys);
+        (shop, index)
+    };
+    let ((mut saver, saved), (mut loader, loaded)) = (shop(), shop());
+    // Key 1 is made before key 0, and loses its first holder, which its last replaces.
+    let first = saver.create_entity().add_tags(vec![1]).id();
+    (0..2).for_each(|_| _ = saver.create_entity().add_tags(vec![0, 1]));
+    saver.destroy(first);
+    assert_ne!(saved.get(&saver, &Colliding(0)), saved.get(&saver, &Colliding(1)));
+
+    assert!(loader.load(saver.save().exact().to_postcard().unwrap()).unwrap().is_exact());
+    for key in [0, 1].map(Colliding) {
+        assert_eq!(loaded.get(&loader, &key), saved.get(&saver, &key));
+    }
+}

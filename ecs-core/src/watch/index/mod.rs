@@ -207,6 +207,15 @@ impl<K: Hash + Eq + Clone> Source<K> {
         }
     }
 
+    /// Where `key` comes among the keys that a closure gives an entity.
+    #[cfg(feature = "serde")]
+    fn position_of(&self, storage: &Storage, id: RawId, key: &K) -> Option<usize> {
+        let Self::Closure { call, .. } = self else { return None };
+        let mut keys = Vec::new();
+        (call.lock().unwrap_or_else(PoisonError::into_inner).0)(storage, id, &mut keys);
+        keys.iter().position(|other| other == key)
+    }
+
     /// Tries the unfiled entities again. Their panics were reported the first time.
     #[cold]
     fn retry<H: Holders>(
@@ -428,7 +437,8 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
     #[cfg(feature = "serde")]
     fn orders(&self, storage: &Storage) -> Option<Vec<Vec<u32>>> {
         let Contents { buckets, unfiled } = self.current(storage);
-        unfiled.is_empty().then(|| buckets.orders())
+        let position_of = |id, key: &K| self.source.position_of(storage, id, key);
+        unfiled.is_empty().then(|| buckets.orders(&position_of))
     }
 
     #[cfg(feature = "serde")]
@@ -445,7 +455,8 @@ impl<K: Hash + Eq + Clone + 'static, H: Holders> AnyIndex for KeyIndex<K, H> {
             self.source.refile(&mut contents, storage, id, &mut panics);
             panics.resume();
         }
-        let fits = contents.buckets.take_orders(orders);
+        let position_of = |id, key: &K| self.source.position_of(storage, id, key);
+        let fits = contents.buckets.take_orders(orders, &position_of);
         fits.then(|| IndexImage(Confined::new(permit, Box::new(contents))))
     }
 

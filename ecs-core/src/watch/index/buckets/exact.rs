@@ -1,9 +1,11 @@
 //! The order of each key's holders, for an exact save.
 //!
 //! A key need not be `Serialize`, so it is known by who holds it. Only keys with the very same
-//! holders, which takes entities with several keys, are told apart by their hashes.
+//! holders, which takes entities with several keys, are told apart by their hashes. If those are the
+//! same too, it is by their order among the keys of one holder.
 
 use super::{Bucket, Buckets, Few, Holders, Link};
+use crate::base::id::RawId;
 use std::hash::{Hash, Hasher};
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -40,29 +42,41 @@ fn sorted(mut indices: Vec<u32>) -> Vec<u32> {
     indices
 }
 
+/// Where a key comes among those of one of its holders.
+type PositionOf<'a, K> = &'a dyn Fn(RawId, &K) -> Option<usize>;
+
 impl<K: Hash, H: Holders> Buckets<K, H> {
     /// The keys that have several holders, each with its place in the table. No past and no seed
     /// decides their order.
-    fn shared_keys(&self) -> Vec<(usize, &Bucket<K, H>)> {
+    fn shared_keys(&self, position_of: PositionOf<'_, K>) -> Vec<(usize, &Bucket<K, H>)> {
         let Self { table, hasher: _, links: _, tickets: _, sorted: _, spares: _ } = self;
         let all = table.iter_buckets().filter_map(|at| Some((at, table.get_bucket(at)?)));
-        let mut shared: Vec<_> = all.filter(|(_, bucket)| bucket.holders.ids().len() > 1).collect();
-        shared.sort_by_cached_key(|(_, bucket)| {
+        let shared = all.filter(|(_, bucket)| bucket.holders.ids().len() > 1);
+        let mut named = Vec::from_iter(shared.map(|(at, bucket)| {
             let mut hasher = FixedHasher::default();
             bucket.key.hash(&mut hasher);
-            (sorted(bucket.indices()), hasher.finish())
-        });
-        shared
+            ((sorted(bucket.indices()), hasher.finish()), (at, bucket))
+        }));
+        named.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        for alike in named.chunk_by_mut(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
+            alike.sort_by_cached_key(|(_, (_, bucket))| {
+                position_of(*bucket.holders.ids().iter().min()?, &bucket.key)
+            });
+        }
+        named.into_iter().map(|(_, shared)| shared).collect()
     }
 
-    pub fn orders(&self) -> Vec<Vec<u32>> {
-        self.shared_keys().into_iter().map(|(_, bucket)| bucket.indices()).collect()
+    pub fn orders(&self, position_of: PositionOf<'_, K>) -> Vec<Vec<u32>> {
+        self.shared_keys(position_of).into_iter().map(|(_, bucket)| bucket.indices()).collect()
     }
 
     /// Says whether `orders` fit. Each key's holders must be in ascending order so far.
-    pub fn take_orders(&mut self, orders: &[Vec<u32>]) -> bool {
-        let (places, holders): (Vec<_>, Vec<_>) =
-            self.shared_keys().into_iter().map(|(at, bucket)| (at, bucket.indices())).unzip();
+    pub fn take_orders(&mut self, orders: &[Vec<u32>], position_of: PositionOf<'_, K>) -> bool {
+        let (places, holders): (Vec<_>, Vec<_>) = self
+            .shared_keys(position_of)
+            .into_iter()
+            .map(|(at, bucket)| (at, bucket.indices()))
+            .unzip();
         if !orders.iter().cloned().map(sorted).eq(holders) {
             return false;
         }
