@@ -187,6 +187,10 @@ impl Episode<'_> {
                 let before = self.model.clone();
                 if self.with_fuse(site, operation.run) {
                     self.recover(before);
+                    if site == Site::Key {
+                        // As in `with_fuse`. A loop can put off dropping this copy until a later fuse.
+                        self.check_indices();
+                    }
                 }
             }
             _ => (operation.run)(self),
